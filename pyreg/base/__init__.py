@@ -1,0 +1,1 @@
+"""What every layer needs: errors, warnings, argument checks and the caller's frame."""

@@ -1,0 +1,136 @@
+"""The errors and warnings that pyreg raises."""
+
+import warnings
+
+from pyreg.base.caller import user_frame
+
+__all__ = [
+    "ArgumentError",
+    "ComparisonWarning",
+    "ConvergenceWarning",
+    "DataError",
+    "DataWarning",
+    "ExtrapolationWarning",
+    "FitError",
+    "FormulaError",
+    "LimitError",
+    "PyregError",
+    "PyregWarning",
+    "SeparationWarning",
+    "UnsupportedError",
+]
+
+
+class PyregError(Exception):
+    """The base of every error that pyreg raises; each subclass is also a ValueError or a TypeError.
+
+    >>> try:
+    ...     lm("mpg ~ wtt", data("mtcars"))
+    ... except PyregError as error:
+    ...     print(error)
+    'wtt' is not in the data; did you mean 'wt'?
+    """
+
+
+class FormulaError(PyregError, ValueError):
+    """A formula or other R expression cannot be read, or does not mean what it seems to.
+
+    >>> issubclass(FormulaError, ValueError)
+    True
+    """
+
+
+class DataError(PyregError, ValueError):
+    """The data cannot serve: a column is missing, a level is new, a value is out of range.
+
+    >>> issubclass(DataError, ValueError)
+    True
+    """
+
+
+class ArgumentError(PyregError, ValueError):
+    """An argument has a value that the function does not take.
+
+    >>> issubclass(ArgumentError, ValueError)
+    True
+    """
+
+
+class FitError(PyregError, ValueError):
+    """A model could not be fitted, or a fit cannot give what was asked of it.
+
+    >>> issubclass(FitError, ValueError)
+    True
+    """
+
+
+class LimitError(PyregError, ValueError):
+    """The input is past a stated limit of size or nesting.
+
+    >>> issubclass(LimitError, ValueError)
+    True
+    """
+
+
+class UnsupportedError(PyregError, TypeError):
+    """A function does not apply to this kind of object.
+
+    >>> issubclass(UnsupportedError, TypeError)
+    True
+    """
+
+
+class PyregWarning(UserWarning):
+    """The base of every warning that pyreg gives.
+
+    >>> import warnings
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("ignore", PyregWarning)
+    ...     fit = lm("mpg ~ log(wt - 2)", data("mtcars"))
+    """
+
+
+class DataWarning(PyregWarning):
+    """The data were used in a way that may surprise: rows dropped, levels merged, NaNs made.
+
+    >>> issubclass(DataWarning, PyregWarning)
+    True
+    """
+
+
+class ConvergenceWarning(PyregWarning):
+    """An iteration stopped short, or its result deserves doubt.
+
+    >>> issubclass(ConvergenceWarning, PyregWarning)
+    True
+    """
+
+
+class SeparationWarning(PyregWarning):
+    """Some terms predict the response perfectly, so their estimates run off to infinity.
+
+    >>> issubclass(SeparationWarning, PyregWarning)
+    True
+    """
+
+
+class ExtrapolationWarning(PyregWarning):
+    """A prediction lies beyond what the fitted rows support.
+
+    >>> issubclass(ExtrapolationWarning, PyregWarning)
+    True
+    """
+
+
+class ComparisonWarning(PyregWarning):
+    """Models were searched or compared in a way that may mislead.
+
+    >>> issubclass(ComparisonWarning, PyregWarning)
+    True
+    """
+
+
+def warn(message: str, category: type[PyregWarning]) -> None:
+    """Warn, pointing at the user's line however deep in pyreg the cause lies."""
+    _, depth = user_frame()
+    warnings.warn(message, category, stacklevel=depth)

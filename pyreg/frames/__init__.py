@@ -1,0 +1,1 @@
+"""Data sets, file readers and R's helpers for frames and factors."""

@@ -1,0 +1,1 @@
+"""What R leaves to the reader: check, explain, compare and effects."""

@@ -1,0 +1,1 @@
+"""Tests, intervals, influence and plots of a fit, written once against the Fit protocol."""

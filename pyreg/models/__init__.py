@@ -1,0 +1,1 @@
+"""One file a model: arguments in, fit out."""

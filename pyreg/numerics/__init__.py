@@ -1,0 +1,1 @@
+"""Algorithms on arrays: least squares, IRLS, families, coordinate descent, R's random stream."""

@@ -1,0 +1,1 @@
+"""Drawing with matplotlib, given arrays and labels."""
