@@ -1,0 +1,168 @@
+"""Numbers as R writes them. Plain Python throughout: tables are small, and NumPy's call overhead would dominate."""
+
+import sys
+from collections.abc import Iterable
+from math import ceil, copysign, floor, frexp, inf, isfinite, log10
+
+EPSILON = sys.float_info.epsilon
+_SCIENTIFIC = [f"%#.{max(digits - 1, 0)}e" for digits in range(23)]
+
+
+def format_numbers(values: Iterable[float], digits: int = 7, nsmall: int = 0, na: str = "NA") -> list[str]:
+    """R's `format`: one notation and width for all, with enough decimals to show `digits` digits of each."""
+    numbers = [x + 0.0 for x in values]  # adding zero drops the sign of a negative zero
+    finite = [x for x in numbers if -inf < x < inf]
+    width, form = _notation(finite, digits, nsmall) if finite else (0, "")
+    if len(finite) == len(numbers):
+        form = f"%{width}{form}"
+        return [form % x for x in numbers]
+    width = max(width, *[len(_not_finite(x, na)) for x in numbers if not -inf < x < inf])
+    form = f"%{width}{form}"
+    return [form % x if -inf < x < inf else _not_finite(x, na).rjust(width) for x in numbers]
+
+
+def format_number(x: float, digits: int = 7, na: str = "NA") -> str:
+    """One number with at most `digits` significant digits, as R's `format` or `cat` gives it."""
+    if not -inf < x < inf:
+        return _not_finite(x, na)
+    x += 0.0
+    width, form = _notation([x], digits, 0)
+    return f"%{width}{form}" % x
+
+
+def number_text(x: float) -> str:
+    """R's `as.character` of a number: up to 15 significant digits."""
+    return format_number(x, 15).lstrip()
+
+
+def format_significant(x: float, digits: int, na: str = "NA") -> str:
+    """R's `formatC(x, digits=)` without padding: C's `%g`."""
+    return f"{x:.{digits}g}" if isfinite(x) else _not_finite(x, na)
+
+
+def format_pvalues(values: Iterable[float], digits: int, eps: float = EPSILON, na: str = "NA") -> list[str]:
+    """R's `format.pval`: large and small values are formatted apart, and those below `eps` become a bound."""
+    pvalues = list(values)
+    small_below = -4 if digits > 1 else -3
+    large, small, negligible = [], [], []
+    for i, p in enumerate(pvalues):
+        if p < eps:
+            negligible.append(i)
+        elif p > 0 and log10(p) >= small_below:
+            large.append(i)
+        elif p == p:
+            small.append(i)
+    texts, width = [na] * len(pvalues), 0
+    for group in (large, small):
+        if group:
+            cells = format_numbers([pvalues[i] for i in group], digits)
+            width = max(width, len(cells[0]))
+            for i, cell in zip(group, cells, strict=True):
+                texts[i] = cell
+    if negligible:
+        bound = _bound(eps, digits, width)
+        for i in negligible:
+            texts[i] = bound
+    return texts
+
+
+def signif(x: float, digits: int) -> float:
+    """R's `signif`: scaled by a power of ten, then rounded half to even."""
+    if x == 0 or not isfinite(x) or digits > 22:
+        return x
+    shift = max(digits, 1) - 1 - floor(log10(abs(x)))
+    if abs(shift) > 300:
+        return float(_SCIENTIFIC[digits] % x)
+    scale = float(10 ** abs(shift))
+    return round(x * scale) / scale if shift > 0 else round(x / scale) * scale
+
+
+def round_to(x: float, digits: int = 0) -> float:
+    """R's `round`: the nearer of the two candidates as doubles, and the even one on a tie."""
+    return round_all([x], digits)[0]
+
+
+def round_all(values: Iterable[float], digits: int) -> list[float]:
+    """`round_to` of each value."""
+    if abs(digits) > 308:
+        return [round(float(x), digits) for x in values]
+    scale = float(10**digits) if digits >= 0 else 1 / 10**-digits
+    limit = 1e14 / scale
+    rounded = []
+    for x in values:
+        # Away from a tie, the candidate nearer to x is the one nearer to the scaled x.
+        if -limit < x < limit and -0.4 < (scaled := x * scale) - (whole := floor(scaled + 0.5)) < 0.4:
+            rounded.append(whole / scale)
+        else:
+            rounded.append(_round_carefully(x, digits, scale))
+    return rounded
+
+
+def zap_small(values: Iterable[float], digits: int = 7) -> list[float]:
+    """R's `zapsmall`: rounded so that the largest value keeps about `digits` digits."""
+    numbers = list(values)
+    largest = max([abs(x) for x in numbers if x == x], default=0)
+    if largest == inf:
+        return round_all(numbers, 0)
+    return round_all(numbers, floor(max(0, digits - log10(largest)) + 0.5) if largest else digits)
+
+
+def _round_carefully(x: float, digits: int, scale: float) -> float:
+    if not isfinite(x):
+        return x
+    size = abs(x)
+    if digits and digits + (frexp(size)[1] - 0.5) * log10(2) > 15:
+        return x
+    below = floor(size * scale)
+    down, up = below / scale, ceil(size * scale) / scale
+    return copysign(down if size - down < up - size or (size - down == up - size and below % 2 == 0) else up, x)
+
+
+def _not_finite(x: float, na: str) -> str:
+    return na if x != x else "Inf" if x > 0 else "-Inf"
+
+
+def _bound(eps: float, digits: int, width: int) -> str:
+    """`< 2.2e-16`, shortened to suit the `width` of the other p-values (0 if there are none)."""
+    digits = max(1, digits - 2)
+    if width and digits > 1 and digits + 6 > width:
+        digits = max(1, width - 7)
+    return ("<" if digits == 1 and width <= 6 else "< ") + format_number(eps, digits)
+
+
+def _decimal_parts(size: float, digits: int) -> tuple[int, int]:
+    """The power of ten of a magnitude rounded to `digits` digits, and how many of those digits it needs."""
+    mantissa, _, power = (_SCIENTIFIC[digits] % size).partition("e")
+    return int(power), len(mantissa.rstrip("0")) - 1 or 1
+
+
+def _whole_digits(size: float, power: int, digits: int) -> int:
+    """Digits before the point; 99999 is 1e+05 to three digits, yet needs only five places in fixed notation."""
+    if power <= 0:
+        return 1
+    return power if power <= 27 and size < 10**power - 0.5 / 10 ** max(digits - power, 0) else power + 1
+
+
+def _notation(finite: list[float], digits: int, nsmall: int) -> tuple[int, str]:
+    """The common width, and the tail of a % format: fixed, unless scientific is narrower."""
+    sizes = sorted(map(abs, finite))
+    top, needed = _decimal_parts(sizes[-1], digits)
+    bottom, decimals = top, max(needed - top - 1, 0)
+    for size in sizes[:-1]:
+        power, count = _decimal_parts(size, digits)
+        if power < bottom:
+            bottom = power
+        if count > needed:
+            needed = count
+        if count - power - 1 > decimals:
+            decimals = count - power - 1
+        if size and needed == digits and digits - power - 1 <= decimals:
+            break  # larger values can ask for nothing more
+    left, least = _whole_digits(sizes[-1], top, digits), min(finite)
+    if least < 0:
+        left = max(left, 1 + _whole_digits(-least, _decimal_parts(-least, digits)[0], digits))
+    scientific = (least < 0) + needed + (needed > 1) + 4 + (top >= 100 or bottom <= -100)
+    if left + decimals + (decimals > 0) > scientific:
+        return scientific, f".{needed - 1}e"
+    decimals = max(decimals, nsmall)
+    return left + decimals + (decimals > 0), f".{decimals}f"
