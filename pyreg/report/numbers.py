@@ -1,10 +1,14 @@
 """Numbers as R writes them. Plain Python throughout: tables are small, and NumPy's call overhead would dominate."""
 
+import struct
 import sys
 from collections.abc import Iterable
 from math import ceil, copysign, floor, frexp, inf, isfinite, log10
 
 EPSILON = sys.float_info.epsilon
+# NaN stands for R's NA. This one, told apart by its bits as R does it, stands for R's NaN and always prints so.
+_UNDEFINED_BITS = b"\x7f\xf8\0\0\0NaN"
+UNDEFINED: float = struct.unpack(">d", _UNDEFINED_BITS)[0]
 _SCIENTIFIC = [f"%#.{max(digits - 1, 0)}e" for digits in range(23)]
 
 
@@ -16,15 +20,15 @@ def format_numbers(values: Iterable[float], digits: int = 7, nsmall: int = 0, na
     if len(finite) == len(numbers):
         form = f"%{width}{form}"
         return [form % x for x in numbers]
-    width = max(width, *[len(_not_finite(x, na)) for x in numbers if not -inf < x < inf])
+    width = max(width, *[len(special_text(x, na)) for x in numbers if not -inf < x < inf])
     form = f"%{width}{form}"
-    return [form % x if -inf < x < inf else _not_finite(x, na).rjust(width) for x in numbers]
+    return [form % x if -inf < x < inf else special_text(x, na).rjust(width) for x in numbers]
 
 
 def format_number(x: float, digits: int = 7, na: str = "NA") -> str:
     """One number with at most `digits` significant digits, as R's `format` or `cat` gives it."""
     if not -inf < x < inf:
-        return _not_finite(x, na)
+        return special_text(x, na)
     x += 0.0
     width, form = _notation([x], digits, 0)
     return f"%{width}{form}" % x
@@ -37,7 +41,7 @@ def number_text(x: float) -> str:
 
 def format_significant(x: float, digits: int, na: str = "NA") -> str:
     """R's `formatC(x, digits=)` without padding: C's `%g`."""
-    return f"{x:.{digits}g}" if isfinite(x) else _not_finite(x, na)
+    return f"{x:.{digits}g}" if isfinite(x) else special_text(x, na)
 
 
 def format_pvalues(values: Iterable[float], digits: int, eps: float = EPSILON, na: str = "NA") -> list[str]:
@@ -64,6 +68,13 @@ def format_pvalues(values: Iterable[float], digits: int, eps: float = EPSILON, n
         for i in negligible:
             texts[i] = bound
     return texts
+
+
+def special_text(x: float, na: str) -> str:
+    """How a value that is not finite is written."""
+    if x == x:
+        return "Inf" if x > 0 else "-Inf"
+    return "NaN" if struct.pack(">d", x) == _UNDEFINED_BITS else na
 
 
 def signif(x: float, digits: int) -> float:
@@ -116,10 +127,6 @@ def _round_carefully(x: float, digits: int, scale: float) -> float:
     below = floor(size * scale)
     down, up = below / scale, ceil(size * scale) / scale
     return copysign(down if size - down < up - size or (size - down == up - size and below % 2 == 0) else up, x)
-
-
-def _not_finite(x: float, na: str) -> str:
-    return na if x != x else "Inf" if x > 0 else "-Inf"
 
 
 def _bound(eps: float, digits: int, width: int) -> str:

@@ -1,0 +1,90 @@
+"""The base of everything that prints itself, and the exports that serve them all."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from pyreg.base.errors import UnsupportedError
+from pyreg.report.layout import Cells as Cells
+from pyreg.report.markup import Part, html_text, latex_text, markdown_text
+
+__all__ = ["as_html", "as_latex", "as_markdown"]
+
+
+class Report:
+    """Something that prints as R prints it. A subclass gives `lines`, and `parts` if it has tables to show."""
+
+    __slots__ = ()
+
+    def lines(self) -> list[str]:
+        """R's text, line by line."""
+        raise NotImplementedError
+
+    def parts(self) -> Sequence[Part]:
+        """Text and tables, in order, for notebooks and exports."""
+        return [str(self)]
+
+    def to_markdown(self) -> str:
+        """The report as Markdown."""
+        return markdown_text(self.parts())
+
+    def to_html(self) -> str:
+        """The report as an HTML fragment."""
+        return html_text(self.parts())
+
+    def to_latex(self) -> str:
+        """The report as LaTeX."""
+        return latex_text(self.parts())
+
+    def __repr__(self) -> str:
+        return "\n".join(self.lines())
+
+    def _repr_html_(self) -> str:
+        return self.to_html()
+
+
+def as_markdown(x: Any) -> str:
+    """A fit, summary, test, table, DataFrame or Series as Markdown, with R's digits.
+
+    >>> print(as_markdown(data("women").head(2)))
+    |    |   height |   weight |
+    |:---|---------:|---------:|
+    | 1  |       58 |      115 |
+    | 2  |       59 |      117 |
+    """
+    return markdown_text(_parts_of(x))
+
+
+def as_html(x: Any) -> str:
+    """A fit, summary, test, table, DataFrame or Series as an HTML fragment, with R's digits.
+
+    >>> "<table>" in as_html(data("women"))
+    True
+    """
+    return html_text(_parts_of(x))
+
+
+def as_latex(x: Any) -> str:
+    r"""A fit, summary, test, table, DataFrame or Series as LaTeX, with R's digits.
+
+    >>> print(as_latex(data("women").head(1)))
+    \begin{tabular}{lrr}
+    \hline
+        &   height &   weight \\
+    \hline
+     1  &       58 &      115 \\
+    \hline
+    \end{tabular}
+    """
+    return latex_text(_parts_of(x))
+
+
+def _parts_of(x: Any) -> Sequence[Part]:
+    if isinstance(x, Report):
+        return x.parts()
+    if isinstance(x, pd.Series):
+        return [x.to_frame("x" if x.name is None else x.name)]
+    if isinstance(x, pd.DataFrame | Cells):
+        return [x]
+    raise UnsupportedError(f"cannot export a {type(x).__name__}; give a fit, summary, test, DataFrame or Series")

@@ -1,0 +1,160 @@
+"""Tables of estimates and tests, with their stars: R's `printCoefmat`, and the anova tables that rest on it."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from math import floor, inf, log10, nan
+
+from pyreg.report.layout import Cells
+from pyreg.report.numbers import EPSILON, format_numbers, format_pvalues, round_all, special_text, zap_small
+
+LEGEND = "Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1"
+
+
+def coefficient_lines(
+    row_names: Iterable[object],
+    column_names: Iterable[str],
+    rows: Sequence[Sequence[float]],
+    *,
+    digits: int = 4,
+    estimate_columns: Sequence[int] = (0, 1),
+    statistic_columns: Sequence[int] = (2,),
+    zap_columns: Sequence[int] = (),
+    has_pvalue: bool = True,
+    stars: bool = True,
+    legend: bool = True,
+    na: str = "NA",
+    aliased: Sequence[bool] | None = None,
+    eps: float = EPSILON,
+) -> list[str]:
+    """The text of `coefficient_cells`."""
+    return coefficient_cells(
+        row_names,
+        column_names,
+        rows,
+        digits=digits,
+        estimate_columns=estimate_columns,
+        statistic_columns=statistic_columns,
+        zap_columns=zap_columns,
+        has_pvalue=has_pvalue,
+        stars=stars,
+        legend=legend,
+        na=na,
+        aliased=aliased,
+        eps=eps,
+    ).lines()
+
+
+def coefficient_cells(
+    row_names: Iterable[object],
+    column_names: Iterable[str],
+    rows: Sequence[Sequence[float]],
+    *,
+    digits: int = 4,
+    estimate_columns: Sequence[int] = (0, 1),
+    statistic_columns: Sequence[int] = (2,),
+    zap_columns: Sequence[int] = (),
+    has_pvalue: bool = True,
+    stars: bool = True,
+    legend: bool = True,
+    na: str = "NA",
+    aliased: Sequence[bool] | None = None,
+    eps: float = EPSILON,
+) -> Cells:
+    """A coefficient table. Estimates and errors share their decimals; the p-values, if any, come last.
+
+    NaN is written as `na`, except in the rows marked as `aliased`, which are NA throughout.
+    """
+    names = list(column_names)
+    columns: list[Sequence[float]] = list(zip(*rows, strict=True)) if len(rows) else [() for _ in names]
+    pvalues = columns.pop() if has_pvalue else None
+    texts = _number_columns(columns, digits, estimate_columns, statistic_columns, zap_columns, na)
+    if pvalues is not None:
+        texts.append(_pvalue_column(pvalues, digits, eps, na))
+    for i, is_aliased in enumerate(() if aliased is None else aliased):
+        if is_aliased:
+            for column in texts:
+                column[i] = "NA"
+    return _starred(row_names, names, texts, pvalues if stars else None, legend)
+
+
+def anova_lines(row_names: Iterable[object], columns: Mapping[str, Sequence[float]], digits: int = 5) -> list[str]:
+    """The text of `anova_cells`."""
+    return anova_cells(row_names, columns, digits).lines()
+
+
+def anova_cells(row_names: Iterable[object], columns: Mapping[str, Sequence[float]], digits: int = 5) -> Cells:
+    """An anova table without its heading. As in R, a column's name decides how it is rounded, and NA is blank."""
+    names, values = list(columns), list(columns.values())
+    pvalues = values.pop() if names and names[-1].startswith(("P(", "Pr(")) else None
+    zapped = [j for j, name in enumerate(names) if re.search("^Sum |^Mean |^Deviance|Df$", name)]
+    statistics = [j for j, name in enumerate(names) if name in ("F value", "Cp", "Chisq")]
+    texts = _number_columns(values, digits, (), statistics, zapped, "")
+    if pvalues is not None:
+        texts.append(_pvalue_column(pvalues, digits, EPSILON, ""))
+    return _starred(row_names, names, texts, pvalues, True)
+
+
+def significance_stars(p: float) -> str:
+    """R's mark for a p-value; none for a missing one."""
+    return "***" if p <= 0.001 else "**" if p <= 0.01 else "*" if p <= 0.05 else "." if p <= 0.1 else " " * (p == p)
+
+
+def _starred(
+    row_names: Iterable[object], names: list[str], texts: list[list[str]], pvalues: Sequence[float] | None, legend: bool
+) -> Cells:
+    labels = list(map(str, row_names))
+    if pvalues is None or not any(p < 0.1 for p in pvalues):
+        return Cells(labels, names, texts)
+    marks = list(map(significance_stars, pvalues))
+    width = max(map(len, marks))
+    return Cells(labels, [*names, ""], [*texts, [mark.ljust(width) for mark in marks]], [LEGEND] if legend else ())
+
+
+def _test_digits(digits: int) -> int:
+    return max(1, min(5, digits - 1))
+
+
+def _pvalue_column(pvalues: Sequence[float], digits: int, eps: float, na: str) -> list[str]:
+    texts = format_pvalues(pvalues, _test_digits(digits), eps)
+    return [text if p == p else special_text(p, na) for p, text in zip(pvalues, texts, strict=True)]
+
+
+def _estimate_decimals(values: list[float], digits: int) -> int:
+    smallest = min([abs(x) for x in values if x and -inf < x < inf], default=nan)
+    return max(1, digits - 1 - (floor(log10(smallest)) if smallest == smallest else 0))
+
+
+def _number_columns(
+    columns: Sequence[Sequence[float]],
+    digits: int,
+    estimates: Sequence[int],
+    statistics: Sequence[int],
+    zapped: Sequence[int],
+    na: str,
+) -> list[list[str]]:
+    """All columns but the p-values. The estimates are formatted together, and so are the test statistics."""
+    columns = [zap_small(column, digits) if j in zapped else column for j, column in enumerate(columns)]
+    count, spacer = len(columns[0]) if columns else 0, "NaN" if na == "NaN" else "NA"
+    texts: list[list[str]] = [[] for _ in columns]
+    lost: list[tuple[int, int]] = []
+    for group in (estimates, statistics):
+        values = [x for j in group for x in columns[j]]
+        if values:
+            decimals = _estimate_decimals(values, digits) if group is estimates else _test_digits(digits)
+            rounded = round_all(values, decimals)
+            cells = format_numbers(rounded, digits, na=spacer)
+            for k, j in enumerate(group):
+                texts[j] = cells[k * count : (k + 1) * count]
+            if 0 in rounded:
+                lost += [(group[k // count], k % count) for k, x in enumerate(rounded) if x == 0 and values[k] != 0]
+    for j, column in enumerate(columns):
+        texts[j] = texts[j] or format_numbers(column, digits, na=spacer)
+        for i, x in enumerate(column):
+            if x != x:
+                texts[j][i] = special_text(x, na)
+    if lost:  # values that rounding turned into zero are shown in a notation of their own
+        for (j, i), cell in zip(
+            lost, format_numbers([columns[j][i] for j, i in lost], max(1, digits - 1)), strict=True
+        ):
+            texts[j][i] = cell
+    return texts
