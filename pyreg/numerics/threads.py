@@ -1,0 +1,105 @@
+"""Running blocks of work on all cores, with results that do not depend on how many there are.
+
+BLAS is held to one thread meanwhile: its own threads would fight ours, and would change the order of its sums.
+"""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+class _BlasLimit:
+    """BLAS settings belong to the process, so overlapping fits share one limit and the last to leave lifts it."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.holders = 0
+        self.limiter: Any = None
+
+    def hold(self) -> None:
+        with self.lock:
+            if self.holders == 0:
+                self.limiter = _blas_libraries().limit(limits=1)
+            self.holders += 1
+
+    def release(self) -> None:
+        with self.lock:
+            self.holders -= 1
+            if self.holders == 0:
+                self.limiter.restore_original_limits()
+
+
+_limit = _BlasLimit()
+_this_thread = threading.local()
+
+
+@cache
+def _blas_libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+def _start_afresh() -> None:
+    """A forked child has none of the threads that held the limit or its lock."""
+    global _limit
+    if _limit.holders:
+        _limit.limiter.restore_original_limits()
+    _limit = _BlasLimit()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_start_afresh)
+
+
+@contextmanager
+def one_blas_thread(needed: bool = True) -> Iterator[None]:
+    """Hold BLAS to one thread, then put the user's setting back. Tiny jobs, which BLAS never threads, pass False."""
+    if not needed:
+        yield
+        return
+    limit = _limit
+    limit.hold()
+    try:
+        yield
+    finally:
+        limit.release()
+
+
+def thread_count() -> int:
+    """The cores that this process may use, or fewer if the variable PYREG_THREADS says so."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    wanted = os.environ.get("PYREG_THREADS", "")
+    return max(1, int(wanted)) if wanted.isdigit() else min(cores, 8)
+
+
+def ordered_map(function: Callable[[T], U], items: Sequence[T]) -> Iterator[U]:
+    """Yield `function(item)` in order, computed on a pool that runs only a few items ahead of the consumer."""
+    if len(items) <= 1:
+        yield from map(function, items)
+        return
+    threads = 1 if hasattr(_this_thread, "in_pool") else min(thread_count(), len(items))
+    with one_blas_thread():
+        if threads == 1:
+            yield from map(function, items)
+            return
+        from concurrent.futures import Future, ThreadPoolExecutor
+
+        pool = ThreadPoolExecutor(threads, initializer=setattr, initargs=(_this_thread, "in_pool", True))
+        pending: deque[Future[U]] = deque()
+        try:
+            for item in items:
+                pending.append(pool.submit(function, item))
+                if len(pending) > 2 * threads:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
