@@ -1,8 +1,7 @@
 """Tables of estimates and tests, with their stars: R's `printCoefmat`, and the anova tables that rest on it."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
-from math import floor, inf, log10, nan
+from math import floor, inf, isnan, log10
 
 from pyreg.report.layout import Cells
 from pyreg.report.numbers import EPSILON, format_numbers, format_pvalues, round_all, special_text, zap_small
@@ -86,8 +85,8 @@ def anova_cells(row_names: Iterable[object], columns: Mapping[str, Sequence[floa
     """An anova table without its heading. As in R, a column's name decides how it is rounded, and NA is blank."""
     names, values = list(columns), list(columns.values())
     pvalues = values.pop() if names and names[-1].startswith(("P(", "Pr(")) else None
-    zapped = [j for j, name in enumerate(names) if re.search("^Sum |^Mean |^Deviance|Df$", name)]
-    statistics = [j for j, name in enumerate(names) if name in ("F value", "Cp", "Chisq")]
+    statistics = [j for j, name in enumerate(names) if name in ("F", "Cp", "Chisq") or name[1:7] == " value"]
+    zapped = [j for j, name in enumerate(names) if j not in statistics and not name.endswith("Df")]
     texts = _number_columns(values, digits, (), statistics, zapped, "")
     if pvalues is not None:
         texts.append(_pvalue_column(pvalues, digits, EPSILON, ""))
@@ -119,9 +118,10 @@ def _pvalue_column(pvalues: Sequence[float], digits: int, eps: float, na: str) -
     return [text if p == p else special_text(p, na) for p, text in zip(pvalues, texts, strict=True)]
 
 
-def _estimate_decimals(values: list[float], digits: int) -> int:
-    smallest = min([abs(x) for x in values if x and -inf < x < inf], default=nan)
-    return max(1, digits - 1 - (floor(log10(smallest)) if smallest == smallest else 0))
+def _estimate_cells(values: list[float], digits: int, na: str) -> list[str]:
+    """Estimates and errors, with the decimals that the smallest of them needs."""
+    smallest = min([abs(x) for x in values if x and -inf < x < inf], default=0.1)
+    return format_numbers(round_all(values, max(1, digits - 1 - floor(log10(smallest)))), digits, na=na)
 
 
 def _number_columns(
@@ -136,25 +136,17 @@ def _number_columns(
     columns = [zap_small(column, digits) if j in zapped else column for j, column in enumerate(columns)]
     count, spacer = len(columns[0]) if columns else 0, "NaN" if na == "NaN" else "NA"
     texts: list[list[str]] = [[] for _ in columns]
-    lost: list[tuple[int, int]] = []
-    for group in (estimates, statistics):
-        values = [x for j in group for x in columns[j]]
-        if values:
-            decimals = _estimate_decimals(values, digits) if group is estimates else _test_digits(digits)
-            rounded = round_all(values, decimals)
-            cells = format_numbers(rounded, digits, na=spacer)
-            for k, j in enumerate(group):
-                texts[j] = cells[k * count : (k + 1) * count]
-            if 0 in rounded:
-                lost += [(group[k // count], k % count) for k, x in enumerate(rounded) if x == 0 and values[k] != 0]
+    if estimates:
+        cells = _estimate_cells([x for j in estimates for x in columns[j]], digits, spacer)
+        for k, j in enumerate(estimates):
+            texts[j] = cells[k * count : (k + 1) * count]
+    if statistics:
+        rounded = round_all([x for j in statistics for x in columns[j]], _test_digits(digits))
+        cells = format_numbers(rounded, digits, na=spacer)
+        for k, j in enumerate(statistics):
+            texts[j] = cells[k * count : (k + 1) * count]
     for j, column in enumerate(columns):
-        texts[j] = texts[j] or format_numbers(column, digits, na=spacer)
-        for i, x in enumerate(column):
-            if x != x:
-                texts[j][i] = special_text(x, na)
-    if lost:  # values that rounding turned into zero are shown in a notation of their own
-        for (j, i), cell in zip(
-            lost, format_numbers([columns[j][i] for j, i in lost], max(1, digits - 1)), strict=True
-        ):
-            texts[j][i] = cell
+        cells = texts[j] = texts[j] or format_numbers(column, digits, na=spacer)
+        if isnan(sum(column)):
+            texts[j] = [cell if x == x else special_text(x, na) for x, cell in zip(column, cells, strict=True)]
     return texts

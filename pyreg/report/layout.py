@@ -83,20 +83,22 @@ def matrix_lines(
     if column_names is None:
         column_names = [f"[,{j + 1}]" for j in range(len(columns))]
     labels = _aligned(["", *map(str, row_names)], False)
+    margin = len(labels[0])
     titled = row_title is not None or column_title is not None
     if titled:
-        indent = " " * max(2, display_width(row_title or "") - len(labels[0]))
-        labels = [pad(row_title or "", len(indent + labels[0]), False), *[indent + label for label in labels[1:]]]
-    margin = display_width(labels[0])
+        indent = " " * max(2, display_width(row_title or "") - margin)
+        margin += len(indent)
+        title = (row_title or "").encode().ljust(margin).decode()  # R pads this one by bytes
+        labels = [title, *[indent + label for label in labels[1:]]]
     chunks, used = [[labels]], margin
     for name, column in zip(column_names, columns, strict=True):
         texts = _aligned([str(name), *column], right)
-        width = display_width(texts[0]) + gap
-        if used + width >= WIDTH + 1 and used > margin:
+        needed = display_width(texts[0]) + gap
+        if used + needed >= WIDTH and used > margin:
             chunks.append([labels])
             used = margin
         chunks[-1].append(texts)
-        used += width
+        used += needed
     lines: list[str] = []
     for chunk in chunks:
         if titled:
@@ -114,8 +116,8 @@ def numeric_matrix_lines(
     gap: int = 1,
 ) -> list[str]:
     """A numeric matrix, given by rows; each column is formatted on its own."""
-    columns = np.asarray(values, dtype=float).T.tolist()
-    return matrix_lines(row_names, column_names, [format_numbers(c, digits, na=na) for c in columns], gap=gap)
+    columns = [format_numbers(column, digits, na=na) for column in np.asarray(values, dtype=float).T.tolist()]
+    return matrix_lines(row_names, column_names, columns, gap=gap)
 
 
 def frame_cells(frame: pd.DataFrame, digits: int = 7, row_names: bool = True) -> Cells:
@@ -149,7 +151,7 @@ def label_texts(labels: pd.Index) -> list[str]:
 def wrap_text(text: str, width: int = 72, indent: int = 0, exdent: int = 0) -> list[str]:
     """R's `strwrap`: lines shorter than `width`, with single spaces except where a sentence ended in two."""
     lines = []
-    for paragraph in re.split(r"\n[ \t\n]*\n", text):
+    for paragraph in re.split(r"\n[ \t\n]*\n", text.rstrip()):
         line, space = " " * indent, ""
         for word, after in re.findall(r"([^ \t\n]+)([ \t\n]*)", paragraph):
             if space and display_width(line + space + word) >= width:

@@ -82,9 +82,9 @@ def signif(x: float, digits: int) -> float:
     if x == 0 or not isfinite(x) or digits > 22:
         return x
     shift = max(digits, 1) - 1 - floor(log10(abs(x)))
-    if abs(shift) > 300:
+    if abs(shift) > 308:
         return float(_SCIENTIFIC[digits] % x)
-    scale = float(10 ** abs(shift))
+    scale = _power_of_ten(abs(shift))
     return round(x * scale) / scale if shift > 0 else round(x / scale) * scale
 
 
@@ -97,7 +97,7 @@ def round_all(values: Iterable[float], digits: int) -> list[float]:
     """`round_to` of each value."""
     if abs(digits) > 308:
         return [round(float(x), digits) for x in values]
-    scale = float(10**digits) if digits >= 0 else 1 / 10**-digits
+    scale = _power_of_ten(digits) if digits >= 0 else 1 / _power_of_ten(-digits)
     limit = 1e14 / scale
     rounded = []
     for x in values:
@@ -116,6 +116,18 @@ def zap_small(values: Iterable[float], digits: int = 7) -> list[float]:
     if largest == inf:
         return round_all(numbers, 0)
     return round_all(numbers, floor(max(0, digits - log10(largest)) + 0.5) if largest else digits)
+
+
+def _power_of_ten(power: int) -> float:
+    """By repeated squaring, which beyond 1e22 has R's rounding errors and so breaks ties as R does."""
+    if power <= 22:
+        return 10.0**power
+    product, square = 1.0, 10.0
+    while power:
+        product *= square if power & 1 else 1.0
+        square *= square
+        power >>= 1
+    return product
 
 
 def _round_carefully(x: float, digits: int, scale: float) -> float:
