@@ -7,6 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+# The options with which pandas reads decimals exactly; from 3.1 it always does, and deprecates being asked.
+EVERY_DIGIT: dict[str, Any] = (
+    {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
+)
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 

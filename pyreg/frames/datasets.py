@@ -8,7 +8,7 @@ import pandas as pd
 
 from pyreg.base.arguments import did_you_mean
 from pyreg.base.errors import ArgumentError, DataError
-from pyreg.frames.columns import assemble, numbered_rows, row_labels, stored_column
+from pyreg.frames.columns import EVERY_DIGIT, assemble, numbered_rows, row_labels, stored_column
 
 __all__ = ["data"]
 
@@ -64,7 +64,7 @@ def _read(path: Path, about: dict[str, Any]) -> pd.DataFrame:
         dtype={i: str if column["type"] == "character" else float for i, column in enumerate(described)},
         na_values=["<NA>"],
         keep_default_na=False,
-        float_precision="round_trip",
+        **EVERY_DIGIT,
     )
     columns = [stored_column(stored[i].to_numpy(copy=True), column) for i, column in enumerate(described)]
     index = row_labels(columns.pop(0)) if about["row_names"] else numbered_rows(about["rows"])
