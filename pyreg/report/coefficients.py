@@ -120,7 +120,10 @@ def _pvalue_column(pvalues: Sequence[float], digits: int, eps: float, na: str) -
 
 def _estimate_cells(values: list[float], digits: int, na: str) -> list[str]:
     """Estimates and errors, with the decimals that the smallest of them needs."""
-    smallest = min([abs(x) for x in values if x and -inf < x < inf], default=0.1)
+    sizes = [abs(x) for x in values if -inf < x < inf]
+    if not sizes:
+        return [""] * len(values)
+    smallest = min(filter(None, sizes), default=0.1)
     return format_numbers(round_all(values, max(1, digits - 1 - floor(log10(smallest)))), digits, na=na)
 
 
