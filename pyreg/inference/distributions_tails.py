@@ -97,10 +97,12 @@ def gamma_probability(a: Floats, x: Floats, lower_tail: bool, log_p: bool) -> Fl
 
 def far_beta(a: Any, b: Any, odds: Floats) -> Floats:
     """The log of a far lower tail of the beta distribution, by its continued fraction (DLMF 8.17.22)."""
-    x, fraction = 1 / (1 + 1 / odds), 1.0
-    for m in range(_FRACTION_TERMS, 0, -1):
-        fraction = 1 + m * (b - m) * x / ((a + 2 * m - 1) * (a + 2 * m)) / fraction
-        fraction = 1 - (a + m - 1) * (a + b + m - 1) * x / ((a + 2 * m - 2) * (a + 2 * m - 1)) / fraction
+    x, y, fraction = 1 / (1 + 1 / odds), 1 / (1 + odds), 1.0
+    for m in range(_FRACTION_TERMS, -1, -1):
+        even = (m + 1) * (b - m - 1) * x / ((a + 2 * m + 1) * (a + 2 * m + 2)) / fraction
+        # One more than the odd term, written through 1 - x so that nothing cancels when a is huge.
+        odd = y + x * (a * (2 * m + 1 - b) + m * (3 * m + 2 - b)) / ((a + 2 * m) * (a + 2 * m + 1))
+        fraction = (even + odd) / (1 + even)
     return -a * np.log1p(1 / odds) - b * np.log1p(odds) - np.log(a * fraction) - special.betaln(a, b)
 
 

@@ -45,6 +45,9 @@ class PrintedFrame(Report, pd.DataFrame):
     def _constructor(self) -> type[pd.DataFrame]:
         return pd.DataFrame
 
+    def __copy__(self) -> Self:
+        return self.__deepcopy__()
+
     def __deepcopy__(self, memo: Any = None) -> Self:
         twin = type(self).__new__(type(self))
         twin.__setstate__(copy.deepcopy(self.__getstate__() | {"_mgr": None}, memo) | {"_mgr": self.copy()._mgr})
