@@ -21,10 +21,11 @@ def smooth_sorted(x: Floats, y: Floats, span: float, iterations: int, delta: flo
     """The smooth of finite `y` at each of the ascending `x`."""
     if len(x) < 2:
         return y.copy()
-    anchors = _anchors(x, delta)
-    at = x[anchors]
+    anchors = anchor_rows(x, delta)
+    at, own = x[anchors], y[anchors]
     bandwidths = _bandwidths(x, at, max(2, min(len(x), int(span * len(x) + 1e-7))))
     least_spread = (_NEAR * (x[-1] - x[0])) ** 2
+    rounding = 1e-13 * np.abs(own).max()
     # Many batches are made anew in each round, to bound the memory.
     kept = list(_batches(x, at, bandwidths)) if len(at) <= _ANCHORS_AT_ONCE else None
     weighted = np.ones((2, len(x)))  # the robustness weights, and those times y
@@ -33,15 +34,15 @@ def smooth_sorted(x: Floats, y: Floats, span: float, iterations: int, delta: flo
         for remaining in range(iterations, -1, -1):
             sums = [batch.sums(weighted) for batch in kept or _batches(x, at, bandwidths)]
             heights = _line_heights(sums[0] if len(sums) == 1 else np.concatenate(sums, axis=2), least_spread)
-            np.copyto(heights, y[anchors], where=np.isnan(heights))  # no neighbour has any weight
+            np.copyto(heights, own, where=np.isnan(heights))  # no neighbour has any weight
             smooth = np.interp(x, at, heights)
-            if not remaining or not _reweigh(np.abs(y - smooth), weighted[0]):
+            if not remaining or not _reweigh(np.abs(y - smooth), weighted[0], rounding):
                 break
             np.multiply(weighted[0], y, out=weighted[1])
     return smooth
 
 
-def _anchors(x: Floats, delta: float) -> Integers:
+def anchor_rows(x: Floats, delta: float) -> Integers:
     """The first row and then, each time, the last row within `delta`, or failing that the next distinct value."""
     values = x.tolist() if len(x) < 2000 else memoryview(np.ascontiguousarray(x))
     rows, here, end = [0], values[0], values[-1]
@@ -87,7 +88,9 @@ class _Batch:
         for degree in range(1, _NODES):
             np.multiply(powers[degree - 1], scaled, out=powers[degree])
         ends = cuts.tolist()
-        self.runs = [(slice(a, b), powers[:, a - ends[0] : b - ends[0]].T) for a, b in zip(ends, ends[1:], strict=False)]
+        self.runs = [
+            (slice(a, b), powers[:, a - ends[0] : b - ends[0]].T) for a, b in zip(ends, ends[1:], strict=False)
+        ]
         nodes = np.polynomial.chebyshev.chebpts1(_NODES)
         self.to_nodes = np.linalg.inv(np.vander(nodes, increasing=True))
         return (middle[:, None] + half[:, None] * nodes).ravel()
@@ -104,16 +107,20 @@ class _Batch:
 def _kernel(places: Floats, at: Floats, bandwidths: Floats) -> Floats:
     """Tricube weights times signed distance to the power 0, 1 and 2: places by (3 times anchors)."""
     distance = places - at[:, None]
-    scaled = np.abs(distance)
-    scaled /= np.maximum(bandwidths, 1e-150)[:, None]
-    scaled[scaled <= _NEAR] = 0
-    scaled[scaled > _FAR] = 1
-    inner = 1 - scaled * scaled * scaled
     kernel = np.empty((3, *distance.shape))
-    np.multiply(inner * inner, inner, out=kernel[0])
-    np.multiply(kernel[0], distance, out=kernel[1])
+    weights, inner, scaled = kernel  # the last two serve as scratch space first
+    np.abs(distance, out=scaled)
+    scaled *= (1 / np.maximum(bandwidths, 1e-150))[:, None]
+    np.putmask(scaled, scaled <= _NEAR, 0)
+    np.putmask(scaled, scaled > _FAR, 1)
+    np.subtract(1, _cube(scaled, inner), out=inner)
+    np.multiply(_cube(inner, weights), distance, out=kernel[1])
     np.multiply(kernel[1], distance, out=kernel[2])
     return kernel.reshape(-1, len(places)).T
+
+
+def _cube(values: Floats, out: Floats) -> Floats:
+    return np.multiply(np.square(values, out=out), values, out=out)
 
 
 def _line_heights(sums: Floats, least_spread: float) -> Floats:
@@ -125,13 +132,14 @@ def _line_heights(sums: Floats, least_spread: float) -> Floats:
     return mean_y - mean_x * (means[1, 1] - mean_x * mean_y) / spread
 
 
-def _reweigh(misses: Floats, weights: Floats) -> bool:
+def _reweigh(misses: Floats, weights: Floats, rounding: float) -> bool:
     """Put Tukey's biweights of the absolute residuals in `weights`; False if most residuals are already nil."""
     half = len(misses) // 2
     ranked = misses.copy()
     ranked.partition(half)
-    cutoff = 3 * (ranked[half] + (ranked[half] if len(misses) % 2 else ranked[:half].max()))
-    if cutoff == 0 or cutoff < 1e-7 * misses.sum() / len(misses):
+    below = half if len(misses) % 2 else ranked[:half].argmax()
+    cutoff = 3 * (ranked.item(half) + ranked.item(below))
+    if cutoff <= rounding or cutoff < 1e-7 * np.add.reduce(misses) / len(misses):
         return False
     misses /= cutoff
     misses[misses <= _NEAR] = 0

@@ -86,7 +86,7 @@ def style_axes(ax: Axes) -> Axes:
         spine.set(visible=side in ("left", "bottom"), color=GUIDE)
     ax.tick_params(color=GUIDE, labelsize=9)
     ax.ticklabel_format(useOffset=False)
-    ax.locator_params(nbins=6, steps=[1, 2, 5, 10])
+    ax.locator_params(nbins=7, steps=[1, 2, 5, 10])
     return ax
 
 

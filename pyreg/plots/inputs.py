@@ -1,0 +1,151 @@
+"""What users hand to a plot (vectors, frames, formulas), as labelled arrays."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyreg.base.arrays import Floats
+from pyreg.base.errors import ArgumentError, DataError
+from pyreg.formula import times
+from pyreg.formula.convert import as_factor, as_numbers, to_python, to_value
+from pyreg.formula.terms import as_formula
+from pyreg.formula.values import Factor, Logical, Text
+from pyreg.report.base import Report
+from pyreg.report.layout import vector_lines
+from pyreg.report.numbers import format_numbers
+
+
+@dataclass(slots=True)
+class Variable:
+    """Numbers to plot, NaN where missing. A factor has `levels`, and as in R its values count them from 1."""
+
+    label: str
+    values: Floats
+    levels: tuple[str, ...] | None = None
+    day: float | None = None  # for dates and times, the length of a day in the values' units
+    is_index: bool = False
+
+
+class NumberList(Report):
+    """A dataclass of vectors that prints as an R list."""
+
+    __slots__ = ()
+
+    def lines(self) -> list[str]:
+        vectors = {field.name: getattr(self, field.name).tolist() for field in fields(self)}  # type: ignore[arg-type]
+        blocks = [[f"${name}", *vector_lines(None, format_numbers(values)), ""] for name, values in vectors.items()]
+        return [line for block in blocks for line in block]
+
+
+@dataclass(slots=True, repr=False, eq=False)
+class Coordinates(NumberList):
+    """Points, as `plot` and `lines` take them."""
+
+    x: Floats
+    y: Floats
+
+
+def variable(given: Any, name: str) -> Variable:
+    """One vector, labelled with its own name if it has one."""
+    if isinstance(given, Variable):
+        return given
+    own_name = getattr(given, "name", None)
+    label = own_name if isinstance(own_name, str) and own_name else name
+    value = to_value(given, label)
+    if isinstance(value, Text | Factor):
+        return _factor(label, value)
+    values = as_numbers(value, repr(label))
+    return Variable(label, values, day=None if isinstance(value, Logical) else _day_length(given))
+
+
+def _factor(label: str, value: Text | Factor) -> Variable:
+    return Variable(label, np.where(value.codes < 0, np.nan, value.codes + 1.0), value.levels)
+
+
+def _day_length(given: Any) -> float | None:
+    if getattr(getattr(given, "dtype", None), "kind", "") != "M":
+        return None
+    return 1.0 if times.whole_days(times.seconds_of(given)) else times.DAY
+
+
+def numbers(given: Any, name: str) -> Variable:
+    """One vector that must hold numbers, not all of them missing."""
+    found = variable(given, name)
+    if found.levels is not None:
+        raise DataError(f"{found.label!r} should be numbers, but is a factor or text")
+    if not np.isfinite(found.values).any():
+        raise DataError(f"{found.label!r} has no finite values")
+    return found
+
+
+def as_groups(given: Variable) -> Variable:
+    """A factor as it is, and numbers as a factor of their distinct values."""
+    return given if given.levels is not None else _factor(given.label, as_factor(given.values))
+
+
+def coordinates(x: Any, y: Any) -> tuple[Variable, Variable]:
+    """Two vectors of one length. Alone, x is two columns, something with `.x` and `.y`, or values to set against 1, 2, ..."""
+    if y is None and is_frame(x):
+        columns = frame_variables(x)
+        x, y = columns[0], columns[1] if len(columns) > 1 else None
+    elif y is None and not isinstance(x, pd.Series) and hasattr(x, "x") and hasattr(x, "y"):
+        x, y = x.x, x.y
+    if y is None:
+        up = variable(x, "x")
+        across = Variable("Index", np.arange(1.0, len(up.values) + 1), is_index=True)
+    else:
+        across, up = variable(x, "x"), variable(y, "y")
+    if len(across.values) != len(up.values):
+        raise DataError(
+            f"{across.label!r} has {len(across.values)} values and {up.label!r} has {len(up.values)}; "
+            "they should pair up (a fit leaves out rows with missing values, unless na_action='na.exclude')"
+        )
+    if not len(up.values):
+        raise DataError(f"{up.label!r} has no values")
+    return across, up
+
+
+def is_frame(given: Any) -> bool:
+    """Whether `given` has columns: a frame of any library, a dict or a matrix."""
+    return isinstance(given, Mapping) or len(getattr(given, "shape", ())) == 2
+
+
+def frame_variables(frame: Any) -> list[Variable]:
+    """Every column of a frame, dict or matrix."""
+    if not is_frame(frame):
+        raise ArgumentError(f"the data should be a frame or a matrix, not a {type(frame).__name__}")
+    if isinstance(frame, np.ndarray):
+        named = [(f"var {place}", column) for place, column in enumerate(frame.T, 1)]
+    elif hasattr(frame, "items"):
+        named = list(frame.items())
+    else:
+        named = [(name, frame[name]) for name in getattr(frame, "column_names", None) or frame.columns]
+    columns = [replace(variable(column, str(name)), label=str(name)) for name, column in named]
+    if len({len(column.values) for column in columns}) != 1:
+        raise DataError("the data should have at least one column, and all columns one length")
+    return columns
+
+
+def formula_variables(formula: Any, data: Any) -> tuple[Variable | None, list[Variable]]:
+    """The response, if the formula has one, and the other variables, on all the rows."""
+    from pyreg.design.frame import evaluate_variables
+
+    found = [variable(value, label) for label, value in evaluate_variables(formula, data).items()]
+    if isinstance(data, pd.DataFrame):
+        found = [replace(each, day=_day_length(data.get(each.label))) for each in found]
+    if not found:
+        raise DataError(f"the formula {formula!r} has no variables to plot")
+    return (None, found) if as_formula(formula).lhs is None else (found[0], found[1:])
+
+
+def with_columns(look: Mapping[str, Any], data: Any) -> dict[str, Any]:
+    """`look`, where a col or pch that names a column of `data` becomes that column's groups."""
+    resolved = dict(look)
+    for name in ("col", "pch"):
+        column = look.get(name)
+        if isinstance(column, str) and isinstance(data, pd.DataFrame | Mapping) and column in data:
+            resolved[name] = pd.Series(to_python(as_factor(to_value(data[column], column))), name=column)
+    return resolved

@@ -1,0 +1,151 @@
+"""Points and lines drawn as R's type, col, pch, cex, lty and lwd ask."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from pyreg.base.arguments import check_positive, match_option
+from pyreg.base.arrays import Floats, Integers
+from pyreg.base.errors import ArgumentError
+from pyreg.plots.inputs import variable
+from pyreg.plots.options import as_list, colour, stroke, symbol
+from pyreg.plots.style import POINT, THIN_ABOVE, add_legend, marker_size, scatter, shortened, thin
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_JOINS = {"l": "default", "b": "default", "o": "default", "s": "steps-post", "S": "steps-pre"}
+_MOST_KINDS = 400
+_MOST_IN_KEY = 12
+
+Rows = Callable[[], tuple[Integers, int]]
+
+
+def draw_marks(
+    ax: Axes, x: Floats, y: Floats, look: Mapping[str, Any], default: Any = None, rows: Rows | None = None
+) -> None:
+    """Draw x and y as `look` asks, in the `default` colour if it names none.
+
+    col, pch and cex may differ by row. If the points are not the user's rows in order, `rows` says which they are.
+    """
+    kind = match_option("type", look.get("type", "p"), ["p", *_JOINS, "h", "n"])
+    if kind in _JOINS:
+        first = {**look, "col": None} if _is_factor(look.get("col")) else look
+        ax.plot(x, y, drawstyle=_JOINS[kind], gid="line", **stroke(first, default=default or POINT))
+    if kind in "pbo":
+        _draw_points(ax, x, y, look, default, rows)
+    elif kind == "h":
+        draw_spikes(ax, x, y, look)
+    elif kind == "n":
+        ax.update_datalim(np.column_stack([x, y]))
+        ax.autoscale_view()
+
+
+def draw_spikes(ax: Axes, x: Floats, y: Floats, look: Mapping[str, Any]) -> None:
+    """A vertical line from zero to each point; of very many, those that show."""
+    finite = np.isfinite(x) & np.isfinite(y)
+    x, y = x[finite], y[finite]
+    if len(x) > THIN_ABOVE:
+        kept, _ = thin(x, y)
+        x, y = x[kept], y[kept]
+    draw_segments(ax, x, np.zeros(len(x)), y, gid="spikes", **stroke(look, default=POINT))
+
+
+def draw_segments(ax: Axes, x: Floats, start: Floats, end: Floats, **line: Any) -> None:
+    """Vertical segments, as one broken line, which draws far faster than many."""
+    heights = np.column_stack([start, end, np.full(len(x), np.nan)])
+    for first in range(0, len(x), THIN_ABOVE):  # the renderer limits the size of one path
+        part = slice(first, first + THIN_ABOVE)
+        ax.plot(x[part].repeat(3), heights[part].ravel(), solid_capstyle="butt", **line)
+
+
+def draw_line(ax: Axes, intercept: float, slope: float, **line: Any) -> None:
+    """A straight line across the panel that leaves the limits alone. On a log axis it is straight in log10."""
+    ax.autoscale_view()
+    through = np.array([(x, intercept + slope * x) for x in ax.xaxis.get_transform().transform(ax.get_xlim())])
+    limits = ax.dataLim.frozen()
+    ax.axline(*ax.transScale.inverted().transform(through), **{"gid": "line"} | line)
+    ax.dataLim.set(limits)
+
+
+def add_key(ax: Axes, look: Mapping[str, Any]) -> None:
+    """A legend for the factor that sets the colours or symbols, if one does."""
+    from matplotlib.lines import Line2D
+
+    factors = {name: variable(look[name], "") for name in ("col", "pch") if _is_factor(look.get(name))}
+    groups = next(iter(factors.values()), None)
+    if groups is None or not groups.levels or len(groups.levels) > _MOST_IN_KEY:
+        return
+    shared = [name for name, other in factors.items() if np.array_equal(other.values, groups.values, equal_nan=True)]
+    handles = [
+        Line2D(
+            [], [], **{"linestyle": "none", "marker": "o", "color": POINT} | _properties(dict.fromkeys(shared, k), 1)
+        )
+        for k in range(1, len(groups.levels) + 1)
+    ]
+    add_legend(ax, handles, [shortened(level, 24) for level in groups.levels], groups.label or None)
+
+
+def _is_factor(values: Any) -> bool:
+    """Whether `values` name groups, not colours or symbols: a Categorical, or a column of other words."""
+    if isinstance(getattr(values, "dtype", None), pd.CategoricalDtype):
+        return True
+    if not isinstance(values, pd.Series) or values.dtype.kind != "O":
+        return False
+    try:
+        for word in values.unique():
+            colour(word)
+    except ArgumentError:
+        return True
+    return False
+
+
+def _draw_points(ax: Axes, x: Floats, y: Floats, look: Mapping[str, Any], default: Any, rows: Rows | None) -> None:
+    given = {name: look[name] for name in ("col", "pch", "cex") if look.get(name) is not None}
+    fixed = {name: value for name, value in given.items() if isinstance(value, str) or not np.iterable(value)}
+    varying = {name: value for name, value in given.items() if name not in fixed}
+    base = {"color": default} | ({"markeredgewidth": stroke(look)["linewidth"] / 1.4} if "lwd" in look else {})
+    if not varying:
+        scatter(ax, x, y, **_properties(fixed, len(x)) | base | _colour_of(fixed))
+        return
+    order, count = rows() if rows else (slice(None), len(x))
+    table = pd.DataFrame({name: _by_row(name, values, count)[order] for name, values in varying.items()})
+    kinds = table.groupby(list(varying), dropna=False, sort=False).indices
+    if len(kinds) > _MOST_KINDS:
+        raise ArgumentError(
+            f"{' and '.join(varying)} give {len(kinds)} kinds of point; at most {_MOST_KINDS} are drawn"
+        )
+    # The largest group goes first, so that it does not bury the others.
+    for key, members in sorted(kinds.items(), key=lambda kind: -len(kind[1])):
+        chosen = fixed | dict(zip(varying, key if isinstance(key, tuple) else [key], strict=True))
+        properties = _properties(chosen, len(x)) | base | {"color": default or POINT} | _colour_of(chosen)
+        scatter(ax, x[members], y[members], crowd=len(x), **properties)
+
+
+def _by_row(name: str, values: Any, count: int) -> Any:
+    """A parameter's value for each row, recycled as in R; a factor gives its level numbers."""
+    if _is_factor(values):
+        values = variable(values, name).values
+    items = np.asarray(values) if hasattr(values, "dtype") else np.fromiter(as_list(values), dtype=object)
+    if items.ndim != 1 or not len(items) or (len(items) != count and isinstance(values, pd.Series)):
+        raise ArgumentError(f"{name}= has {len(items)} values for {count} points; give one, or one for each point")
+    if name == "cex" and items.dtype.kind == "f" and len(items) > 20:  # sizes too alike to tell apart are drawn alike
+        step = np.nanmax(items) / 40 or 1
+        items = np.ceil(items / step) * step
+    return np.resize(items, count)
+
+
+def _colour_of(chosen: Mapping[str, Any]) -> dict[str, Any]:
+    return {"color": colour(chosen["col"])} if "col" in chosen else {}
+
+
+def _properties(chosen: Mapping[str, Any], crowd: int) -> dict[str, Any]:
+    properties = _colour_of(chosen) | (symbol(chosen["pch"]) if "pch" in chosen else {})
+    if "cex" in chosen:
+        cex = check_positive("cex", chosen["cex"], or_zero=True) if chosen["cex"] == chosen["cex"] else 0
+        properties["markersize"] = properties.get("markersize", marker_size(crowd)) * cex
+    return properties
