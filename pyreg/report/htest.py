@@ -89,7 +89,7 @@ class HTest(Report):
                 row["estimate"] = estimates[0] - estimates[1]
             row |= {f"estimate{i + 1}": estimate for i, estimate in enumerate(estimates)}
         if len(self._parameter) > 1:
-            row |= {name.replace(" ", "."): value for name, value in self._parameter.items()}
+            row |= {name.replace("denom", "den").replace(" ", "."): value for name, value in self._parameter.items()}
         row |= {"statistic": next(iter(self._statistic.values()), None), "p.value": self.p_value}
         if len(self._parameter) == 1:
             [row["parameter"]] = self._parameter.values()

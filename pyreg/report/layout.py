@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -172,8 +173,8 @@ def _aligned(texts: list[str], right: bool) -> list[str]:
     """Texts as R shows them unquoted, padded to one width."""
     joined = "".join(texts)
     if joined.isascii() and joined.isprintable() and "\\" not in joined:
-        width = max(map(len, texts), default=0)
-        return [text.rjust(width) for text in texts] if right else [text.ljust(width) for text in texts]
+        width = max(map(len, texts)) if texts else 0
+        return list(map(str.rjust if right else str.ljust, texts, repeat(width)))
     texts = [visible(text.replace("\\", "\\\\")) for text in texts]
     width = max(map(display_width, texts))
     return [pad(text, width, right) for text in texts]

@@ -15,14 +15,16 @@ _SCIENTIFIC = [f"%#.{max(digits - 1, 0)}e" for digits in range(23)]
 def format_numbers(values: Iterable[float], digits: int = 7, nsmall: int = 0, na: str = "NA") -> list[str]:
     """R's `format`: one notation and width for all, with enough decimals to show `digits` digits of each."""
     numbers = [x + 0.0 for x in values]  # adding zero drops the sign of a negative zero
-    finite = [x for x in numbers if -inf < x < inf]
-    width, form = _notation(finite, digits, nsmall) if finite else (0, "")
-    if len(finite) == len(numbers):
-        form = f"%{width}{form}"
-        return [form % x for x in numbers]
-    width = max(width, *[len(special_text(x, na)) for x in numbers if not -inf < x < inf])
-    form = f"%{width}{form}"
-    return [form % x if -inf < x < inf else special_text(x, na).rjust(width) for x in numbers]
+    if isfinite(sum(numbers)):
+        return _formatted(numbers, *_notation(numbers, digits, nsmall)) if numbers else []
+    finite = list(filter(isfinite, numbers))
+    specials = {i: special_text(x, na) for i, x in enumerate(numbers) if not isfinite(x)}
+    width, form = _notation(finite, digits, nsmall) if finite else (0, "f")
+    width = max([width, *map(len, specials.values())])
+    texts = _formatted(numbers, width, form)
+    for i, text in specials.items():
+        texts[i] = text.rjust(width)
+    return texts
 
 
 def format_number(x: float, digits: int = 7, na: str = "NA") -> str:
@@ -98,21 +100,19 @@ def round_all(values: Iterable[float], digits: int) -> list[float]:
     if abs(digits) > 308:
         return [round(float(x), digits) for x in values]
     scale = _power_of_ten(digits) if digits >= 0 else 1 / _power_of_ten(-digits)
-    limit = 1e14 / scale
-    rounded = []
-    for x in values:
-        # Away from a tie, the candidate nearer to x is the one nearer to the scaled x.
-        if -limit < x < limit and -0.4 < (scaled := x * scale) - (whole := floor(scaled + 0.5)) < 0.4:
-            rounded.append(whole / scale)
-        else:
-            rounded.append(_round_carefully(x, digits, scale))
-    return rounded
+    # Away from a tie, the candidate nearer to x is the one nearer to the scaled x.
+    return [
+        whole / scale
+        if -1e12 < (scaled := x * scale) < 1e12 and -0.499 < scaled - (whole := floor(scaled + 0.5)) < 0.499
+        else _round_carefully(x, digits, scale)
+        for x in values
+    ]
 
 
 def zap_small(values: Iterable[float], digits: int = 7) -> list[float]:
     """R's `zapsmall`: rounded so that the largest value keeps about `digits` digits."""
     numbers = list(values)
-    largest = max([abs(x) for x in numbers if x == x], default=0)
+    largest = max([0, *map(abs, numbers)])  # NaN never compares as larger
     if largest == inf:
         return round_all(numbers, 0)
     return round_all(numbers, floor(max(0, digits - log10(largest)) + 0.5) if largest else digits)
@@ -149,6 +149,10 @@ def _bound(eps: float, digits: int, width: int) -> str:
     return ("<" if digits == 1 and width <= 6 else "< ") + format_number(eps, digits)
 
 
+def _formatted(numbers: list[float], width: int, form: str) -> list[str]:
+    return (f"%{width}{form}\n" * len(numbers) % tuple(numbers)).splitlines()
+
+
 def _decimal_parts(size: float, digits: int) -> tuple[int, int]:
     """The power of ten of a magnitude rounded to `digits` digits, and how many of those digits it needs."""
     mantissa, _, power = (_SCIENTIFIC[digits] % size).partition("e")
@@ -164,10 +168,11 @@ def _whole_digits(size: float, power: int, digits: int) -> int:
 
 def _notation(finite: list[float], digits: int, nsmall: int) -> tuple[int, str]:
     """The common width, and the tail of a % format: fixed, unless scientific is narrower."""
-    sizes = sorted(map(abs, finite))
-    top, needed = _decimal_parts(sizes[-1], digits)
+    sizes = sorted(set(map(abs, finite)))
+    largest = sizes.pop()
+    top, needed = _decimal_parts(largest, digits)
     bottom, decimals = top, max(needed - top - 1, 0)
-    for size in sizes[:-1]:
+    for size in sizes:
         power, count = _decimal_parts(size, digits)
         if power < bottom:
             bottom = power
@@ -177,7 +182,7 @@ def _notation(finite: list[float], digits: int, nsmall: int) -> tuple[int, str]:
             decimals = count - power - 1
         if size and needed == digits and digits - power - 1 <= decimals:
             break  # larger values can ask for nothing more
-    left, least = _whole_digits(sizes[-1], top, digits), min(finite)
+    left, least = _whole_digits(largest, top, digits), min(finite)
     if least < 0:
         left = max(left, 1 + _whole_digits(-least, _decimal_parts(-least, digits)[0], digits))
     scientific = (least < 0) + needed + (needed > 1) + 4 + (top >= 100 or bottom <= -100)
