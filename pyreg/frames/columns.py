@@ -1,16 +1,24 @@
 """How R's columns and row names are held in pandas."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, MappingView, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pyreg.base.arguments import quoted
+from pyreg.base.caller import user_scope
+from pyreg.base.errors import DataError, UnsupportedError
+from pyreg.formula.convert import as_factor, to_value
+from pyreg.formula.values import Factor
+
 # The options with which pandas reads decimals exactly; from 3.1 it always does, and deprecates being asked.
 EVERY_DIGIT: dict[str, Any] = (
     {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
 )
+_R_CLASSES = {"f": "numeric", "i": "integer", "u": "integer", "b": "logical", "m": "difftime"}
+_KINDS_OF_OBJECTS = {"floating": "f", "mixed-integer-float": "f", "decimal": "f", "integer": "i", "boolean": "b"}
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
@@ -78,3 +86,127 @@ def stored_column(values: np.ndarray, about: Mapping[str, Any]) -> Any:
         case "POSIXct":
             return time_column(values, about["zone"])
     return values
+
+
+def as_column(x: Any, name: str) -> Any:
+    """A scalar or any vector as a NumPy or pandas array, which may share the caller's memory."""
+    if isinstance(x, pd.Series | pd.Index):
+        return x.to_numpy() if isinstance(x.dtype, np.dtype) else x.array
+    if isinstance(x, pd.api.extensions.ExtensionArray):
+        return x
+    if isinstance(x, range):
+        return np.arange(x.start, x.stop, x.step)
+    if isinstance(x, Mapping | set | frozenset) or callable(x):
+        raise DataError(f"{name!r} should be a vector or a single value, not a {type(x).__name__}")
+    if isinstance(x, np.ma.MaskedArray):
+        x = x.tolist()
+    try:
+        array = np.atleast_1d(list(x) if isinstance(x, Iterator | MappingView) else x)
+    except ValueError:
+        raise DataError(f"{name!r} should be a vector, but holds lists of different lengths") from None
+    if array.ndim > 1:
+        raise DataError(f"{name!r} should be a vector, but has shape {array.shape}")
+    if array.dtype.kind in "biufM":
+        return array
+    if array.dtype.kind == "U":  # NumPy spells a NaN among strings as "nan"
+        return np.atleast_1d(np.array(x, dtype=object)) if isinstance(x, list | tuple) else array.astype(object)
+    match pd.api.types.infer_dtype(array):
+        case "boolean":
+            return pd.array(array, dtype="boolean")
+        case "integer" | "floating" | "mixed-integer-float":
+            return np.where(pd.isna(array), np.nan, array).astype(float)
+        case "date" | "datetime":
+            return pd.to_datetime(array).array
+    return array
+
+
+def as_frame(x: Any, verb: str) -> pd.DataFrame:
+    """A pandas frame as it is; a dict of columns, a matrix, or a Polars or Arrow table as a pandas frame."""
+    if isinstance(x, pd.DataFrame):
+        return x
+    if isinstance(x, np.ndarray) and x.ndim == 2:
+        return pd.DataFrame(x, index=numbered_rows(len(x)), columns=[f"V{j + 1}" for j in range(x.shape[1])])
+    if is_foreign_frame(x):
+        import narwhals
+
+        frame = narwhals.from_native(x, eager_only=True).to_pandas()
+        return frame.set_axis(numbered_rows(len(frame)))
+    if not isinstance(x, Mapping):
+        raise UnsupportedError(f"{verb} takes a frame or a matrix, not a {type(x).__name__}")
+    columns = [as_column(column, str(name)) for name, column in x.items()]
+    if len(set(map(len, columns))) > 1:
+        raise DataError(f"{verb} needs columns of one length, but they have {sorted(set(map(len, columns)))} rows")
+    return assemble(list(x), columns, numbered_rows(len(columns[0]) if columns else 0))
+
+
+def is_foreign_frame(x: Any) -> bool:
+    return hasattr(x, "schema") and hasattr(x, "columns") and not isinstance(x, pd.DataFrame | pd.Series)
+
+
+def is_tabular(x: Any) -> bool:
+    """Whether `x` has rows and columns."""
+    return isinstance(x, pd.DataFrame) or (isinstance(x, np.ndarray) and x.ndim == 2) or is_foreign_frame(x)
+
+
+def frame_columns(frame: pd.DataFrame) -> list[tuple[Any, Any]]:
+    """Each column's name and array; names may repeat."""
+    return [(name, as_column(column, "")) for name, column in frame.items()]
+
+
+def flattened(name: str, x: Any) -> list[tuple[str, Any]]:
+    """A named vector as one column; a named matrix or frame as `name.1` or `name.part`, as in R's data.frame."""
+    if not is_tabular(x):
+        return [(name, as_column(x, name))]
+    parts = list(enumerate(x.T, 1)) if isinstance(x, np.ndarray) else frame_columns(as_frame(x, name))
+    return [(name if len(parts) == 1 else f"{name}.{part}", column) for part, column in parts]
+
+
+def r_class(column: Any) -> str:
+    """What R would call this array: numeric, integer, logical, factor, character, Date, POSIXct or difftime."""
+    if isinstance(column, pd.Categorical):
+        return "factor"
+    kind = column.dtype.kind
+    if kind == "M":
+        times = pd.DatetimeIndex(column).dropna()
+        return "Date" if times.tz is None and (times == times.normalize()).all() else "POSIXct"
+    if column.dtype == object:
+        kind = _KINDS_OF_OBJECTS.get(pd.api.types.infer_dtype(column), "O")
+    return _R_CLASSES.get(kind, "character")
+
+
+def as_floats(column: Any) -> np.ndarray:
+    """Numbers or logicals as doubles, NaN where missing."""
+    if not isinstance(column, np.ndarray):
+        return column.to_numpy(dtype=float, na_value=np.nan)
+    return (np.where(pd.isna(column), np.nan, column) if column.dtype == object else column).astype(float, copy=False)
+
+
+def numeric_matrix(x: Any, verb: str) -> np.ndarray:
+    """A frame, matrix or vector of numbers as rows by columns of doubles."""
+    if isinstance(x, np.ndarray) and x.ndim == 2 and x.dtype.kind in "biuf":
+        return x.astype(float, copy=False)
+    if is_tabular(x) or isinstance(x, Mapping):
+        x = as_frame(x, verb)
+        if all(dtype.kind in "biuf" for dtype in x.dtypes):
+            return x.to_numpy(dtype=float, na_value=np.nan)
+        columns = frame_columns(x)
+    else:
+        columns = [(getattr(x, "name", None) or "x", as_column(x, "x"))]
+    if others := [name for name, column in columns if r_class(column) not in ("numeric", "integer", "logical")]:
+        raise DataError(f"{verb} needs numbers; leave out or convert {quoted(others)}")
+    return np.array([as_floats(column) for _, column in columns]).T
+
+
+def as_categorical(column: Any) -> pd.Categorical:
+    """The column as R's `as.factor` makes it: levels are text, and those of a factor stay, used or not."""
+    value = to_value(pd.Categorical(column) if column.dtype.kind == "M" else column, "x")
+    factor = value if isinstance(value, Factor) else as_factor(value)
+    return pd.Categorical.from_codes(factor.codes, dtype=pd.CategoricalDtype(factor.levels, factor.ordered))
+
+
+def variable_name(x: Any) -> str | None:
+    """The caller's variable that holds this very vector: R labels `table(x)` and `cbind(x, y)` with such names."""
+    if np.isscalar(x):
+        return None
+    scopes = getattr(user_scope(), "maps", [])
+    return next((name for scope in scopes for name, value in scope.items() if value is x and name[0] != "_"), None)

@@ -1,0 +1,138 @@
+"""Data sets of CRAN packages that do not ship with pyreg. Archives are read in memory: nothing is run or unpacked."""
+
+import hashlib
+import io
+import os
+import re
+import tarfile
+import tempfile
+import warnings
+import zlib
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pyreg.base.arguments import did_you_mean, quoted
+from pyreg.base.errors import ArgumentError, DataError, DataWarning
+from pyreg.frames.columns import numbered_rows
+from pyreg.frames.delimited import read_table
+from pyreg.frames.files import R_DATA_SUFFIXES, load, split_suffix
+from pyreg.frames.sources import decompressed, download, is_address
+
+_PACKAGE_NAME = re.compile(r"[A-Za-z][A-Za-z0-9.]*")
+_VERSION = re.compile(r"[0-9]+([.-][0-9]+)*")
+_TEXT_SUFFIXES = (".tab", ".txt", ".csv")
+
+
+def package_data(name: str | None, package: str, repos: str) -> Any:
+    """The data set `name` of a package, or with no name a list of its data sets."""
+    if not _PACKAGE_NAME.fullmatch(package):
+        raise ArgumentError(f"package={package!r} is not an R package's name, which has letters, digits and dots")
+    if not is_address(repos):
+        raise ArgumentError(f"repos={repos!r} should be a CRAN mirror's address, starting with https:// or http://")
+    files = _data_files(_cached_archive(package) or _fetch_archive(package, repos.rstrip("/")))
+    known, unreadable = [], []
+    # A set is usually in the file of its own name, but an R data file may hold any objects.
+    for path in sorted(files, key=lambda path: split_suffix(path)[0] != name):
+        stem, suffix = split_suffix(path)
+        file = io.BytesIO(files[path])
+        file.name = path
+        if suffix in _TEXT_SUFFIXES:
+            if stem == name:
+                return read_table(file, header=True, sep=None if suffix == ".csv" else "", stringsAsFactors=True)
+            known.append(stem)
+        elif suffix in R_DATA_SUFFIXES:
+            objects = load(file) if stem == name else _load_in_passing(file, unreadable)
+            if name in objects or (stem == name and len(objects) == 1):
+                return objects[name] if name in objects else objects.popitem()[1]
+            if stem == name:
+                raise DataError(f"{name!r} in {package} is a bundle; ask for one of {quoted(objects)}")
+            known += objects
+    if name is None:
+        return pd.DataFrame({"Package": package, "Item": sorted(known)}, index=numbered_rows(len(known)))
+    if (name, ".r") in map(split_suffix, files):
+        raise DataError(
+            f"{package} makes {name!r} with R code, which pyreg does not run; use saveRDS in R, then readRDS"
+        )
+    hint = did_you_mean(name, known) or (f"; it has {quoted(sorted(known))}" if known else "")
+    caveat = f" (could not read {quoted(unreadable)})" if unreadable else ""
+    raise DataError(f"there is no data set called {name!r} in {package}{hint}{caveat}")
+
+
+def cache_folder() -> Path:
+    """Where downloaded packages are kept: $PYREG_CACHE, else pyreg in the user's cache folder."""
+    caches = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or "~/.cache"
+    return Path(os.environ.get("PYREG_CACHE") or Path(caches, "pyreg")).expanduser()
+
+
+def _load_in_passing(file: io.BytesIO, unreadable: list[str]) -> dict[str, Any]:
+    """The objects of a file that was not asked for by name, whose faults should not stop the search."""
+    try:
+        with warnings.catch_warnings(action="ignore", category=DataWarning):
+            return load(file)
+    except DataError:
+        unreadable.append(file.name)
+        return {}
+
+
+def _cached_archive(package: str) -> Path | None:
+    archives = cache_folder().glob(f"{package}_*.tar.gz")
+    return max(archives, key=lambda path: [int(part) for part in re.findall(r"[0-9]+", path.name)], default=None)
+
+
+def _fetch_archive(package: str, repos: str) -> Path:
+    folder = cache_folder()
+    by_hand = f"put the package's source, {package}_VERSION.tar.gz, in {folder}"
+    try:
+        records = _package_records(download(f"{repos}/src/contrib/PACKAGES.gz"), repos)
+        record = records.get(package, {})
+        if not _VERSION.fullmatch(record.get("Version", "")):
+            hint = did_you_mean(package, records) or "."
+            raise DataError(f"{repos} has no package {package!r}{hint} If it was archived or is elsewhere, {by_hand}")
+        archive = folder / f"{package}_{record['Version']}.tar.gz"
+        contents = download(f"{repos}/src/contrib/{archive.name}")
+    except OSError as error:
+        raise DataError(
+            f"{package} does not ship with pyreg and could not be downloaded from {repos} "
+            f"({getattr(error, 'reason', error)}). Try again online, choose another mirror with repos=, or {by_hand}"
+        ) from None
+    checksum = hashlib.md5(contents, usedforsecurity=False).hexdigest()
+    if record.get("MD5sum", checksum) != checksum:
+        raise DataError(f"{archive.name} from {repos} arrived damaged; try again, or choose another mirror with repos=")
+    _store(contents, archive)
+    return archive
+
+
+def _package_records(index: bytes, repos: str) -> dict[str, dict[str, str]]:
+    paragraphs = decompressed(index, f"the index of {repos}").decode(errors="replace").replace("\r", "").split("\n\n")
+    records = (dict(re.findall(r"^(Package|Version|MD5sum): *(\S+)", text, re.MULTILINE)) for text in paragraphs)
+    # CRAN lists some packages again, further down, in versions for other releases of R.
+    return {record["Package"]: record for record in reversed(list(records)) if "Package" in record}
+
+
+def _store(contents: bytes, archive: Path) -> None:
+    """Write the archive whole or not at all."""
+    try:
+        archive.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=archive.parent) as scratch:
+            partial = Path(scratch, "download")
+            partial.write_bytes(contents)
+            partial.replace(archive)
+    except OSError as error:
+        raise DataError(f"cannot write to {archive.parent} ({error.strerror}); set PYREG_CACHE to a folder") from None
+
+
+def _data_files(archive: Path) -> dict[str, bytes]:
+    """The contents of the plain files in the package's data folder."""
+    try:
+        with tarfile.open(archive) as members:
+            return {
+                member.name: file.read()
+                for member in members
+                if member.isfile()
+                and member.name.split("/")[1:-1] == ["data"]
+                and (file := members.extractfile(member))
+            }
+    except (tarfile.TarError, OSError, EOFError, zlib.error):
+        raise DataError(f"{archive} is damaged; delete it, and it will be downloaded again") from None

@@ -1,0 +1,181 @@
+"""Finding the table in a text file: its separator, decimal mark, header and width."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from pyreg.base.errors import DataError, DataWarning, warn
+
+WHITESPACE = ""
+_SEPARATORS = (",", ";", "\t", "|")
+_SAMPLE_ROWS = 200
+_SAMPLE_CHARACTERS = 1_000_000
+_MOST_TITLE_ROWS = 10
+_NUMBER = re.compile(r"\s*[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s*")
+_GROUPED_THOUSANDS = re.compile(r"\s*[-+]?[1-9]\d{0,2}[.,]\d{3}\s*")
+
+
+@dataclass(frozen=True)
+class Row:
+    first_line: int
+    last_line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(bool(cell.strip()) for cell in self.cells)
+
+
+@dataclass(frozen=True)
+class TextTable:
+    """Text whose first line is line `skipped + 1` of the file called `name`."""
+
+    name: str
+    text: str
+    sep: str
+    quote: str
+    skipped: int = 0
+
+    def rows(self, characters: int | None = None) -> Iterator[Row]:
+        """The rows that are not blank, from the first so many characters."""
+        lines: Iterator[str] = io.StringIO(self.text[:characters])
+        if self.sep == WHITESPACE:
+            lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+        reader = csv.reader(
+            lines,
+            delimiter=self.sep or " ",
+            skipinitialspace=self.sep == WHITESPACE,
+            quotechar=self.quote or '"',
+            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
+        )
+        previous = self.skipped
+        try:
+            for cells in reader:
+                row = Row(previous + 1, self.skipped + reader.line_num, cells)
+                previous = row.last_line
+                if len(cells) > 1 or (cells and cells[0].strip()):
+                    yield row
+        except csv.Error:
+            raise DataError(
+                f'line {previous + 1} of {self.name} opens a quote that does not close; mend it, or pass quote=""'
+            ) from None
+
+    def sample(self) -> list[Row]:
+        """The first rows, whole."""
+        rows = list(islice(self.rows(_SAMPLE_CHARACTERS), _SAMPLE_ROWS + 1))
+        cut_short = len(rows) > _SAMPLE_ROWS or len(self.text) > _SAMPLE_CHARACTERS
+        return rows[:-1] if cut_short and len(rows) > 2 else rows
+
+    def after_line(self, line: int) -> "TextTable":
+        if line <= self.skipped:
+            return self
+        start = 0
+        for _ in range(line - self.skipped):
+            start = self.text.find("\n", start) + 1 or len(self.text)
+        return replace(self, text=self.text[start:], skipped=line)
+
+
+def is_number(cell: str) -> bool:
+    """Whether the cell is a plain number, with either decimal mark."""
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def without_comments(text: str, sep: str, quotes: str, comment: str) -> str:
+    """The text with comments cut and every quoted field in the first kind of quote, the only kind the parser knows."""
+    escaped = sep == WHITESPACE and bool(quotes) and "\\" + quotes[0] in text
+    if not (escaped or any(mark in text for mark in comment + quotes[1:])):
+        return text
+    edge = r"\s" + re.escape(sep)
+    body = r"(?:\\.|[^{0}\\])*" if sep == WHITESPACE else "(?:{0}{0}|[^{0}])*"
+    patterns = [f"(?<![^{edge}]){mark}{body.format(mark)}{mark}(?![^{edge}])" for mark in map(re.escape, quotes)]
+    patterns += [re.escape(comment) + ".*"] if comment else []
+
+    def rewritten(match: re.Match[str]) -> str:
+        mark, inside = match[0][0], match[0][1:-1]
+        if mark == comment:
+            return ""
+        inside = inside.replace("\\" + mark if sep == WHITESPACE else mark * 2, mark)
+        return quotes[0] + inside.replace(quotes[0], quotes[0] * 2) + quotes[0]
+
+    return re.sub("|".join(patterns), rewritten, text)
+
+
+def with_best_separator(table: TextTable) -> TextTable:
+    """The table split by the separator that gives most rows one same width; its own separator wins a tie."""
+    best, best_share = table, _share_of_even_rows(table)
+    for sep in _SEPARATORS:
+        if best_share < 1 and sep != table.sep and sep in table.text[:_SAMPLE_CHARACTERS]:
+            other = replace(table, sep=sep)
+            share = _share_of_even_rows(other)
+            if share > best_share and _splits_a_header(other):
+                best, best_share = other, share
+    return best
+
+
+def without_empty_rows(table: TextTable) -> TextTable:
+    """The table with lines of separators alone, a spreadsheet's empty rows, made blank."""
+    if table.sep == WHITESPACE:
+        return table
+    sep = re.escape(table.sep)
+    text, count = re.subn(f"\n{sep}[{sep} ]*(?![^\n])", "\n", table.text)
+    if count:
+        warn(f"{table.name}: left out {count} empty row{'s' * (count > 1)}", DataWarning)
+    return replace(table, text=text)
+
+
+def title_rows(rows: list[Row]) -> int:
+    """How many sparse rows stand above one that is clearly the header."""
+    width = _usual_width(rows)
+    most_filled = max(row.filled for row in rows)
+    for i, row in enumerate(rows[: _MOST_TITLE_ROWS + 1]):
+        if row.filled > max(1, most_filled // 2):
+            if i == 0 or "NA" in row.cells or any(map(is_number, row.cells)):
+                return 0
+            numbers_below = any(is_number(cell) for below in rows[i + 1 :] for cell in below.cells)
+            lone_cells = width > 2 and all(above.filled <= 1 for above in rows[:i])
+            return i if numbers_below or lone_cells else 0
+    return 0
+
+
+def decimal_mark(table: TextTable, rows: list[Row], usual: str) -> str:
+    """The decimal mark that the rows show. A mark seen only as in 1,234 is trusted only where it is customary."""
+    if table.sep == ",":
+        return usual
+    numbers = [(row.first_line, cell) for row in rows for cell in row.cells if is_number(cell)]
+    marked = {mark: [(line, cell) for line, cell in numbers if mark in cell] for mark in ".,"}
+    certain = {mark: sum(not _GROUPED_THOUSANDS.fullmatch(cell) for _, cell in marked[mark]) for mark in ".,"}
+    if certain["."] != certain[","]:
+        return max(certain, key=certain.__getitem__)
+    customary, other = ",." if table.sep == ";" else ".,"
+    if marked[other] and not marked[customary]:
+        line, cell = marked[other][0]
+        raise DataError(
+            f"{cell!r} on line {line} of {table.name} could be a decimal or thousands; "
+            f"pass dec={other!r} if it is a decimal, else save the file without thousands separators"
+        )
+    return customary
+
+
+def _usual_width(rows: list[Row]) -> int:
+    counts = Counter(len(row.cells) for row in rows)
+    return max(counts, key=lambda width: (counts[width], width), default=0)
+
+
+def _share_of_even_rows(table: TextTable) -> float:
+    try:
+        rows = table.sample()
+    except DataError:
+        return 0
+    width = _usual_width(rows[title_rows(rows) :]) if rows else 0
+    return sum(len(row.cells) == width for row in rows) / len(rows) if width > 1 else 0
+
+
+def _splits_a_header(table: TextTable) -> bool:
+    """False for one column of text that merely contains the separator."""
+    rows = table.sample()
+    rows = rows[title_rows(rows) :]
+    return len(rows[0].cells) >= max(2, _usual_width(rows) - 1)
