@@ -60,10 +60,18 @@ def plain_name(function: str) -> str:
 
 _NUMPY_NAMES = {
     **{f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "tan2")},
-    **{"ceil": "ceiling", "where": "ifelse", "maximum": "pmax", "minimum": "pmin", "isnan": "is.na"},
-    **{"power": "^", "pow": "^", "absolute": "abs", "fabs": "abs"},
+    "ceil": "ceiling",
+    "where": "ifelse",
+    "maximum": "pmax",
+    "minimum": "pmin",
+    "isnan": "is.na",
+    "power": "^",
+    "pow": "^",
+    "absolute": "abs",
+    "fabs": "abs",
     # These divide by n, R's by n - 1: never swap one for the other.
-    **{"var": "np.var", "std": "np.std"},
+    "var": "np.var",
+    "std": "np.std",
 }
 
 

@@ -28,9 +28,15 @@ CONSTANTS = {
     **dict.fromkeys(["np.e", "math.e"], np.e),
     **dict.fromkeys(["np.inf", "math.inf"], np.inf),
     **dict.fromkeys(["np.nan", "math.nan"], np.nan),
-    **{"T": True, "True": True, "F": False, "False": False, "None": None},
-    **{"letters": tuple(string.ascii_lowercase), "LETTERS": tuple(string.ascii_uppercase)},
-    **{"month.name": _MONTHS, "month.abb": tuple(month[:3] for month in _MONTHS)},
+    "T": True,
+    "True": True,
+    "F": False,
+    "False": False,
+    "None": None,
+    "letters": tuple(string.ascii_lowercase),
+    "LETTERS": tuple(string.ascii_uppercase),
+    "month.name": _MONTHS,
+    "month.abb": tuple(month[:3] for month in _MONTHS),
 }
 _EXTRACTORS = ("$", "[", "[[")
 _SIZES = ("length", "nrow", "NROW", "ncol", "NCOL")

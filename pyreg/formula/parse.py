@@ -43,7 +43,9 @@ _RESPELLED = {
     **dict.fromkeys("−–—‐‑", "-"),
     **dict.fromkeys("∼˜～", "~"),
     **dict.fromkeys("∗×", "*"),
-    **{"≤": "<=", "≥": ">=", "≠": "!="},
+    "≤": "<=",
+    "≥": ">=",
+    "≠": "!=",
 }
 KEYWORDS = {
     "TRUE": Constant(True),
