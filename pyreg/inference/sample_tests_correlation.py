@@ -15,6 +15,7 @@ from pyreg.formula.terms import as_formula
 from pyreg.frames.statistics import cov
 from pyreg.inference.sample_tests_input import (
     check_same_length,
+    dot,
     formula_variables,
     is_formula,
     match_alternative,
@@ -29,6 +30,7 @@ __all__ = ["cor_test"]
 
 _SPEARMAN_COUNTED, _SPEARMAN_SERIES = 9, 1290  # the most pairs for each way to Spearman's "exact" p-value
 _KENDALL_EXACT, _KENDALL_MOST = 49, 500  # the most pairs for Kendall's exact p-value: by default, and on request
+_KENDALL_COMPARED = 400  # up to here, comparing all pairs is quicker than setting up a merge sort
 
 
 def cor_test(
@@ -87,7 +89,7 @@ def _complete_pairs(x: Floats, y: Floats, names: list[str], method: str) -> tupl
 
 def _correlation(x: Floats, y: Floats) -> float:
     x, y = x - x.sum() / len(x), y - y.sum() / len(y)
-    return max(-1.0, min(1.0, float(x @ y) / (sqrt(x @ x) * sqrt(y @ y))))
+    return max(-1.0, min(1.0, dot(x, y) / (sqrt(dot(x, x)) * sqrt(dot(y, y)))))
 
 
 def _t_value(r: float, df: int) -> float:
@@ -120,7 +122,7 @@ def _can_be_exact(wanted: bool, has_ties: bool) -> bool:
 def _spearman(x: Floats, y: Floats, alternative: str, exact: bool | None, continuity: bool) -> dict[str, Any]:
     n, (x, x_tied), (y, y_tied) = len(x), _ranks(x), _ranks(y)
     rho, middle = _correlation(x, y), (n**3 - n) / 6
-    s = middle * (1 - rho) if x_tied or y_tied else float((x - y) @ (x - y))
+    s = middle * (1 - rho) if x_tied or y_tied else dot(x - y, x - y)
     if _can_be_exact(exact is None or exact, x_tied or y_tied) and n <= _SPEARMAN_SERIES:
         # S is symmetric about its middle, and is small when rho is large.
         less, greater = _spearman_at_least(s, n), _spearman_at_least(2 * middle - s, n)
@@ -167,7 +169,7 @@ def _spearman_counts(n: int) -> list[int]:
 
 
 def _kendall(x: Floats, y: Floats, alternative: str, exact: bool | None, continuity: bool) -> dict[str, Any]:
-    n, score = len(x), cov(x, y, method="kendall") / 2  # concordant less discordant pairs
+    n, score = len(x), _kendall_score(x, y)
     (x_pairs, x_triples, x_spread), (y_pairs, y_triples, y_spread) = _tie_sums(x), _tie_sums(y)
     pairs = n * (n - 1)
     tau = 2 * score / sqrt((pairs - x_pairs) * (pairs - y_pairs))
@@ -186,10 +188,18 @@ def _kendall(x: Floats, y: Floats, alternative: str, exact: bool | None, continu
     return {"method": "Kendall's rank correlation tau", **findings}
 
 
+def _kendall_score(x: Floats, y: Floats) -> float:
+    """Concordant pairs less discordant ones."""
+    if len(x) > _KENDALL_COMPARED:
+        return float(cov(x, y, method="kendall")) / 2
+    rising, y_rising = x[:, None] < x, y[:, None] < y
+    return float(np.count_nonzero(rising & y_rising) - np.count_nonzero(rising & y_rising.T))
+
+
 def _tie_sums(x: Floats) -> tuple[float, float, float]:
     sizes = np.unique(x, return_counts=True)[1].astype(float)
     pairs = sizes * (sizes - 1)
-    return float(pairs.sum()), float(pairs @ (sizes - 2)), float(pairs @ (2 * sizes + 5))
+    return float(pairs.sum()), dot(pairs, sizes - 2), dot(pairs, 2 * sizes + 5)
 
 
 def _kendall_chances(n: int) -> Floats:

@@ -34,6 +34,11 @@ def observed(x: Floats, name: str) -> Floats:
     return x[x == x]
 
 
+def dot(x: Floats, y: Floats) -> float:
+    """The inner product. On long vectors BLAS would wake its threads, which can cost more than the sum."""
+    return float(x @ y if len(x) < 5000 else np.einsum("i,i", x, y))
+
+
 def check_same_length(first: int, second: int, first_name: str, second_name: str) -> None:
     """Two vectors that are matched by position must be equally long."""
     if first != second:

@@ -21,6 +21,7 @@ from pyreg.inference.sample_tests_adjust import METHODS, adjusted
 from pyreg.inference.sample_tests_input import (
     check_finite,
     check_same_length,
+    dot,
     formula_variables,
     is_formula,
     match_alternative,
@@ -39,7 +40,7 @@ __all__ = ["pairwise_t_test", "t_test"]
 
 
 class _Moments(NamedTuple):
-    count: int
+    size: int
     mean: float
     squares: float  # about the mean
 
@@ -223,26 +224,26 @@ def _moments(x: Floats, name: str) -> _Moments:
         raise DataError(f"{name!r} has no values that are not missing")
     mean = float(x.sum(dtype=np.longdouble) / len(x))  # as wide as R's sum, so that a tie prints the same digit
     centred = x - mean
-    return _Moments(len(x), mean, float(centred @ centred))
+    return _Moments(len(x), mean, dot(centred, centred))
 
 
 def _contrast(moments: Sequence[_Moments], names: Sequence[str], var_equal: bool) -> _Contrast:
     """One mean or the difference of two, with its standard error and degrees of freedom."""
-    df: float = sum(part.count - 1 for part in moments)
+    df: float = sum(part.size - 1 for part in moments)
     for part, name in zip(moments, names, strict=True):
-        if part.count < 2 and not (var_equal and df):
+        if part.size < 2 and not (var_equal and df):
             raise DataError(f"{name!r} has only 1 value; a t-test needs at least 2")
     if var_equal:
-        variances = [sum(part.squares for part in moments) / df / part.count for part in moments]
+        variances = [sum(part.squares for part in moments) / df / part.size for part in moments]
     else:
-        variances = [part.squares / (part.count - 1) / part.count for part in moments]
+        variances = [part.squares / (part.size - 1) / part.size for part in moments]
     error = sqrt(sum(variances))
     if error <= 10 * EPSILON * max(abs(part.mean) for part in moments):
         raise DataError(f"the values of {quoted(names)} are essentially constant, so there is no standard error")
     if len(moments) == 1:
         return _Contrast(moments[0].mean, error, df)
     if not var_equal:
-        df = 1 / sum((v / error**2) ** 2 / (part.count - 1) for v, part in zip(variances, moments, strict=True))
+        df = 1 / sum((v / error**2) ** 2 / (part.size - 1) for v, part in zip(variances, moments, strict=True))
     return _Contrast(moments[0].mean - moments[1].mean, error, df)
 
 
@@ -257,7 +258,7 @@ def _pooled(values: Floats, groups: Factor, name: str) -> tuple[Floats, Floats, 
     sizes = np.where(sizes > 0, sizes, np.nan)
     means = np.bincount(codes, observed(values, name), count) / sizes
     centred = values - means[codes]
-    return means, centred @ centred / df / sizes, df
+    return means, dot(centred, centred) / df / sizes, df
 
 
 def _pair_by_pair(

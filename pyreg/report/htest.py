@@ -1,7 +1,7 @@
 """The result of a hypothesis test: R's class "htest"."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from pyreg.report.layout import Cells, vector_lines, wrap_text
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number, format_numbers, format_pvalues
 
-Named = Mapping[str, float] | pd.Series
+Named: TypeAlias = Mapping[str, float] | pd.Series
 _RELATIONS = {"two.sided": "not equal to", "less": "less than", "greater": "greater than"}
 
 

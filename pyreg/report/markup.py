@@ -3,12 +3,13 @@
 import html
 import re
 from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 import pandas as pd
 
 from pyreg.report.layout import Cells, frame_cells, visible
 
-Part = str | pd.DataFrame | Cells
+Part: TypeAlias = str | pd.DataFrame | Cells
 
 # No colour is named, so that the page's own show through in a light theme and in a dark one.
 _STYLE = (

@@ -50,7 +50,8 @@ class PrintedFrame(Report, pd.DataFrame):
 
     def __deepcopy__(self, memo: Any = None) -> Self:
         twin = type(self).__new__(type(self))
-        twin.__setstate__(copy.deepcopy(self.__getstate__() | {"_mgr": None}, memo) | {"_mgr": self.copy()._mgr})
+        state: Any = self.__getstate__()
+        twin.__setstate__(copy.deepcopy(state | {"_mgr": None}, memo) | {"_mgr": self.copy()._mgr})
         return twin
 
 
