@@ -14,7 +14,7 @@ from pyreg.formula import times
 from pyreg.formula.convert import as_numbers, length, strings_of, take
 from pyreg.formula.deparse import deparse
 from pyreg.formula.environment import Environment, Sample
-from pyreg.formula.syntax import Call, Node
+from pyreg.formula.syntax import Call, Constant, Node
 from pyreg.formula.values import Matrix, Text, Value
 
 T = TypeVar("T")
@@ -69,7 +69,8 @@ _NUMPY_NAMES = {
     "pow": "^",
     "absolute": "abs",
     "fabs": "abs",
-    # These divide by n, R's by n - 1: never swap one for the other.
+    # These differ from R's, which keep the order and divide by n - 1: never swap one for the other.
+    "unique": "np.unique",
     "var": "np.var",
     "std": "np.std",
 }
@@ -164,22 +165,33 @@ class Site:
         n = self.common_length(values)
         return [value if length(value) == 1 else stretched(value, n) for value in values]
 
-    def time_unit(self, value: Value) -> float | None:
-        """The seconds in one unit of an argument that is a date or a time, else None."""
-        return time_unit(self.node_of(value), self.env)
+    def clock(self, value: Value) -> times.Clock | None:
+        """How an argument counts time; None if it is no time."""
+        return _clock(self.node_of(value), self.env) if isinstance(value, np.ndarray) else None
 
 
-def time_unit(node: Node, env: Environment) -> float | None:
-    """The seconds in one unit of `node` if it is a date or a time, else None."""
+def clock_key(node: Node) -> str:
+    """Where the clock of a variable is kept among what is learned."""
+    return "clock of " + deparse(node)
+
+
+def _clock(node: Node, env: Environment) -> times.Clock | None:
     if isinstance(node, Call) and node.args:
         name = plain_name(node.function)
         if name in ("as.Date", "as.POSIXct"):
-            return times.DAY if name == "as.Date" else 1.0
-        if name in ("(", "I", "min", "max", "mean", "median", "c"):
-            return time_unit(node.args[0], env)
+            return times.Clock(times.DAY if name == "as.Date" else 1.0)
+        if name in ("(", "I", "min", "max", "mean", "median", "c", "unique", "sort"):
+            return _clock(node.args[0], env)
+        if name in ("+", "-") and len(node.args) == 2:  # a time that is moved is a time; a difference is a duration
+            clocks = list(filter(None, (_clock(arg, env) for arg in node.args)))
+            if len(clocks) < 2:
+                return next(iter(clocks), None)
+            unit = min(clock.unit for clock in clocks)
+            moment = [clock for clock in clocks if not clock.is_duration]
+            return moment[0]._replace(unit=unit) if len(moment) == 1 else times.Clock(unit, is_duration=True)
         if name not in ("$", "[", "[["):
             return None
-    return env.learned.get("unit of " + deparse(node)) if env.learned else None
+    return env.learned.get(clock_key(node)) if env.learned and not isinstance(node, Constant) else None
 
 
 def stretched(value: Value, n: int) -> Value:

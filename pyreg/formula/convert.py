@@ -19,6 +19,7 @@ from pyreg.formula.values import Factor, Logical, Matrix, Text, Value
 from pyreg.report.numbers import number_text
 
 MAX_LENGTH = 10_000_000
+MAX_LEVELS = 1_000_000
 _FLOAT = np.dtype(np.float64)
 _NUMBER_KINDS = ("floating", "integer", "mixed-integer-float", "decimal")
 _FEW = 200  # below this, a dict beats the set-up cost of pandas' hash table
@@ -53,12 +54,19 @@ def to_value(obj: Any, name: str) -> Value:
     return _from_foreign(obj, name)
 
 
-def _from_foreign(obj: Any, name: str) -> Value:
+def foreign_as_pandas(obj: Any) -> Any:
+    """A Polars or Arrow container as pandas; anything else as it is."""
     if type(obj).__module__.partition(".")[0] in ("polars", "pyarrow", "narwhals") and hasattr(obj, "to_pandas"):
         try:
-            return to_value(obj.to_pandas(), name)
+            return obj.to_pandas()
         except ImportError:  # Polars converts through pyarrow, which may be absent
-            return to_value(obj.to_list() if hasattr(obj, "to_list") else obj.to_numpy(), name)
+            return pd.DataFrame(obj.to_dict(as_series=False)) if hasattr(obj, "columns") else obj.to_list()
+    return obj
+
+
+def _from_foreign(obj: Any, name: str) -> Value:
+    if (native := foreign_as_pandas(obj)) is not obj:
+        return to_value(native, name)
     if hasattr(obj, "__array__") and not isinstance(obj, type):
         return _from_numpy(np.asarray(obj), name)
     kind = "function" if callable(obj) else type(obj).__name__
@@ -241,6 +249,8 @@ def as_factor(value: Value) -> Factor:
         levels = tuple(level for level, occurs in zip(factor.levels, used, strict=True) if occurs)
         return Factor(recode(factor.codes, np.cumsum(used) - 1), levels, factor.ordered)
     codes, distinct = distinct_numbers(as_numbers(value, "a factor's values"))
+    if len(distinct) > MAX_LEVELS:
+        raise LimitError(f"{len(distinct):,} distinct numbers are too many to be levels or text; is this an ID?")
     return factor_from_codes(codes, [number_text(number) for number in distinct.tolist()])
 
 

@@ -78,7 +78,7 @@ class _Writer:
 
     def write(self, text: str) -> None:
         self.pieces.append(text)
-        self.used += len(text)
+        self.used += len(text) if text.isascii() else len(text.encode(errors="replace"))  # R counts bytes
 
     def may_break(self, indented: bool) -> bool:
         """Start a new line if this one is full. Returns whether the construct being written has indented by now."""

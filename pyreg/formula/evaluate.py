@@ -1,23 +1,22 @@
 """Evaluating R expressions by walking the tree. Only the table of built-ins and the caller's functions can run."""
 
 import string
-from collections.abc import Mapping
-from types import SimpleNamespace
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pyreg.base.arguments import did_you_mean
-from pyreg.base.errors import DataError, FormulaError, PyregError
-from pyreg.formula import times
-from pyreg.formula.builtin import BUILTINS, Site, match_arguments, plain_name
-from pyreg.formula.convert import length, to_python, to_value
+from pyreg.base.errors import FormulaError
+from pyreg.formula import objects, times
+from pyreg.formula.builtin import BUILTINS, Site, clock_key, match_arguments, plain_name
+from pyreg.formula.convert import foreign_as_pandas, length, to_value
 from pyreg.formula.deparse import deparse
 from pyreg.formula.environment import Environment, Sample, UnknownVariable
-from pyreg.formula.functions import factors, indexing
+from pyreg.formula.functions import codings, factors, groups, indexing
 from pyreg.formula.syntax import EMPTY, Call, Constant, Missing, Name, Node, call
-from pyreg.formula.values import Factor, Logical, Matrix, Text, Value
+from pyreg.formula.values import Factor, Logical, Text, Value
 
 _MONTHS = (
     *("January", "February", "March", "April", "May", "June"),
@@ -28,10 +27,8 @@ CONSTANTS = {
     **dict.fromkeys(["np.e", "math.e"], np.e),
     **dict.fromkeys(["np.inf", "math.inf"], np.inf),
     **dict.fromkeys(["np.nan", "math.nan"], np.nan),
-    "T": True,
-    "True": True,
-    "F": False,
-    "False": False,
+    **dict.fromkeys(["T", "True"], True),
+    **dict.fromkeys(["F", "False"], False),
     "None": None,
     "letters": tuple(string.ascii_lowercase),
     "LETTERS": tuple(string.ascii_uppercase),
@@ -39,8 +36,10 @@ CONSTANTS = {
     "month.abb": tuple(month[:3] for month in _MONTHS),
 }
 _EXTRACTORS = ("$", "[", "[[")
-_SIZES = ("length", "nrow", "NROW", "ncol", "NCOL")
 _SECONDS = "<seconds>"  # no text parses to this call: it lets partitions agree on the unit of a time
+_ON_OBJECTS = frozenset([*objects.SIZES, *objects.LABELS, _SECONDS])
+# These take a function's name as an argument, which must not be looked up as a variable.
+_QUOTING = {"C": codings.quote_coding, "reorder": groups.quote_statistic, "ave": groups.quote_statistic}
 
 
 def evaluate(node: Node, env: Environment) -> Value:
@@ -48,12 +47,10 @@ def evaluate(node: Node, env: Environment) -> Value:
     if isinstance(node, Name):
         return _converted(_find(node.id, env), node, env)
     with np.errstate(all="ignore"):
-        if isinstance(node, Call) and not _builtin_name(node):
-            return _converted(_object(node, env), node, env)
-        value = _value(node, env)
-    if value is None:
+        found = _object(node, env)
+    if found is None:
         raise FormulaError(f"{deparse(node)} is NULL, so it has no values")
-    return value
+    return _converted(found, node, env)
 
 
 def evaluate_argument(node: Node, env: Environment) -> Value | None:
@@ -62,41 +59,49 @@ def evaluate_argument(node: Node, env: Environment) -> Value | None:
         return _value(node, env)
 
 
-def is_rowwise(node: Node) -> bool:
-    """Whether each row of `node` follows from that row and what was learned, so that it can run on partitions."""
-    if not isinstance(node, Call):
+def is_rowwise(node: Node, columns: Collection[str] | None = None) -> bool:
+    """Whether each row of `node` follows from that row and what was learned, so that it can run on partitions.
+
+    A name that is not one of `columns` counts as a constant; by default, any name may be a column.
+    """
+    return not _is_fixed(node, columns) and _is_local(node, columns)
+
+
+def _is_local(node: Node, columns: Collection[str] | None) -> bool:
+    if not isinstance(node, Call) or _is_fixed(node, columns):
         return True
     name = plain_name(node.function)
-    if name in ("[", "[["):
-        whole_columns = name == "[[" or (len(node.args) > 2 and node.args[1] == EMPTY)
-        return (whole_columns and is_rowwise(node.args[0])) or _is_fixed(node)
-    if name not in BUILTINS:
-        return name == "$" and is_rowwise(node.args[0])
-    if BUILTINS[name].kind in ("rowwise", "summary") or name == "c":
-        return all(map(is_rowwise, node.args))
-    return _is_fixed(node)
+    if name in _EXTRACTORS:
+        whole_columns = name != "[" or (len(node.args) > 2 and node.args[1] == EMPTY)
+        return whole_columns and _is_local(node.args[0], columns)
+    kind = BUILTINS[name].kind if name in BUILTINS else None
+    passes_rows = kind in ("rowwise", "summary") or (name == "c" and len(node.args) == 1)
+    if name in ("%in%", "is.element", "match") and not all(_is_fixed(arg, columns) for arg in node.args[1:]):
+        return False
+    return passes_rows and all(_is_local(arg, columns) for arg in node.args)
 
 
-def _is_fixed(node: Node) -> bool:
+def _is_fixed(node: Node, columns: Collection[str] | None) -> bool:
     """Whether `node` is the same on every partition, as `1:3` and `seq(min(x), max(x), 5)` are."""
-    if not isinstance(node, Call):
-        return isinstance(node, Constant) or node == EMPTY or node.id in CONSTANTS
+    if isinstance(node, Name):
+        return node.id not in columns if columns is not None else node.id in CONSTANTS or not node.id
+    if isinstance(node, Constant):
+        return True
     known = BUILTINS.get(plain_name(node.function))
     if known is not None and known.kind == "summary":
-        return is_rowwise(node)
-    return (known is not None or node.function == "[") and all(map(_is_fixed, node.args))
+        return all(_is_local(arg, columns) for arg in node.args)
+    return (known is not None or node.function in _EXTRACTORS) and all(_is_fixed(arg, columns) for arg in node.args)
 
 
 def _value(node: Node, env: Environment) -> Value | None:
     if isinstance(node, Constant):
         return _constant(node.value)
-    if isinstance(node, Call) and (name := _builtin_name(node)):
+    if isinstance(node, Call) and (name := _builtin_name(node, env)):
         return _call(name, node, env)
-    found = None if node == EMPTY else _object(node, env)
+    found = _object(node, env)
     if found is None:
         return None
     value = _converted(found, node, env)
-    env.longest = max(env.longest, length(value))
     return factors.in_fitted_levels(value, node, env) if env.frozen or isinstance(value, Factor | Text) else value
 
 
@@ -119,57 +124,45 @@ def _find(name: str, env: Environment) -> Any:
         if name not in CONSTANTS:
             raise UnknownVariable(name) from None
         return CONSTANTS[name]
-    return CONSTANTS[name] if name in CONSTANTS and callable(found) else found
+    return CONSTANTS[name] if name in CONSTANTS and callable(found) else foreign_as_pandas(found)
 
 
 def _converted(found: Any, node: Node, env: Environment) -> Value:
     """`found` as a value; times are counted in the unit that they had at the fit."""
-    value = to_value(found, node.id if isinstance(node, Name) else deparse(node))
-    if isinstance(value, Text) and env.frozen and (unit := env.learned.get("unit of " + deparse(node))):
-        return times.parse_times(value, deparse(node)) / unit
-    if not isinstance(value, np.ndarray) or value is found:
-        return value
+    value = found if isinstance(found, Logical) else to_value(found, node.id if isinstance(node, Name) else _text(node))
+    env.longest = max(env.longest, length(value))
+    if isinstance(value, Text) and env.frozen and (clock := env.learned.get(clock_key(node))):
+        return clock.seconds(value, _text(node)) / clock.unit
     native = found._values if isinstance(found, pd.Series) else found
-    if native is value or (seconds := times.seconds_of(native)) is None:
+    if not isinstance(value, np.ndarray) or value is native or (read := times.read_times(native)) is None:
         return value
-    return seconds / env.learn("unit of " + deparse(node), _time_unit, (call(_SECONDS, node),), (seconds,))
+    seconds, in_seconds = read
+
+    def learner(sample: Sample) -> times.Clock:
+        return in_seconds._replace(unit=times.DAY) if all(sample.map(times.whole_days)) else in_seconds
+
+    return seconds / env.learn(clock_key(node), learner, (call(_SECONDS, node),), (seconds,)).unit
 
 
-def _time_unit(sample: Sample) -> float:
-    return times.DAY if all(sample.map(times.whole_days)) else 1.0
+def _text(node: Node) -> str:
+    return deparse(node)[:200]
 
 
 def _object(node: Node, env: Environment) -> Any:
     """`node` before conversion, so that it may be a frame, a dict or a fit."""
     if isinstance(node, Name):
-        return _find(node.id, env)
-    if not isinstance(node, Call) or _builtin_name(node):
+        return _find(node.id, env) if node.id else None
+    if isinstance(node, Constant) or _builtin_name(node, env):
         return _value(node, env)
     if node.function not in _EXTRACTORS:
         return _call_own(node, env)
-    owner, what = _object(node.args[0], env), deparse(node.args[0])
-    if node.function == "$":
-        return _field(owner, node.args[1].id, what)  # type: ignore[union-attr]
+    owner = _object(node.args[0], env)
+    if node.function == "$" and isinstance(node.args[1], Name):
+        return objects.field(owner, node.args[1].id, _text(node.args[0]))
     site = Site(node.function, node, env, [None, *_positional_values(node.args[1:], env)])
     if isinstance(owner, Mapping):
-        return _field(owner, site.string(site.args[1], "the name"), what)
+        return objects.field(owner, site.string(site.args[1], "the name"), _text(node.args[0]))
     return indexing.extract(site, owner)
-
-
-def _field(owner: Any, name: str, what: str) -> Any:
-    if isinstance(owner, Mapping) or hasattr(owner, "column_names") or hasattr(type(owner), "columns"):
-        names = list(owner if isinstance(owner, Mapping) else getattr(owner, "column_names", None) or owner.columns)
-        for label in names:
-            if str(label) == name:
-                return owner[label]
-        raise DataError(f"{what!r} has no column {name!r}{did_you_mean(name, names)}")
-    attribute = name.replace(".", "_")
-    is_record = isinstance(owner, SimpleNamespace) or type(owner).__module__.startswith("pyreg.")
-    if is_record and not attribute.startswith("_") and not isinstance(owner, Logical | Text | Factor | Matrix):
-        field = getattr(owner, attribute, None)
-        if field is not None and not callable(field):
-            return field
-    raise DataError(f"{what!r} has no field {name!r}; '$' takes a column of a frame or dict, or a field of a fit")
 
 
 def _positional_values(nodes: tuple[Node, ...], env: Environment) -> list[Value | None]:
@@ -180,77 +173,59 @@ def _positional_values(nodes: tuple[Node, ...], env: Environment) -> list[Value 
         env.positional = outer
 
 
-def _builtin_name(node: Call) -> str | None:
+def _builtin_name(node: Call, env: Environment) -> str | None:
+    if node.function in env.functions and objects.is_homemade(env.functions[node.function]):
+        return None
     name = plain_name(node.function)
-    return name if name in BUILTINS or name in _SIZES or name == _SECONDS else None
+    return name if name in BUILTINS or name in _ON_OBJECTS else None
 
 
 def _call(name: str, node: Call, env: Environment) -> Value | None:
-    if name in _SIZES:
-        return _size(name, node, env)
-    if name == _SECONDS:
-        return times.seconds_of(_object(node.args[0], env))
+    if name in _ON_OBJECTS:
+        return _describe(name, node, env)
     known = BUILTINS[name]
     if known.kind == "summary" and env.frozen and (key := deparse(node)) in env.learned:
         return env.learned[key]
     if known.kind == "positional":
         args = _positional_values(node.args, env)
     else:
-        args = [_value(arg, env) for arg in (factors.quoted_contrasts(node) if name == "C" else node.args)]
+        args = [_value(arg, env) for arg in (_QUOTING[name](node) if name in _QUOTING else node.args)]
     site = Site(name, node, env, args)
     positional, named = match_arguments(known.function, site)
     return known.function(site, *positional, **named)
 
 
-def _size(name: str, node: Call, env: Environment) -> Value:
+def _describe(name: str, node: Call, env: Environment) -> Value | None:
     if len(node.args) != 1:
-        raise FormulaError(f"in {deparse(node)}: {name}() takes one argument")
+        raise FormulaError(f"in {_text(node)}: {name}() takes one argument")
+    if name == _SECONDS:
+        return times.seconds_of(_object(node.args[0], env))
+    if name in objects.LABELS:
+        return objects.labels(name, _object(node.args[0], env), _text(node.args[0]))
     key = deparse(node)
     if env.frozen and not env.positional and key in env.learned:
         return env.learned[key]
-    found = _object(node.args[0], env)
-    if isinstance(found, pd.DataFrame):
-        shape, size = found.shape, found.shape[1]
-    else:
-        value = np.empty(0) if found is None else to_value(found, deparse(node.args[0]))
-        shape = value.values.shape if isinstance(value, Matrix) else (length(value), 1)
-        size = shape[0] * shape[1]
-    result = np.array([size if name == "length" else shape[name.lower() == "ncol"]], float)
+    size = objects.size(name, _object(node.args[0], env), _text(node.args[0]))
     if not env.frozen and not env.positional:
-        env.learned[key] = result
-    return result
+        env.learned[key] = size
+    return size
 
 
 def _call_own(node: Call, env: Environment) -> Any:
-    """Call one of the caller's functions, with arrays for vectors and Python scalars for single constants."""
+    arguments = zip(node.names, node.args, strict=True)
+    return objects.call_python(
+        _own_function(node, env),
+        [(label, objects.python_argument(_object(arg, env), _is_fixed(arg, None))) for label, arg in arguments],
+        _text(node),
+    )
+
+
+def _own_function(node: Call, env: Environment) -> Callable[..., Any]:
     name = node.function
     function = env.functions.get(name) or env.functions.get(name.rpartition(":")[2].replace(".", "_"))
-    if function is None:
-        if name == "~":
-            raise FormulaError(f"{deparse(node)} is a formula, where a value is needed")
-        near = did_you_mean(name, [*BUILTINS, *_SIZES, *env.functions])
-        raise FormulaError(f"there is no function {name!r} for formulas{near or '; define it in Python first'}")
-    pairs = [(label, _own_argument(arg, env)) for label, arg in zip(node.names, node.args, strict=True)]
-    named = {label.replace(".", "_"): arg for label, arg in pairs if label}
-    try:
-        result = function(*[arg for label, arg in pairs if not label], **named)
-    except PyregError:
-        raise
-    except Exception as error:
-        raise DataError(f"{deparse(node)} failed with {type(error).__name__}: {error}") from error
-    if result is None:
-        raise DataError(f"{deparse(node)} returned None; it should return one value for each row")
-    return result
-
-
-def _own_argument(node: Node, env: Environment) -> Any:
-    found = _object(node, env)
-    if isinstance(found, pd.Series | pd.DataFrame):
-        return found.copy()
-    if not isinstance(found, np.ndarray | Logical | Text | Factor | Matrix):
-        return found
-    converted = to_python(found)
-    if _is_fixed(node) and isinstance(converted, np.ndarray) and converted.shape == (1,):
-        item = converted.tolist()[0]
-        return int(item) if isinstance(item, float) and item.is_integer() else item
-    return converted
+    if function is not None:
+        return function
+    if name == "~":
+        raise FormulaError(f"{_text(node)} is a formula, where a value is needed")
+    near = did_you_mean(name[:100], [*BUILTINS, *objects.SIZES, *objects.LABELS, *env.functions])
+    raise FormulaError(f"there is no function {name!r} for formulas{near or '; define it in Python first'}")

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.errors import ArgumentError
-from pyreg.formula.convert import length, to_python, to_value
+from pyreg.formula.builtin import clock_key
+from pyreg.formula.convert import MAX_LENGTH, length, to_python, to_value
 from pyreg.formula.environment import Environment
 from pyreg.formula.evaluate import evaluate
 from pyreg.formula.syntax import Call, Name
@@ -44,7 +45,9 @@ def run(function: str, *vectors: Any, learned: dict[str, Any] | None = None, **o
     given = {name.rstrip("_"): option for name, option in options.items() if option is not None}
     scope = dict(zip(labels, vectors, strict=True)) | given
     node = Call(function, tuple(map(Name, scope)), (*[None] * len(vectors), *given))
-    return evaluate(node, Environment(scope.__getitem__, learned))
+    env = Environment(scope.__getitem__, learned)
+    env.longest = 10 * MAX_LENGTH
+    return evaluate(node, env)
 
 
 def shaped_like(value: Value, *inputs: Any) -> Any:
@@ -62,20 +65,17 @@ def shaped_like(value: Value, *inputs: Any) -> Any:
     return result
 
 
-def _as_times(value: Value, x: Any, learned: dict[str, Any]) -> Any:
-    """`value` in Python, as times again if it came from the times `x`."""
-    unit = learned.get("unit of x") or learned.get("unit of x1")
-    if unit is None or not isinstance(value, np.ndarray):
-        return to_python(value)
-    durations = pd.api.types.infer_dtype(x if np.ndim(x) else [x]).startswith("timedelta")
-    return (pd.to_timedelta if durations else pd.to_datetime)(value * unit, unit="s")
+def _as_times(value: Value, learned: dict[str, Any]) -> Any:
+    """`value` in Python, as times again if the first vector held times."""
+    clock = learned.get(clock_key(Name("x"))) or learned.get(clock_key(Name("x1")))
+    return clock.to_pandas(value) if clock and isinstance(value, np.ndarray) else to_python(value)
 
 
 def _summary(function: str, x: Any, **options: Any) -> Any:
     if isinstance(x, pd.DataFrame) and x.shape[1] > 1:
         raise ArgumentError(f"{function}() takes one column; for each column of a frame, use frame.apply({function})")
     learned: dict[str, Any] = {}
-    return _as_times(run(function, x, learned=learned, **options), x, learned)
+    return _as_times(run(function, x, learned=learned, **options), learned)
 
 
 def c(*values: Any, **named: Any) -> Any:
@@ -87,7 +87,7 @@ def c(*values: Any, **named: Any) -> Any:
     np.float64(9.0)
     """
     parts, learned = [*values, *named.values()], {}  # type: ignore[var-annotated]
-    joined = _as_times(run("c", *parts, learned=learned), parts and parts[0], learned)
+    joined = _as_times(run("c", *parts, learned=learned), learned)
     if not named and not any(isinstance(part, pd.Series) and part.index.inferred_type == "string" for part in parts):
         return joined
     labels = []
@@ -127,7 +127,7 @@ def rep(x: Any, times: Any = None, length_out: int | None = None, each: int | No
     ['a', 'a', 'b', 'b']
     """
     learned: dict[str, Any] = {}
-    return _as_times(run("rep", x, learned=learned, times=times, length_out=length_out, each=each), x, learned)
+    return _as_times(run("rep", x, learned=learned, times=times, length_out=length_out, each=each), learned)
 
 
 def mean(x: Any, trim: float = 0, na_rm: bool = False) -> Any:

@@ -165,9 +165,9 @@ class _Parser:
             return Name(token)
         if len(token) > 1 and token[0] in _QUOTES:
             return Constant(self.unquoted(token))
-        if len(token) > 2 and token[0] == "`":
-            return Name(self.unquoted(token))
-        self.fail()
+        if len(token) <= 2 or token[0] != "`":
+            self.fail()
+        return Name(self.unquoted(token))
 
     def postfix(self, node: Node) -> Node:
         opener = self.tokens[self.at]

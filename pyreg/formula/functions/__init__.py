@@ -1,3 +1,15 @@
 """R's functions, by topic. Importing a module enters its functions in `builtin.BUILTINS`."""
 
-from pyreg.formula.functions import bases, factors, indexing, maths, operators, summaries, texts, vectors  # noqa: F401
+from pyreg.formula.functions import (  # noqa: F401
+    bases,
+    codings,
+    factors,
+    groups,
+    indexing,
+    intervals,
+    maths,
+    operators,
+    summaries,
+    texts,
+    vectors,
+)

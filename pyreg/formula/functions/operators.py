@@ -58,9 +58,9 @@ def _arithmetic(site: Site, x: Value, *others: Value) -> Value:
     if len(site.args) == 1 and site.name in ("+", "-"):
         return elementwise(site, np.negative if site.name == "-" else np.positive, x)
     _check_operands(site, others)
-    if site.name == "-" and len(others) == 1:
-        x, subtracted = _in_one_unit(site, x, others[0])
-        others = (subtracted,)
+    if site.name in ("+", "-") and len(others) == 1:
+        x, second = _in_one_unit(site, x, others[0])
+        others = (second,)
     for other in others:
         x = elementwise(site, _ARITHMETIC[site.name], x, other)
     return x
@@ -72,18 +72,18 @@ def _check_operands(site: Site, others: tuple[Value, ...]) -> None:
 
 
 def _in_one_unit(site: Site, x: Value, y: Value) -> tuple[Value, Value]:
-    """Where a time meets a date or a date's text, both in the finer unit."""
-    units = site.time_unit(x), site.time_unit(y)
-    if units[0] == units[1]:
+    """Where a time meets another time, or the text of one, both as numbers in the finer unit."""
+    clocks = site.clock(x), site.clock(y)
+    if clocks[0] == clocks[1]:
         return x, y
-    unit = min(filter(None, units))
+    finer = min(filter(None, clocks), key=lambda clock: clock.unit)
 
-    def rescaled(value: Value, own: float | None) -> Value:
-        if isinstance(value, Text):
-            return times.parse_times(value, f"in {site}") / unit
-        return value if own is None else site.numbers(value) * (own / unit)
+    def rescaled(value: Value, own: times.Clock | None) -> Value:
+        if isinstance(value, Text) and not finer.is_duration:
+            return finer.seconds(value, f"in {site}") / finer.unit
+        return value if own is None else site.numbers(value) * (own.unit / finer.unit)
 
-    return rescaled(x, units[0]), rescaled(y, units[1])
+    return rescaled(x, clocks[0]), rescaled(y, clocks[1])
 
 
 @builtin("%*%")
@@ -110,7 +110,9 @@ def _ranks(site: Site, x: Value, y: Value) -> list[Floats]:
     """Text or factors as their places in one common order."""
     coded = [value if isinstance(value, Text | Factor) else as_factor(value) for value in (x, y)]
     factor = next((value for value in (x, y) if isinstance(value, Factor)), None)
-    if factor is None or site.name in ("==", "!="):
+    if site.name in ("==", "!="):
+        order = list(dict.fromkeys([*coded[0].levels, *coded[1].levels]))
+    elif factor is None:
         order = sort_texts({*coded[0].levels, *coded[1].levels})
     elif not factor.ordered:
         site.fail(f"the levels of a factor have no order, so {site.name} means nothing; use ordered() or %in%")

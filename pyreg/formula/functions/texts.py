@@ -19,16 +19,15 @@ _NUMBER = r"(?i)\s*[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)\s*"
 
 def labelled(site: Site, x: Value, format: str | None = None) -> Factor:
     """An argument as a factor of its own text; dates read as dates."""
-    return factor_in_unit(x, site.time_unit(x), format)
+    return factor_by_clock(x, site.clock(x), format)
 
 
-def factor_in_unit(x: Value, unit: float | None, format: str | None = None) -> Factor:
-    """`x` as a factor. If it has a `unit`, in seconds, its levels are times."""
-    if unit is None or not isinstance(x, np.ndarray):
+def factor_by_clock(x: Value, clock: times.Clock | None, format: str | None = None) -> Factor:
+    """`x` as a factor. If it has a `clock`, its levels are times."""
+    if clock is None or clock.is_duration or not isinstance(x, np.ndarray):
         return as_factor(plain(x) if isinstance(x, Matrix) else x)
     codes, distinct = distinct_numbers(x)
-    format = format or ("%Y-%m-%d" if unit == times.DAY else "%Y-%m-%d %H:%M:%S")
-    text = text_from_codes(codes, times.time_texts(distinct * unit, format))
+    text = text_from_codes(codes, clock.texts(distinct, format))
     return Factor(text.codes, text.levels)
 
 
@@ -119,21 +118,24 @@ def _paste0(site: Site, x: Value, *others: Value) -> Value:
 
 @builtin("as.Date", "as.POSIXct")
 def _as_time(site: Site, x: Value, format: Value | None = None, *, origin: Value | None = None) -> Value:
-    unit = times.DAY if site.name == "as.Date" else 1.0
+    wanted, own = times.Clock(times.DAY if site.name == "as.Date" else 1.0), site.clock(x)
     if isinstance(x, Text | Factor):
-        seconds = times.parse_times(x, f"in {site}", site.string(format, "format") or None)
+        seconds = wanted.seconds(x, f"in {site}", site.string(format, "format") or None)
     elif format is not None:
         site.fail("a format is for reading text")
+    elif own is not None and own.zone and site.name == "as.Date":
+        seconds = wanted.seconds(labelled(site, x, "%Y-%m-%d"), f"in {site}")
     else:
-        seconds = site.numbers(x) * (site.time_unit(x) or unit)
-        if origin is not None and site.time_unit(x) is None:
-            seconds = seconds + site.number(_as_time(site, origin), "origin") * unit
-    return np.floor(seconds / unit) if site.name == "as.Date" else seconds
+        seconds = site.numbers(x) * (own or wanted).unit
+        if origin is not None and own is None:
+            seconds = seconds + site.number(_as_time(site, origin), "origin") * wanted.unit
+    return np.floor(seconds / wanted.unit) if site.name == "as.Date" else seconds
 
 
 @builtin("format", "strftime", "weekdays", "months")
 def _format_time(site: Site, x: Value, format: Value | None = None) -> Value:
-    if site.time_unit(x) is None:
+    clock = site.clock(x)
+    if clock is None or clock.is_duration:
         site.fail("it takes dates; use as.Date() on text, and as.character() on numbers")
     if site.name in ("weekdays", "months"):
         short, full = ("%a", "%A") if site.name == "weekdays" else ("%b", "%B")

@@ -55,6 +55,8 @@ def first_occurrences(value: Value) -> Value:
 @builtin("c", kind="whole")
 def _c(site: Site, *values: Value) -> Value:
     site.check_size(sum(map(length, values)) / 2)
+    if len({clock.unit for clock in map(site.clock, values) if clock}) > 1:
+        site.fail("dates and date-times cannot be joined; convert them with as.Date() or as.POSIXct()")
     return concatenate(values) if values else np.empty(0)
 
 

@@ -1,0 +1,49 @@
+"""`C()` and the `contr.*` functions inside a formula."""
+
+from dataclasses import replace
+
+from pyreg.formula import contrasts
+from pyreg.formula.builtin import Site, builtin
+from pyreg.formula.convert import length
+from pyreg.formula.functions.factors import level_number, to_factor
+from pyreg.formula.syntax import Call, Constant, Name, Node
+from pyreg.formula.values import Matrix, Text, Value
+
+
+def quote_coding(node: Call) -> list[Node]:
+    """The arguments of `C()`, where a bare `sum` or `contr.sum` is the name of a coding and not a variable."""
+    return [
+        Constant(arg.id) if place and isinstance(arg, Name) and contrasts.coding_name(arg.id) else arg
+        for place, arg in enumerate(node.args)
+    ]
+
+
+@builtin("C")
+def _with_contrasts(
+    site: Site, object: Value, contr: Value | None = None, how_many: Value | None = None, *, base: Value | None = None
+) -> Value:
+    factor = to_factor(site, object)
+    if site.env.frozen:
+        return factor  # the design keeps the coding of the fit
+    n = len(factor.levels)
+    if contr is None or isinstance(contr, Text):
+        given = site.string(contr, "contr", "contr.poly" if factor.ordered else "contr.treatment")
+        name = contrasts.checked_name(given)
+        # R hands a function the number of levels, not their names, so its columns are numbered.
+        as_function = contr is not None and given.startswith("contr") and Name(given) in site.node.args[1:]
+        if base is None and how_many is None and not (as_function and name in ("contr.treatment", "contr.SAS")):
+            return replace(factor, contrasts=name)
+        first = None if base is None else level_number(site, factor, base, "base") + 1
+        matrix = contrasts.named_coding(name, tuple(str(number + 1) for number in range(n)), first)
+    elif base is not None:
+        site.fail("base goes with treatment contrasts, not with a matrix")
+    else:
+        matrix = contr if isinstance(contr, Matrix) else Matrix(site.numbers(contr)[:, None])
+    return replace(factor, contrasts=contrasts.resized(matrix, n, site.count(how_many, "how.many", n - 1, least=1)))
+
+
+@builtin(*contrasts.CODINGS)
+def _coding(site: Site, n: Value, base: Value | None = None) -> Value:
+    counted = length(n) == 1 and not isinstance(n, Text)
+    levels = contrasts.level_names(site.count(n, "n") if counted else site.strings(n, "n"))
+    return contrasts.named_coding(site.name, levels, None if base is None else site.count(base, "base"))
