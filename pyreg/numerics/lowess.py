@@ -7,6 +7,7 @@ That makes the cost linear in the rows, where a direct sum would be rows times a
 
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -88,9 +89,7 @@ class _Batch:
         for degree in range(1, _NODES):
             np.multiply(powers[degree - 1], scaled, out=powers[degree])
         ends = cuts.tolist()
-        self.runs = [
-            (slice(a, b), powers[:, a - ends[0] : b - ends[0]].T) for a, b in zip(ends, ends[1:], strict=False)
-        ]
+        self.runs = [(slice(a, b), powers[:, a - ends[0] : b - ends[0]].T) for a, b in pairwise(ends)]
         nodes = np.polynomial.chebyshev.chebpts1(_NODES)
         self.to_nodes = np.linalg.inv(np.vander(nodes, increasing=True))
         return (middle[:, None] + half[:, None] * nodes).ravel()

@@ -9,6 +9,7 @@ import numpy as np
 
 from pyreg.base.arguments import check_count, check_positive, match_option
 from pyreg.base.errors import ArgumentError, DataWarning, warn
+from pyreg.formula.terms import Formula
 from pyreg.plots.inputs import coordinates, formula_variables, numbers, with_columns
 from pyreg.plots.marks import draw_line, draw_marks
 from pyreg.plots.options import Marks, Stroke, as_list, check_names, colour, recycled, stroke, symbol
@@ -106,7 +107,7 @@ def points(x: Any, y: Any = None, *, data: Any = None, ax: Axes | None = None, *
 
 def _add(function: str, x: Any, y: Any, data: Any, ax: Axes | None, look: dict[str, Any]) -> Figure:
     check_names(function, look, Marks)
-    if isinstance(x, str):
+    if isinstance(x, str | Formula):
         data = y if data is None else data
         response, predictors = formula_variables(x, data)
         if response is None or len(predictors) != 1:

@@ -11,6 +11,7 @@ import pandas as pd
 from pyreg.base.arguments import check_positive
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, FormulaError, LimitError
+from pyreg.formula.terms import Formula
 from pyreg.plots.histogram import draw_bars
 from pyreg.plots.inputs import Variable, as_groups, formula_variables, frame_variables, is_frame, numbers
 from pyreg.plots.options import Frame, as_list, check_names, colour, set_frame
@@ -47,7 +48,7 @@ def boxplot(
     ['OJ', 'VC']
     """
     check_names("boxplot", look, Frame)
-    if isinstance(x, str):
+    if isinstance(x, str | Formula):
         if len(more) + (data is not None) > 1:
             raise ArgumentError("boxplot() takes one data frame after a formula; name the other arguments")
         samples, shown, labels = _by_formula(x, more[0] if more else data)
@@ -64,7 +65,7 @@ def boxplot(
     return finish(ax)
 
 
-def _by_formula(formula: str, data: Any) -> tuple[list[Floats], Sequence[str], tuple[str, str]]:
+def _by_formula(formula: str | Formula, data: Any) -> tuple[list[Floats], Sequence[str], tuple[str, str]]:
     response, predictors = formula_variables(formula, data)
     if response is None or not predictors:
         raise FormulaError(f'boxplot() needs a response and a group, as in "y ~ group", not {formula!r}')

@@ -109,7 +109,7 @@ def _rule_count(values: Floats, rule: str) -> int:
 
 
 def pretty(low: float, high: float, count: int) -> Floats:
-    """About `count` + 1 round numbers that cover a range: steps of 1, 2 or 5 times a power of ten, as R chooses them."""
+    """About `count` + 1 round numbers that cover a range: steps of 1, 2 or 5 times a power of ten, as in R."""
     cell = (high - low) / count if high - low > 1e-14 * abs(high) else abs(high) * 0.75 or 1.0
     unit = base = 10.0 ** math.floor(math.log10(cell))
     for multiple, bias in ((2, 1.5), (5, 2.75), (10, 1.5)):

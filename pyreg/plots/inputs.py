@@ -9,9 +9,12 @@ import pandas as pd
 
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError
+from pyreg.design.frame import evaluate_frame
+from pyreg.design.inputs import gather
+from pyreg.design.tables import as_table
 from pyreg.formula import times
 from pyreg.formula.convert import as_factor, as_numbers, to_python, to_value
-from pyreg.formula.terms import as_formula
+from pyreg.formula.terms import expand_terms
 from pyreg.formula.values import Factor, Logical, Text
 from pyreg.report.base import Report
 from pyreg.report.layout import vector_lines
@@ -87,7 +90,7 @@ def as_groups(given: Variable) -> Variable:
 
 
 def coordinates(x: Any, y: Any) -> tuple[Variable, Variable]:
-    """Two vectors of one length. Alone, x is two columns, something with `.x` and `.y`, or values to set against 1, 2, ..."""
+    """Two vectors of one length. Alone, x is two columns, has `.x` and `.y`, or is set against 1, 2, ..."""
     if y is None and is_frame(x):
         columns = frame_variables(x)
         x, y = columns[0], columns[1] if len(columns) > 1 else None
@@ -119,33 +122,39 @@ def frame_variables(frame: Any) -> list[Variable]:
         raise ArgumentError(f"the data should be a frame or a matrix, not a {type(frame).__name__}")
     if isinstance(frame, np.ndarray):
         named = [(f"var {place}", column) for place, column in enumerate(frame.T, 1)]
-    elif hasattr(frame, "items"):
-        named = list(frame.items())
     else:
-        named = [(name, frame[name]) for name in getattr(frame, "column_names", None) or frame.columns]
-    columns = [replace(variable(column, str(name)), label=str(name)) for name, column in named]
+        table = as_table(frame, keep=False)
+        named = [(name, table.column(name)) for name in table.names]
+    columns = [replace(variable(column, name), label=name) for name, column in named]
     if len({len(column.values) for column in columns}) != 1:
         raise DataError("the data should have at least one column, and all columns one length")
     return columns
 
 
 def formula_variables(formula: Any, data: Any) -> tuple[Variable | None, list[Variable]]:
-    """The response, if the formula has one, and the other variables, on all the rows."""
-    from pyreg.design.frame import evaluate_variables
-
-    found = [variable(value, label) for label, value in evaluate_variables(formula, data).items()]
-    if isinstance(data, pd.DataFrame):
-        found = [replace(each, day=_day_length(data.get(each.label))) for each in found]
+    """The response, if the formula has one, and its terms' variables. Rows with missing values stay in place."""
+    inputs = gather(formula, data)
+    table = inputs.table
+    terms = expand_terms(inputs.formula, None if table is None else table.names)
+    found = {
+        label: replace(
+            variable(value, label), day=_day_length(table.column(label)) if table and label in table else None
+        )
+        for label, value in evaluate_frame(inputs, terms, inputs.environment()).values.items()
+        if label == terms.response or any(label in term for term in terms.terms)
+    }
     if not found:
         raise DataError(f"the formula {formula!r} has no variables to plot")
-    return (None, found) if as_formula(formula).lhs is None else (found[0], found[1:])
+    response = None if terms.response is None else found.pop(terms.response)
+    return response, list(found.values())
 
 
 def with_columns(look: Mapping[str, Any], data: Any) -> dict[str, Any]:
     """`look`, where a col or pch that names a column of `data` becomes that column's groups."""
     resolved = dict(look)
-    for name in ("col", "pch"):
-        column = look.get(name)
-        if isinstance(column, str) and isinstance(data, pd.DataFrame | Mapping) and column in data:
-            resolved[name] = pd.Series(to_python(as_factor(to_value(data[column], column))), name=column)
+    if is_frame(data) and not isinstance(data, np.ndarray):
+        table = as_table(data, keep=False)
+        for name in ("col", "pch"):
+            if isinstance(column := look.get(name), str) and column in table:
+                resolved[name] = pd.Series(to_python(as_factor(to_value(table.column(column), column))), name=column)
     return resolved

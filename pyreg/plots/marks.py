@@ -128,10 +128,11 @@ def _draw_points(ax: Axes, x: Floats, y: Floats, look: Mapping[str, Any], defaul
 
 def _by_row(name: str, values: Any, count: int) -> Any:
     """A parameter's value for each row, recycled as in R; a factor gives its level numbers."""
+    is_column = isinstance(values, pd.Series | pd.Categorical)
     if _is_factor(values):
         values = variable(values, name).values
     items = np.asarray(values) if hasattr(values, "dtype") else np.fromiter(as_list(values), dtype=object)
-    if items.ndim != 1 or not len(items) or (len(items) != count and isinstance(values, pd.Series)):
+    if items.ndim != 1 or not len(items) or (len(items) != count and is_column):
         raise ArgumentError(f"{name}= has {len(items)} values for {count} points; give one, or one for each point")
     if name == "cex" and items.dtype.kind == "f" and len(items) > 20:  # sizes too alike to tell apart are drawn alike
         step = np.nanmax(items) / 40 or 1

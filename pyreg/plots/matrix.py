@@ -10,6 +10,7 @@ import pandas as pd
 
 from pyreg.base.arguments import match_option
 from pyreg.base.errors import ArgumentError, DataError, LimitError
+from pyreg.formula.terms import Formula
 from pyreg.plots.histogram import draw_bars, histogram
 from pyreg.plots.inputs import Variable, as_groups, formula_variables, frame_variables, variable, with_columns
 from pyreg.plots.marks import draw_line, draw_marks
@@ -124,7 +125,7 @@ def pairs_panels(
 
 
 def _columns(x: Any, data: Any) -> list[Variable]:
-    if isinstance(x, str):
+    if isinstance(x, str | Formula):
         response, predictors = formula_variables(x, data)
         return predictors if response is None else [response, *predictors]
     if data is not None:

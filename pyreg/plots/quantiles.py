@@ -26,7 +26,7 @@ __all__ = ["halfnorm", "ppoints", "qqline", "qqnorm"]
 
 
 def ppoints(n: Any, a: float | None = None) -> Floats:
-    """`n` evenly spread probabilities, (i - a) / (n + 1 - 2a); `a` is 3/8 up to n = 10, then 1/2. A vector gives its length.
+    """The probabilities (i - a) / (n + 1 - 2a), where `a` is 3/8 up to n = 10, then 1/2. A vector gives its length.
 
     >>> ppoints(4).round(3).tolist()
     [0.147, 0.382, 0.618, 0.853]

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from pyreg.base.errors import ArgumentError, DataError, LimitError
+from pyreg.formula.terms import Formula
 from pyreg.plots.boxes import draw_boxes, split
 from pyreg.plots.histogram import bin_codes, draw_bars, histogram
 from pyreg.plots.inputs import Variable, coordinates, formula_variables, frame_variables, is_frame, with_columns
@@ -30,7 +32,7 @@ def plot_data(x: Any, y: Any = None, data: Any = None, *, ax: Any = None, **look
     """
     check_names("plot", look, Look)
     response, columns = None, None
-    if isinstance(x, str):
+    if isinstance(x, str | Formula):
         if y is not None and data is not None:
             raise ArgumentError("plot() takes one data frame after a formula; name the other arguments")
         data = y if data is None else data
@@ -103,7 +105,7 @@ def _draw_shares(ax: Axes, x: Variable, y: Variable, present: Any, look: Mapping
         raise LimitError(f"{y.label!r} has {len(classes):,} levels, too many to show as shares; is it a number?")
     if x.levels is None:
         edges = histogram(values).breaks
-        codes, names = bin_codes(values, edges), [f"{a:g} to {b:g}" for a, b in zip(edges, edges[1:], strict=False)]
+        codes, names = bin_codes(values, edges), [f"{a:g} to {b:g}" for a, b in pairwise(edges)]
     else:
         codes, names = values.astype(int) - 1, list(x.levels)
     cells = codes * len(classes) + y.values[present].astype(int) - 1
