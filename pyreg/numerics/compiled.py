@@ -30,16 +30,21 @@ class Loop:
         return self._function if self._steps <= INTERPRETED_STEPS else _compile(self._function)
 
 
-@cache
-def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
+def kernel(function: F, **options: Any) -> F:
+    """`function` under numba, compiled on its first call, cached on disk, and free of the interpreter's lock."""
     import numba
 
+    try:
+        return numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
+    except RuntimeError:  # no folder is writable, so there is no cache
+        return numba.njit(nogil=True, error_model="numpy", **options)(function)
+
+
+@cache
+def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
     for each in _helpers:
         _register(each)
-    try:
-        return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
-    except RuntimeError:  # no folder is writable, so there is no cache
-        return numba.njit(nogil=True, error_model="numpy")(function)
+    return kernel(function)
 
 
 @cache

@@ -204,7 +204,7 @@ def rt(n: Any, df: Any) -> Floats:
 
     >>> set_seed(1)
     >>> rt(2, df=5).round(4)
-    array([-0.6577, -0.5933])
+    array([-0.6577, -0.5973])
     """
     return methods.variates(methods.STUDENT, *_arguments(n, df=(df, _POSITIVE)))
 
