@@ -46,7 +46,7 @@ def data_frame(
         arrays = [as_categorical(array) if r_class(array) == "character" else array for array in arrays]
     count = _common_length(names, arrays)
     if row_names is None:
-        index = _first_index([*parts, *columns.values()], pd.DataFrame, count)
+        index = _first_index(list(parts), pd.DataFrame, count)
     else:
         index = row_labels(as_column(row_names, "row_names"))
         if (arrays and len(index) != count) or not index.is_unique:
@@ -81,12 +81,13 @@ def rbind(*parts: Any, **rows: Any) -> pd.DataFrame:
     if not pieces:
         raise ArgumentError("rbind needs at least one frame or vector")
     names = _bound_names([piece for _, piece in pieces])
-    blocks, labels = [], []
+    blocks: list[list[Any]] = []
+    labels: list[Any] = []
     for label, piece in pieces:
         if is_tabular(piece) and piece.shape[1] == 0:  # the empty frame that a loop starts from
             continue
         blocks.append(_block(piece, names))
-        labels += _block_labels(label, piece, len(blocks[-1][0]), len(labels))
+        labels += _block_labels(label, piece, len(blocks[-1][0]), labels)
     columns = [_stacked([block[j] for block in blocks]) for j in range(len(names))]
     return assemble(names, columns, row_labels(make_unique([str(label) for label in labels], sep="")))
 
@@ -102,7 +103,7 @@ def expand_grid(*parts: Any, stringsAsFactors: bool = True, **columns: Any) -> p
     4  2  a
     """
     if len(parts) == 1 and isinstance(parts[0], Mapping):
-        parts, columns = (), {**parts[0], **columns}
+        return expand_grid(stringsAsFactors=stringsAsFactors, **parts[0], **columns)
     named = {f"Var{i + 1}": part for i, part in enumerate(parts)} | columns
     arrays = [as_column(values, name) for name, values in named.items()]
     count = prod(map(len, arrays)) if arrays else 0
@@ -176,14 +177,17 @@ def _block(piece: Any, names: list[Any]) -> list[Any]:
     return [as_column(values[j % len(values)], "a row") for j in range(len(names))]
 
 
-def _block_labels(label: str | None, piece: Any, count: int, above: int) -> Sequence[Any]:
+def _block_labels(label: str | None, piece: Any, count: int, above: list[Any]) -> Sequence[Any]:
     index = piece.index if isinstance(piece, pd.DataFrame) else numbered_rows(count)
     if label is not None:
         return [label] if count == 1 else [f"{label}.{row}" for row in index]
     if not is_tabular(piece) and count == 1 and (name := variable_name(piece)):
         return [name]
     is_automatic = index.equals(numbered_rows(count)) or index.equals(pd.RangeIndex(count))
-    return range(above + 1, above + count + 1) if is_automatic else index.tolist()
+    # R numbers a frame's rows on from those above only while all are plain numbers; a vector's always.
+    if is_automatic and (not is_tabular(piece) or above == list(range(1, len(above) + 1))):
+        return range(len(above) + 1, len(above) + count + 1)
+    return index.tolist()
 
 
 def _stacked(arrays: list[Any]) -> Any:

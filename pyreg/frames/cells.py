@@ -27,7 +27,7 @@ _DISTINCT_CELLS_JUDGED = 1000
 def parse_columns(
     table: TextTable, width: int, as_text: Collection[int], dec: str, na_strings: Sequence[str], nrows: int | None
 ) -> list[Any]:
-    """Each column as numbers if it holds nothing else, or as an object array of cells, NaN where missing."""
+    """Each column as numbers if it holds nothing else, or as a Categorical of its cells, to be judged once each."""
     contents = table.text.encode(errors="replace")
 
     def parse(texts: Collection[int]) -> pd.DataFrame:
@@ -56,10 +56,7 @@ def parse_columns(
     except pd.errors.ParserError:
         check_row_widths(table, width, allow_short=True)
         raise DataError(f'{table.name} has a quote that does not close; mend it, or pass quote=""') from None
-    return [
-        column.to_numpy(dtype=object, na_value=np.nan) if i in textual else _numbers(column.array)
-        for i, column in parsed.items()
-    ]
+    return [_coded(column.to_numpy()) if i in textual else _numbers(column.array) for i, column in parsed.items()]
 
 
 def check_row_widths(table: TextTable, width: int, allow_short: bool) -> None:
@@ -71,35 +68,45 @@ def check_row_widths(table: TextTable, width: int, allow_short: bool) -> None:
             raise DataError(f"line {row.first_line} of {table.name} has {count} cells where {width} are due; {mend}")
 
 
-def typed_column(cells: np.ndarray, name: str, dec: str, strip_white: bool) -> Any:
+def typed_column(cells: pd.Categorical, name: str, dec: str, strip_white: bool) -> Any:
     """Logicals or numbers if every cell that is not blank is one; else the text."""
-    codes, distinct = pd.factorize(cells)
+    codes, distinct = cells.codes, cells.categories.to_numpy()
     values, kind = _values_of(distinct, dec)
     if kind == "character":
         if strip_white:
             return np.array([*(cell.strip() for cell in distinct), np.nan], dtype=object)[codes]
         _warn_if_spoilt(distinct[:_DISTINCT_CELLS_JUDGED], codes, name, dec)
-        return cells
+        return cell_texts(cells)
     return _column_of(np.append(values, np.nan)[codes], kind)
 
 
-def declared_column(cells: np.ndarray, name: str, dec: str, kind: str) -> Any:
+def declared_column(cells: pd.Categorical, name: str, dec: str, kind: str) -> Any:
     """The cells as the class that `colClasses` declares; factors are still text."""
     if kind in ("character", "factor", "NULL"):
-        return cells
+        return cell_texts(cells)
+    codes, distinct = cells.codes, cells.categories.to_numpy()
     if kind == "Date":
-        dates = pd.to_datetime(cells, format="ISO8601", errors="coerce")
-        wrong = [cell for cell in cells[dates.isna()] if isinstance(cell, str) and cell.strip()]
+        dates = pd.to_datetime(distinct, format="ISO8601", errors="coerce")
+        wrong = [cell for cell in distinct[dates.isna()] if cell.strip()]
         if not wrong:
-            return dates.as_unit("s").array
+            return dates.as_unit("s").array.take(codes, allow_fill=True)
     else:
-        codes, distinct = pd.factorize(cells)
         allowed = {kind, "blank", "integer" if kind == "numeric" else kind}
         values, found = _values_of(distinct, dec)
         if found in allowed:
             return _column_of(np.append(values, np.nan)[codes], kind)
         wrong = [cell for cell in distinct if _values_of([cell], dec)[1] not in allowed]
     raise DataError(f"colClasses says that {name!r} is {kind}, but it holds {quoted(wrong, 3)}")
+
+
+def cell_texts(cells: pd.Categorical) -> Any:
+    """The cells in pandas' usual type for text."""
+    return pd.api.extensions.take(pd.Index(cells.categories.tolist()).values, cells.codes, allow_fill=True)
+
+
+def _coded(cells: np.ndarray) -> pd.Categorical:
+    codes, distinct = pd.factorize(cells)
+    return pd.Categorical.from_codes(codes, pd.Index(distinct, dtype=object), validate=False)
 
 
 def _numbers(parsed: Any) -> Any:
@@ -144,7 +151,7 @@ def _column_of(values: np.ndarray, kind: str) -> Any:
 
 def _warn_if_spoilt(distinct: np.ndarray, codes: np.ndarray, name: str, dec: str) -> None:
     """Say so when a column is text only because of a few markers or formatted numbers, or has padded values."""
-    counts = np.bincount(codes + 1)[1 : len(distinct) + 1]
+    counts = np.bincount(codes.astype(np.intp) + 1)[1 : len(distinct) + 1]
     bare = [cell.strip() for cell in distinct]
     numeric = np.array([_FORMATTED_NUMBER.fullmatch(cell) is not None for cell in bare])
     if numeric.sum() > 2 * (~numeric).sum() and 2 * counts[numeric].sum() > counts.sum():

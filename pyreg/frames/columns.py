@@ -1,7 +1,7 @@
 """How R's columns and row names are held in pandas."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, MappingView, Sequence
+from collections.abc import Iterable, Iterator, KeysView, Mapping, Sequence, ValuesView
 from typing import Any
 
 import numpy as np
@@ -101,7 +101,7 @@ def as_column(x: Any, name: str) -> Any:
     if isinstance(x, np.ma.MaskedArray):
         x = x.tolist()
     try:
-        array = np.atleast_1d(list(x) if isinstance(x, Iterator | MappingView) else x)
+        array = np.atleast_1d(list(x) if isinstance(x, Iterator | KeysView | ValuesView) else x)
     except ValueError:
         raise DataError(f"{name!r} should be a vector, but holds lists of different lengths") from None
     if array.ndim > 1:
@@ -110,7 +110,7 @@ def as_column(x: Any, name: str) -> Any:
         return array
     if array.dtype.kind == "U":  # NumPy spells a NaN among strings as "nan"
         return np.atleast_1d(np.array(x, dtype=object)) if isinstance(x, list | tuple) else array.astype(object)
-    match pd.api.types.infer_dtype(array):
+    match "boolean" if pd.isna(array).all() else pd.api.types.infer_dtype(array):
         case "boolean":
             return pd.array(array, dtype="boolean")
         case "integer" | "floating" | "mixed-integer-float":

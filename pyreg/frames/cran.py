@@ -32,7 +32,8 @@ def package_data(name: str | None, package: str, repos: str) -> Any:
     if not is_address(repos):
         raise ArgumentError(f"repos={repos!r} should be a CRAN mirror's address, starting with https:// or http://")
     files = _data_files(_cached_archive(package) or _fetch_archive(package, repos.rstrip("/")))
-    known, unreadable = [], []
+    known: list[str] = []
+    unreadable: list[str] = []
     # A set is usually in the file of its own name, but an R data file may hold any objects.
     for path in sorted(files, key=lambda path: split_suffix(path)[0] != name):
         stem, suffix = split_suffix(path)

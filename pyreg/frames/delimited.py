@@ -78,9 +78,9 @@ def read_table(
     for i in kept:
         if kind := classes[i]:
             columns[i] = declared_column(columns[i], names[i], dec, kind)
-        elif columns[i].dtype == object:
+        elif isinstance(columns[i], pd.Categorical):
             columns[i] = typed_column(columns[i], names[i], dec, strip_white)
-        if columns[i].dtype == object and (kind == "factor" or (stringsAsFactors and not kind)):
+        if columns[i].dtype.kind == "O" and (kind == "factor" or (stringsAsFactors and not kind)):
             columns[i] = as_categorical(columns[i])
     return assemble([names[i] for i in kept], [columns[i] for i in kept], index)
 
@@ -228,11 +228,11 @@ def _textual_columns(layout: _Layout, missing: list[str]) -> set[int]:
 
 
 def _blanks(column: Any) -> np.ndarray:
-    return pd.isna(column) | (column == "") if column.dtype == object else pd.isna(column)
+    return pd.isna(column) | (column == "") if isinstance(column, pd.Categorical) else pd.isna(column)
 
 
 def _has_blanks(column: Any) -> bool:
-    return bool((column == "").any() if column.dtype == object else pd.isna(column).any())
+    return "" in column.categories if isinstance(column, pd.Categorical) else bool(pd.isna(column).any())
 
 
 def _check_short_rows(layout: _Layout, fill: bool) -> None:

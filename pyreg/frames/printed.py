@@ -30,6 +30,9 @@ class PrintedSeries(Report, pd.Series):
     def _constructor(self) -> type[pd.Series]:
         return pd.Series
 
+    def __deepcopy__(self, memo: Any = None) -> Self:
+        return type(self)(self.copy()).__finalize__(self)
+
 
 class _StaysATable:
     """Rounding and scaling keep R's layout, as in `round(100 * prop_table(counts), 1)`."""

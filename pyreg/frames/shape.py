@@ -107,6 +107,6 @@ def _whole(n: Any) -> int:
 def _rows(x: Any, rows: slice, verb: str) -> Any:
     if isinstance(x, pd.DataFrame | pd.Series):
         return x.iloc[rows].copy()
-    if isinstance(x, list | tuple | range) or getattr(x, "shape", ()):
+    if isinstance(x, list | tuple | range) or len(getattr(x, "shape", [])) > 0:
         return x[rows].copy() if isinstance(x, np.ndarray | pd.Categorical) else x[rows]
     raise UnsupportedError(f"{verb} takes a frame or a vector, not a {type(x).__name__}")

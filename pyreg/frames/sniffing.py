@@ -105,15 +105,10 @@ def without_comments(text: str, sep: str, quotes: str, comment: str) -> str:
 
 
 def with_best_separator(table: TextTable) -> TextTable:
-    """The table split by the separator that gives most rows one same width; its own separator wins a tie."""
-    best, best_share = table, _share_of_even_rows(table)
-    for sep in _SEPARATORS:
-        if best_share < 1 and sep != table.sep and sep in table.text[:_SAMPLE_CHARACTERS]:
-            other = replace(table, sep=sep)
-            share = _share_of_even_rows(other)
-            if share > best_share and _splits_a_header(other):
-                best, best_share = other, share
-    return best
+    """The table split by the separator that gives the most even rows, then the most numbers; its own wins a tie."""
+    start = table.text[:_SAMPLE_CHARACTERS]
+    others = [replace(table, sep=sep) for sep in _SEPARATORS if sep != table.sep and sep in start]
+    return max([table, *others], key=_plausibility) if others else table
 
 
 def without_empty_rows(table: TextTable) -> TextTable:
@@ -165,17 +160,15 @@ def _usual_width(rows: list[Row]) -> int:
     return max(counts, key=lambda width: (counts[width], width), default=0)
 
 
-def _share_of_even_rows(table: TextTable) -> float:
+def _plausibility(table: TextTable) -> tuple[float, int]:
+    """The share of rows that have the usual width, and the count of numbers; nothing if the header is not split."""
     try:
         rows = table.sample()
     except DataError:
-        return 0
-    width = _usual_width(rows[title_rows(rows) :]) if rows else 0
-    return sum(len(row.cells) == width for row in rows) / len(rows) if width > 1 else 0
-
-
-def _splits_a_header(table: TextTable) -> bool:
-    """False for one column of text that merely contains the separator."""
-    rows = table.sample()
-    rows = rows[title_rows(rows) :]
-    return len(rows[0].cells) >= max(2, _usual_width(rows) - 1)
+        return 0, 0
+    below_title = rows[title_rows(rows) :] if rows else rows
+    width = _usual_width(below_title)
+    if width < 2 or (table.sep != "," and len(below_title[0].cells) < max(2, width - 1)):
+        return 0, 0
+    even = sum(len(row.cells) == width for row in rows)
+    return even / len(rows), sum(is_number(cell) for row in rows[:20] for cell in row.cells)

@@ -10,8 +10,9 @@ import pandas as pd
 from pyreg.base.arguments import did_you_mean
 from pyreg.base.caller import user_scope
 from pyreg.base.errors import ArgumentError, DataError
+from pyreg.design.frame import subset_rows
 from pyreg.formula.convert import select_rows
-from pyreg.formula.environment import Environment
+from pyreg.formula.environment import Environment, UnknownVariable
 from pyreg.formula.evaluate import evaluate
 from pyreg.formula.parse import parse
 from pyreg.frames.columns import as_column, as_frame, is_tabular
@@ -30,8 +31,6 @@ def subset(x: Any, subset: Any = None, select: Any = None) -> Any:
     Fiat 128        32.4  2.200
     Toyota Corolla  33.9  1.835
     """
-    from pyreg.design.frame import subset_rows
-
     if not (is_tabular(x) or isinstance(x, Mapping)):
         if select is not None:
             raise ArgumentError("select= picks columns, but x is a vector")
@@ -78,7 +77,10 @@ def _column_positions(names: list[Any], select: Any) -> Any:
     if isinstance(select, str) and select not in names:
         # As in R, each column's name stands for its number.
         scope = ChainMap({str(name): float(j + 1) for j, name in enumerate(names)}, dict(user_scope()))
-        return select_rows(evaluate(parse(select), Environment(scope.__getitem__)), len(names), names)
+        try:
+            return select_rows(evaluate(parse(select), Environment(scope.__getitem__)), len(names), names)
+        except UnknownVariable as error:
+            raise DataError(f"{error}{did_you_mean(error.name, names)}") from None
     wanted = as_column(select, "select")
     if wanted.dtype == bool and len(wanted) == len(names):
         return np.flatnonzero(wanted)

@@ -1,4 +1,5 @@
 import gzip
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -99,6 +100,12 @@ def test_unreadable_files_name_the_cause(tmp_path, contents, message):
         read_csv(saved(tmp_path, contents))
 
 
+def test_a_second_separator_in_the_cells_does_not_mislead():
+    assert read_csv(text="Price, EUR;n\n1,5;2\n2,5;3").to_dict("list") == {"Price..EUR": [1.5, 2.5], "n": [2, 3]}
+    assert read_csv(text="tags\na;b\nc;d\ne;f")["tags"].tolist() == ["a;b", "c;d", "e;f"]
+    assert read_csv(text="a;b,n\nx;y,1\nz;w,2")["n"].tolist() == [1, 2]
+
+
 def test_a_missing_file_suggests_its_neighbour(tmp_path):
     saved(tmp_path, CLEAN)
     with pytest.raises(DataError, match=r"did you mean 'houses\.csv'"):
@@ -126,11 +133,11 @@ def test_text_far_down_keeps_the_cells_above_as_written():
     assert column.iloc[[0, -2, -1]].tolist() == ["007", "", "abc"]
 
 
-@pytest.mark.filterwarnings("ignore::pyreg.DataWarning")
 @given(st.text("a1.,;\t \"'#\n", max_size=25), st.sampled_from([read_csv, read_table]))
 def test_any_text_gives_a_frame_or_a_pyreg_error(text, reader):
     try:
-        frame = reader(text=text)
+        with warnings.catch_warnings(action="ignore", category=DataWarning):
+            frame = reader(text=text)
     except PyregError as error:
         assert "the input" in str(error)
     else:
