@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from math import floor, inf, isnan, log10
+from typing import Any
 
 from pyreg.report.layout import Cells
 from pyreg.report.numbers import EPSILON, format_numbers, format_pvalues, round_all, special_text, zap_small
@@ -10,37 +11,10 @@ LEGEND = "Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1"
 
 
 def coefficient_lines(
-    row_names: Iterable[object],
-    column_names: Iterable[str],
-    rows: Sequence[Sequence[float]],
-    *,
-    digits: int = 4,
-    estimate_columns: Sequence[int] = (0, 1),
-    statistic_columns: Sequence[int] = (2,),
-    zap_columns: Sequence[int] = (),
-    has_pvalue: bool = True,
-    stars: bool = True,
-    legend: bool = True,
-    na: str = "NA",
-    aliased: Sequence[bool] | None = None,
-    eps: float = EPSILON,
+    row_names: Iterable[object], column_names: Iterable[str], rows: Sequence[Sequence[float]], **options: Any
 ) -> list[str]:
-    """The text of `coefficient_cells`."""
-    return coefficient_cells(
-        row_names,
-        column_names,
-        rows,
-        digits=digits,
-        estimate_columns=estimate_columns,
-        statistic_columns=statistic_columns,
-        zap_columns=zap_columns,
-        has_pvalue=has_pvalue,
-        stars=stars,
-        legend=legend,
-        na=na,
-        aliased=aliased,
-        eps=eps,
-    ).lines()
+    """The text of `coefficient_cells`, which takes the options."""
+    return coefficient_cells(row_names, column_names, rows, **options).lines()
 
 
 def coefficient_cells(
