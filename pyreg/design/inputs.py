@@ -1,0 +1,175 @@
+"""Everything that a model is made from, gathered at the call so that it can be fitted again later."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyreg.base.arguments import did_you_mean, match_option
+from pyreg.base.arrays import Integers
+from pyreg.base.caller import user_scope
+from pyreg.base.errors import ArgumentError, DataError
+from pyreg.design.tables import Table, as_table, row_count, row_labels, snapshot, take_rows
+from pyreg.formula.builtin import BUILTINS, plain_name
+from pyreg.formula.convert import to_value
+from pyreg.formula.environment import Environment, UnknownVariable
+from pyreg.formula.evaluate import evaluate
+from pyreg.formula.parse import parse
+from pyreg.formula.syntax import Call, Constant, Name, Node, function_names, variable_names
+from pyreg.formula.terms import Formula, as_formula
+from pyreg.formula.values import Logical, Value
+
+NA_ACTIONS = ("na.omit", "na.exclude", "na.fail")
+# R code, or a value with one entry for each row of the data.
+RowArgument = Node | Value | None
+
+
+@dataclass(frozen=True, slots=True)
+class Inputs:
+    """`scope` and `functions` hold copies of what the R code uses from the caller.
+
+    Rows are also dropped where one of `required` is missing, so that models can be compared on the same rows.
+    """
+
+    formula: Formula
+    table: Table | None = None
+    subset: RowArgument = None
+    weights: RowArgument = None
+    offset: RowArgument = None
+    na_action: str = "na.omit"
+    contrasts: Mapping[str, Any] = field(default_factory=dict)
+    scope: Mapping[str, Any] = field(default_factory=dict)
+    functions: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    required: tuple[Node, ...] = ()
+
+    def lookup(self, name: str) -> Any:
+        return self.table.column(name) if self.table is not None and name in self.table else self.scope[name]
+
+    def environment(self, learned: dict[str, Any] | None = None) -> Environment:
+        """For a fit; or, given what a fit `learned`, for new rows."""
+        return Environment(self.lookup, learned, learned is not None, self.functions)
+
+    def evaluate(self, node: Node, env: Environment) -> Value:
+        try:
+            return evaluate(node, env)
+        except UnknownVariable as error:
+            raise DataError(self._unknown(error.name)) from None
+
+    def _unknown(self, name: str) -> str:
+        if self.table is None:
+            near = did_you_mean(name, (key for key, value in user_scope().items() if _is_variable(value)))
+            return f"there is no variable {name!r}{near or '; if it is a column of a frame, pass that frame as data='}"
+        near = did_you_mean(name, self.table.names)
+        if near and not near.split("'")[1].replace(".", "_").isidentifier():
+            near += " Such a name goes in backticks."
+        return f"{name!r} is not in the data{near}"
+
+    def changed(self, **changes: Any) -> "Inputs":
+        """With some of a model function's arguments (`formula`, `data`, `subset`, ...) given anew."""
+        fields = {_FIELDS.get(name, name): _READERS[name](value, name) for name, value in changes.items()}
+        return replace(self, required=(), **fields).capturing()
+
+    def capturing(self, *more: Node) -> "Inputs":
+        """With a copy of each variable and function of the caller's that the R code needs and does not have yet."""
+        nodes = [self.formula.as_node(), *filter(is_code, (self.subset, self.weights, self.offset)), *more]
+        known = self.table.keys if self.table is not None else ()
+        names = [name for node in nodes for name in variable_names(node) if name not in known and name != "."]
+        called = [name for node in nodes for name in function_names(node) if plain_name(name) not in BUILTINS]
+        if not names and not called:
+            return self
+        caller = user_scope()
+        scope = {name: snapshot(value) for name, value in _find(names, caller, self.scope) if _is_variable(value)}
+        functions = {name: value for name, value in _find(called, caller, self.functions) if _is_own_function(value)}
+        return replace(self, scope={**self.scope, **scope}, functions={**self.functions, **functions})
+
+    def take(self, positions: Integers, rows: int) -> "Inputs":
+        """Only those of the data's `rows` rows, as if the others had never been there."""
+        if self.table is None:
+            table = Table({}, [], len(positions), self.labels(rows)[positions])
+        else:
+            table = self.table.take(positions, rows)
+        weights, offset = (x if is_code(x) else take_rows(x, positions, rows) for x in (self.weights, self.offset))
+        scope = {name: take_rows(value, positions, rows) for name, value in self.scope.items()}
+        return replace(self, table=table, subset=None, weights=weights, offset=offset, scope=scope)
+
+    def labels(self, rows: int) -> pd.Index:
+        """The labels of the data's rows, or of a Series that stands in for data."""
+        if self.table is not None:
+            return row_labels(self.table.index, rows)
+        series = (value for value in self.scope.values() if isinstance(value, pd.Series) and row_count(value) == rows)
+        return row_labels(next((value.index for value in series), None), rows)
+
+
+def gather(formula: Any, data: Any = None, **arguments: Any) -> Inputs:
+    """Read a model function's arguments; `arguments` are any of subset, weights, offset, na_action and contrasts."""
+    if not isinstance(formula, str | Formula) and isinstance(data, str | Formula):
+        raise ArgumentError("the formula comes first and the data second, as in lm('y ~ x', d)")
+    fields = {name: _READERS[name](value, name) for name, value in arguments.items() if value is not None}
+    return Inputs(as_formula(formula), None if data is None else as_table(data), **fields).capturing()
+
+
+def is_code(argument: RowArgument) -> bool:
+    return isinstance(argument, Name | Call | Constant)
+
+
+def row_argument(value: Any, name: str) -> RowArgument:
+    if value is None or is_code(value):
+        return value
+    return parse(value) if isinstance(value, str) else to_value(snapshot(value), name)
+
+
+def _subset(value: Any, name: str) -> RowArgument:
+    subset = row_argument(value, name)
+    if subset is not None and not is_code(subset) and not isinstance(subset, Logical):
+        raise ArgumentError(
+            "subset= takes a boolean mask or R code. Bare numbers could count from 0 or from 1; for positions that "
+            'count from 1, as sample() gives, put the variable\'s name in quotes: subset="train"'
+        )
+    return subset
+
+
+def _na_action(value: Any, name: str) -> str:
+    text = getattr(value, "__name__", "na.omit" if value is None else value)
+    return match_option(name, text.replace("_", ".") if isinstance(text, str) else text, NA_ACTIONS)
+
+
+def _contrasts(value: Any, name: str) -> dict[str, Any]:
+    if value is not None and not isinstance(value, Mapping):
+        raise ArgumentError('contrasts= should be a dict from factors to codings, such as {"wool": "contr.sum"}')
+    return snapshot(dict(value or {}))
+
+
+_FIELDS = {"data": "table"}
+_READERS: dict[str, Callable[[Any, str], Any]] = {
+    "formula": lambda value, name: as_formula(value),
+    "data": lambda value, name: None if value is None else as_table(value),
+    "subset": _subset,
+    "weights": row_argument,
+    "offset": row_argument,
+    "na_action": _na_action,
+    "contrasts": _contrasts,
+}
+INPUT_ARGUMENTS = frozenset(_READERS)
+
+
+def _find(names: Iterable[str], caller: Mapping[str, Any], held: Mapping[str, Any]) -> Iterable[tuple[str, Any]]:
+    """R's `my.x` is also looked for as Python's `my_x`."""
+    for name in dict.fromkeys(names):
+        key = name if name in caller else name.replace(".", "_")
+        if name not in held and key in caller and not key.startswith("__"):
+            yield name, caller[key]
+
+
+def _is_variable(value: Any) -> bool:
+    return not callable(value) and not isinstance(value, ModuleType)
+
+
+def _is_own_function(value: Any) -> bool:
+    """Builtins, classes and pyreg's own functions, which a star import puts in every scope, are out of reach."""
+    if not callable(value) or isinstance(value, type):
+        return False
+    home = (getattr(value, "__module__", None) or "").partition(".")[0]
+    return isinstance(value, np.ufunc) or home not in ("builtins", "pyreg", "io", "_io", "os", "posix", "nt")

@@ -1,0 +1,65 @@
+"""The model frame and model matrix as pandas, for users to look at."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyreg.base.errors import ArgumentError
+from pyreg.design.coding import build_design, check_contrast_names
+from pyreg.design.frame import OFFSET, WEIGHTS, Frame, build_frame
+from pyreg.design.inputs import gather
+from pyreg.design.sources import FrameSource, Outcome
+from pyreg.formula.convert import to_python
+from pyreg.formula.syntax import Name
+from pyreg.formula.values import Matrix
+
+__all__ = ["model_frame", "model_matrix"]
+
+
+def model_matrix(object: Any, data: Any = None, contrasts_arg: dict[str, Any] | None = None) -> pd.DataFrame:
+    """The model matrix of a formula on `data`, or of a fit (on its own rows, or on `data`).
+
+    >>> list(model_matrix("~ wt * factor(am)", data("mtcars")).columns)
+    ['(Intercept)', 'wt', 'factor(am)1', 'wt:factor(am)1']
+    """
+    if hasattr(object, "frame_on"):
+        if contrasts_arg is not None:
+            raise ArgumentError("a fit has its own contrasts; give contrasts_arg= with a formula")
+        frame, design = object.frame_on(data), object.design
+    else:
+        frame = build_frame(gather(object, data, contrasts=contrasts_arg))
+        check_contrast_names(frame.inputs.contrasts, frame.terms)
+        design = build_design(frame)
+    matrix = FrameSource(frame, design, Outcome(), np.zeros(len(design.names))).matrix()
+    if frame.incomplete is not None:
+        matrix[frame.incomplete] = np.nan
+    return frame.label(matrix, design.names)
+
+
+def model_frame(formula: Any, data: Any = None, subset: Any = None, na_action: Any = None) -> pd.DataFrame:
+    """The variables of a formula or a fit, evaluated on the complete rows.
+
+    >>> model_frame("log(Ozone) ~ Wind", data("airquality")).shape
+    (116, 2)
+    """
+    if not hasattr(formula, "frame_on"):
+        return frame_as_pandas(build_frame(gather(formula, data, subset=subset, na_action=na_action)))
+    given = {"data": data, "subset": subset, "na_action": na_action}
+    changes = {name: value for name, value in given.items() if value is not None}
+    return frame_as_pandas(build_frame(formula.frame.inputs.changed(**changes)) if changes else formula.frame)
+
+
+def frame_as_pandas(frame: Frame) -> pd.DataFrame:
+    """A column for each variable; a matrix gives one for each of its own."""
+    columns: dict[str, Any] = {}
+    for label in (*frame.terms.variables, WEIGHTS, OFFSET):
+        node, value = frame.terms.variables.get(label), frame.values.get(label)
+        name = node.id if isinstance(node, Name) else label
+        if isinstance(value, Matrix):
+            suffixes = value.names or range(1, value.values.shape[1] + 1)
+            names = [f"{name}.{suffix}" for suffix in suffixes] if len(suffixes) > 1 else [name]
+            columns |= zip(names, value.values.T, strict=True)
+        elif value is not None:
+            columns[name] = to_python(value)
+    return pd.DataFrame(columns, index=frame.labels)

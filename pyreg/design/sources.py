@@ -1,0 +1,154 @@
+"""The source of blocks for a frame in memory: cache-sized blocks on a thread pool, or one block and no pool."""
+
+import copy
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from pyreg.base.arrays import Floats, Integers
+from pyreg.base.errors import LimitError
+from pyreg.design.coding import Design
+from pyreg.design.encoding import Encoder
+from pyreg.design.frame import Frame
+from pyreg.numerics.blocks import Block, Source
+from pyreg.numerics.threads import ordered_map
+
+T = TypeVar("T")
+
+MOST_MATRIX_CELLS = 1_000_000_000
+_BLOCK_CELLS, _FEWEST_BLOCK_ROWS, _MOST_BLOCK_ROWS = 400_000, 2048, 49152
+_SAMPLED_ROWS = 512
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What goes with each row of the model matrix."""
+
+    y: Any = None
+    weights: Floats | None = None
+    offset: Floats | None = None
+    trials: Floats | None = None
+
+    def attach(self, block: Block, rows: slice) -> Block:
+        block.y, block.weights, block.offset, block.trials = [
+            None if part is None else part[rows] for part in (self.y, self.weights, self.offset, self.trials)
+        ]
+        return block
+
+
+class FrameSource(Source):
+    """The model matrix of `frame` under `design`. New data pass the fit's `shift`."""
+
+    def __init__(self, frame: Frame, design: Design, outcome: Outcome, shift: Floats | None = None) -> None:
+        self.frame, self.design, self.outcome, self.rows = frame, design, outcome, frame.rows
+        self.columns: Integers | None = None
+        self._lay_out(Encoder(design), shift)
+
+    def _lay_out(self, encoder: Encoder, shift: Floats | None) -> None:
+        self.encoder = encoder
+        stored, width = len(encoder.stored) + 1, len(encoder.columns)
+        self.block_rows = min(max(_BLOCK_CELLS // stored, _FEWEST_BLOCK_ROWS, 2 * stored), _MOST_BLOCK_ROWS)
+        if encoder.cell_plans:
+            # A block's cross-products take width^2 work however few its rows are.
+            self.block_rows = max(self.block_rows, width * width // stored)
+        self._only_block: Block | None = None
+        if self.rows <= self.block_rows and shift is None:
+            self._only_block = block = self._encode(slice(0, self.rows), None, shared=True)
+            shift = encoder.centres(block)
+            block.dense[:-1] -= encoder.stored_part(shift)[:, None]
+        elif shift is None:
+            shift = encoder.centres(self._encode(slice(0, self.rows, self.rows // _SAMPLED_ROWS), None))
+        self.shift = shift
+
+    def _encode(self, rows: slice, shift: Floats | None, shared: bool = False) -> Block:
+        count = len(range(*rows.indices(self.rows)))
+        return self.outcome.attach(self.encoder.encode(self.frame.values, rows, count, shift, shared), rows)
+
+    def map(self, function: Callable[[Block], T]) -> Iterator[T]:
+        if self.rows <= self.block_rows:
+            if self._only_block is None:
+                self._only_block = self._encode(slice(0, self.rows), self.shift, shared=True)
+            return iter((function(self._only_block),))
+        count = -(-self.rows // self.block_rows)
+        size = -(-self.rows // (count + count % 2))
+        slices = [slice(start, start + size) for start in range(0, self.rows, size)]
+        return ordered_map(lambda rows: function(self._encode(rows, self.shift)), slices)
+
+    def densified(self, shifted: bool = True) -> Self:
+        if shifted and not self.encoder.cell_plans:
+            return self
+        dense = copy.copy(self)
+        columns = None if self.columns is None else self.columns.tolist()
+        dense._lay_out(Encoder(self.design, columns, structured=False), self.shift * shifted)
+        return dense
+
+    def select(self, columns: Integers) -> Self:
+        """The shift stays if the first column does; otherwise there may be no intercept to absorb it."""
+        columns = np.asarray(columns, dtype=int)
+        keeps_shift = bool(len(columns) and columns[0] == 0)
+        part = copy.copy(self)
+        part.columns = columns if self.columns is None else self.columns[columns]
+        part._lay_out(Encoder(self.design, part.columns.tolist()), self.shift[columns] * keeps_shift)
+        block = self._only_block
+        if block is not None and not block.cells and not part.encoder.cell_plans and keeps_shift:
+            part._only_block = replace(block, width=len(columns), dense=block.dense[np.append(columns, -1)])
+        return part
+
+    def with_outcome(self, **changes: Any) -> Self:
+        """The same model matrix with another `y`, `weights` or `offset`."""
+        other = copy.copy(self)
+        other.outcome = replace(self.outcome, **changes)
+        if self._only_block is not None:
+            other._only_block = other.outcome.attach(copy.copy(self._only_block), slice(None))
+        return other
+
+    def on(self, frame: Frame) -> "FrameSource":
+        """The same columns and shift on the rows of another frame."""
+        return FrameSource(frame, self.design, Outcome(offset=frame.offset), self.shift)
+
+    def response_centre(self) -> float:
+        """A number near the mean of the response less its offset."""
+        rows, outcome = slice(None, None, self.rows // _SAMPLED_ROWS + 1), self.outcome
+        y = outcome.y[rows] if outcome.offset is None else outcome.y[rows] - outcome.offset[rows]
+        return float(np.add.reduce(y) / len(y))
+
+    def has_unequal_weights(self) -> bool:
+        weights = self.outcome.weights
+        return weights is not None and bool(weights.min() < weights.max())
+
+    def collect(self, function: Callable[[Block], Floats]) -> Floats:
+        """The blocks' per-row results, joined in a new array."""
+        parts = list(self.map(function))
+        return parts[0].copy() if len(parts) == 1 else np.concatenate(parts)
+
+    def per_row(
+        self, function: Callable[[Block], Floats], columns: Iterable[str] | None = None, pad: bool = False
+    ) -> Any:
+        """The blocks' per-row results as a Series or, given `columns`, a DataFrame. See `Frame.label` for `pad`."""
+        values = self.collect(function)
+        if self.frame.incomplete is not None:
+            values[self.frame.incomplete] = np.nan
+        return self.frame.label(values, columns, pad)
+
+    def quantiles(self, function: Callable[[Block], Floats], probabilities: Iterable[float]) -> list[float]:
+        """R's default quantiles of the blocks' per-row results."""
+        values = self.collect(function)
+        values.sort()
+        found = []
+        for probability in probabilities:
+            below, part = divmod((len(values) - 1) * probability, 1)
+            low = values.item(int(below))
+            found.append((1 - part) * low + part * values.item(int(below) + 1) if part else low)
+        return found
+
+    def matrix(self) -> Floats:
+        """The whole model matrix, unshifted."""
+        if self.rows * self.width > MOST_MATRIX_CELLS:
+            raise LimitError(f"a model matrix of {self.rows:,} rows by {self.width:,} columns is too large for memory")
+        encoder = Encoder(self.design, None if self.columns is None else self.columns.tolist(), structured=False)
+        return encoder.encode(self.frame.values, slice(None), self.rows, None, False).matrix()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_only_block": None}

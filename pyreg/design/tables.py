@@ -1,0 +1,163 @@
+"""The user's table, held so that later changes to it cannot reach a fit."""
+
+import copy
+from collections.abc import Container, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyreg.base.arrays import Integers
+from pyreg.base.errors import DataError, UnsupportedError
+from pyreg.formula.convert import length, take, to_python, to_value
+
+_COPIED_CELLS = 200_000
+_ALWAYS_COPIES_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
+
+
+class Table:
+    """Named columns. `rows` is None for a dict, whose columns may differ in length."""
+
+    def __init__(self, source: Any, keys: list[Any], rows: int | None, index: pd.Index | None = None) -> None:
+        self.source, self.rows, self.index = source, rows, index
+        self.names = [key if type(key) is str else str(key) for key in keys]
+        self.keys = dict(zip(self.names, keys, strict=True))
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.keys
+
+    def column(self, name: str) -> Any:
+        if len(self.keys) < len(self.names) and self.names.count(name) > 1:
+            raise DataError(f"the data have {self.names.count(name)} columns named {name!r}; rename or drop the others")
+        return self._fetch(name)
+
+    def _fetch(self, name: str) -> Any:
+        return self.source[self.keys[name]]
+
+    def take(self, positions: Integers, rows: int) -> "Table":
+        """Some of the `rows` rows; what has another length, in a dict, stays whole."""
+        columns = {name: take_rows(self.column(name), positions, rows) for name in self.keys}
+        return Table(columns, list(columns), len(positions), row_labels(self.index, rows)[positions])
+
+    def without(self, names: Container[str]) -> "Table":
+        hidden = copy.copy(self)
+        hidden.keys = {name: key for name, key in self.keys.items() if name not in names}
+        return hidden
+
+    def to_pandas(self) -> pd.DataFrame:
+        columns = {name: to_python(to_value(self.column(name), name)) for name in self.keys}
+        rows = max(map(len, columns.values()), default=0)
+        plain = {name: column for name, column in columns.items() if len(column) == rows and np.ndim(column) == 1}
+        return pd.DataFrame(plain, index=row_labels(self.index, rows))
+
+
+class PandasTable(Table):
+    def __init__(self, frame: pd.DataFrame) -> None:
+        super().__init__(frame, frame.columns.tolist(), len(frame.index), frame.index)
+        self.positions = {name: position for position, name in enumerate(self.names)}
+
+    def _fetch(self, name: str) -> Any:
+        # The bare array costs 1 microsecond where a Series costs 25, which counts in a small fit.
+        return self.source._get_column_array(self.positions[name])
+
+    def take(self, positions: Integers, rows: int) -> Table:
+        return PandasTable(self.source.take(positions))
+
+    def to_pandas(self) -> pd.DataFrame:
+        return snapshot(self.source)
+
+
+class ForeignTable(Table):
+    """A Polars frame, an Arrow table, or any other that narwhals knows."""
+
+    def __init__(self, native: Any, index: pd.Index | None = None) -> None:
+        frame = self._wrap(native)
+        super().__init__(native, frame.columns, len(frame), index)
+
+    @staticmethod
+    def _wrap(native: Any) -> Any:
+        import narwhals
+
+        return narwhals.from_native(native, eager_only=True)
+
+    def _fetch(self, name: str) -> Any:
+        column = self._wrap(self.source).get_column(name)
+        return column.to_numpy() if column.dtype.is_float() or column.dtype.is_integer() else column.to_native()
+
+    def take(self, positions: Integers, rows: int) -> Table:
+        return ForeignTable(self._wrap(self.source)[positions].to_native(), row_labels(self.index, rows)[positions])
+
+
+def as_table(data: Any, argument: str = "data", keep: bool = True) -> Table:
+    """`data` as a table. Unless it is to be kept past this call, it is not protected from change."""
+    if isinstance(data, Table):
+        return data
+    if isinstance(data, pd.DataFrame):
+        return PandasTable(snapshot(data) if keep else data)
+    if isinstance(data, np.ndarray) and data.dtype.names:
+        data = {name: data[name] for name in data.dtype.names}
+    if isinstance(data, Mapping):
+        columns = {key: snapshot(column) for key, column in data.items()} if keep else data
+        index = next((column.index for column in columns.values() if isinstance(column, pd.Series)), None)
+        return Table(columns, list(columns), None, index)
+    import narwhals
+
+    frame = narwhals.from_native(data, pass_through=True)
+    if isinstance(frame, narwhals.DataFrame):
+        return ForeignTable(frame.clone().to_native())
+    raise UnsupportedError(f"{argument}= should be a data frame or a dict of columns, not {_advice(data, frame)}")
+
+
+def _advice(data: Any, wrapped: Any) -> str:
+    if isinstance(data, str):
+        return f"text; load it first, with data({data!r}) or read_csv({data!r})"
+    if type(wrapped).__name__ == "LazyFrame":
+        return "a lazy frame; collect it first"
+    if isinstance(data, pd.Series):
+        return "a Series; for one row of a frame d, write d.loc[[label]]"
+    return "a function; name your frame something else than `data`" if callable(data) else f"a {type(data).__name__}"
+
+
+def snapshot(value: Any) -> Any:
+    """A copy that the caller's later writes do not reach. Copy-on-write makes it free for a large pandas object."""
+    if isinstance(value, pd.DataFrame | pd.Series):
+        lazy = value.size > _COPIED_CELLS and (_ALWAYS_COPIES_ON_WRITE or pd.options.mode.copy_on_write is True)
+        return value.copy(deep=not lazy)
+    if isinstance(value, np.ndarray):
+        return value.copy(order="F")
+    if isinstance(value, pd.api.extensions.ExtensionArray):
+        return value.copy()
+    if isinstance(value, dict):
+        return {key: snapshot(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return copy.deepcopy(value) if value and isinstance(value[0], list | np.ndarray) else value.copy()
+    return value.clone() if type(value).__module__.startswith("polars.") else value
+
+
+def row_count(value: Any) -> int | None:
+    """How many rows a vector, matrix, frame or dict of columns has; None for anything else."""
+    if isinstance(value, Mapping):
+        return max((row_count(item) or 0 for item in value.values()), default=None)
+    if hasattr(value, "codes") or type(value).__name__ == "Matrix":
+        return len(value) if hasattr(value, "__len__") else length(value)
+    return (
+        len(value) if hasattr(value, "__len__") and not isinstance(value, str) and getattr(value, "ndim", 1) else None
+    )
+
+
+def take_rows(value: Any, positions: Integers, rows: int) -> Any:
+    """Those rows of `value` if it has `rows` of them, else all of it."""
+    if row_count(value) != rows:
+        return value
+    if isinstance(value, Mapping):
+        return {key: take_rows(item, positions, rows) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [value[position] for position in positions]
+    if isinstance(value, np.ndarray):
+        return value[positions]
+    return value.take(positions) if hasattr(value, "take") else take(to_value(value, "a variable"), positions)
+
+
+def row_labels(index: pd.Index | None, rows: int) -> pd.Index:
+    """The table's own labels, or R's 1 to n."""
+    return index if index is not None and len(index) == rows else pd.RangeIndex(1, rows + 1)

@@ -1,0 +1,252 @@
+"""R's generic functions: each forwards to the method or field of the same name."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, TypeVar, overload
+
+import pandas as pd
+
+from pyreg.base.errors import UnsupportedError
+from pyreg.formula.terms import Formula, as_formula, update_formula
+from pyreg.frames.summaries import summarise_data
+from pyreg.models.glm import GlmFit
+from pyreg.models.glm_summary import GlmSummary
+from pyreg.models.lm import LinearFit
+from pyreg.models.lm_summary import LinearSummary
+from pyreg.models.model import FormulaModel
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+__all__ = [
+    "anova",
+    "coef",
+    "coefficients",
+    "confint",
+    "deviance",
+    "df_residual",
+    "extractAIC",
+    "fitted",
+    "fitted_values",
+    "formula",
+    "logLik",
+    "nobs",
+    "plot",
+    "predict",
+    "resid",
+    "residuals",
+    "sigma",
+    "summary",
+    "update",
+    "vcov",
+    "weights",
+]
+
+M = TypeVar("M", bound=FormulaModel)
+
+
+def _is_ours(thing: Any) -> bool:
+    return type(thing).__module__.startswith("pyreg.") and not isinstance(thing, pd.DataFrame | pd.Series | Formula)
+
+
+def _ask(thing: Any, names: Sequence[str], *args: Any, **options: Any) -> Any:
+    """The first of the members `names` that `thing` has: called if it is a method. The last name is the verb's."""
+    for name in names if _is_ours(thing) else ():
+        if hasattr(type(thing), name) or hasattr(thing, name):
+            member = getattr(thing, name)
+            if callable(member):
+                return member(*args, **options)
+            if not args and not options:
+                return member
+            raise UnsupportedError(f"{names[-1]}() takes no further arguments for {_describe(thing)}")
+    raise UnsupportedError(f"{names[-1]}() does not apply to {_describe(thing)}")
+
+
+def _describe(thing: Any) -> str:
+    function = getattr(getattr(thing, "call", None), "function", None) if _is_ours(thing) else None
+    return f"this result of {function}()" if function else f"a {type(thing).__name__}"
+
+
+@overload
+def summary(object: GlmFit, *args: Any, **options: Any) -> GlmSummary: ...
+@overload
+def summary(object: LinearFit, *args: Any, **options: Any) -> LinearSummary: ...
+@overload
+def summary(object: Any, *args: Any, **options: Any) -> Any: ...
+def summary(object: Any, *args: Any, **options: Any) -> Any:
+    """R's summary of a fit, a frame or a column. For lm and glm, `plot=True` draws the diagnostics too.
+
+    >>> round(summary(lm("mpg ~ wt", data("mtcars"))).r_squared, 4)
+    0.7528
+    """
+    return _ask(object, ["summary"], *args, **options) if _is_ours(object) else summarise_data(object, *args, **options)
+
+
+def predict(object: Any, *args: Any, **options: Any) -> Any:
+    """Predictions for `newdata`, a frame or a dict, or for the fitted rows.
+
+    lm takes `interval=`, `level=`, `se_fit=` and `type="terms"`; glm takes `type="response"` too.
+    `help(fit.predict)` lists a model's own options.
+
+    >>> predict(lm("mpg ~ wt", data("mtcars")), data_frame(wt=3), interval="prediction").round(2)
+         fit    lwr    upr
+    1  21.25  14.93  27.57
+    """
+    return _ask(object, ["predict"], *args, **options)
+
+
+def plot(x: Any, *args: Any, **options: Any) -> "Figure":
+    """The diagnostics of a fit (`which=` picks among R's six), or a picture of data: a formula, x and y, or a frame.
+
+    >>> len(plot(lm("mpg ~ wt", data("mtcars"))).axes)
+    4
+    """
+    if _is_ours(x):
+        return _ask(x, ["plot"], *args, **options)
+    from pyreg.plots.scatter import plot_data
+
+    return plot_data(x, *args, **options)
+
+
+def anova(object: Any, *others: Any, **options: Any) -> Any:
+    """Test a fit's terms in turn, or nested fits against each other. `test=` is "F", "Chisq", "LRT" or "Rao".
+
+    >>> anova(lm("mpg ~ wt + hp", data("mtcars")))["Df"].tolist()
+    [1, 1, 29]
+    """
+    return _ask(object, ["anova"], *others, **options)
+
+
+def confint(object: Any, parm: str | Sequence[str] | None = None, level: float = 0.95) -> pd.DataFrame:
+    """Confidence intervals for coefficients. For a glm they come from the profile likelihood, as in R.
+
+    >>> confint(lm("mpg ~ wt", data("mtcars")), "wt").round(2)
+        2.5 %  97.5 %
+    wt  -6.49    -4.2
+    """
+    return _ask(object, ["confint"], parm, level)
+
+
+@overload
+def update(object: M, formula: str | Formula | None = None, **changes: Any) -> M: ...
+@overload
+def update(object: str | Formula, formula: str | Formula) -> Formula: ...
+def update(object: Any, formula: str | Formula | None = None, **changes: Any) -> Any:
+    """Fit again with a changed formula, in which `.` is the old side, or other arguments; or change a formula.
+
+    >>> update(lm("mpg ~ wt + hp", data("mtcars")), ". ~ . - hp + qsec").formula
+    mpg ~ wt + qsec
+    """
+    if isinstance(object, str | Formula) and not changes:
+        return update_formula(object, formula)
+    return _ask(object, ["update"], *([] if formula is None else [formula]), **changes)
+
+
+def coef(object: Any, *args: Any, **options: Any) -> Any:
+    """A fit's coefficients, NaN where aliased; or a summary's table of them.
+
+    >>> coef(lm("mpg ~ wt", data("mtcars"))).round(2).to_dict()
+    {'(Intercept)': 37.29, 'wt': -5.34}
+    """
+    return _ask(object, ["coef"], *args, **options)
+
+
+def residuals(object: Any, type: str | None = None) -> Any:
+    """Residuals: "response", "working", "pearson", "deviance" (a glm's default) or "partial".
+
+    >>> residuals(lm("mpg ~ wt", data("mtcars"))).round(2).head(1).to_dict()
+    {'Mazda RX4': -2.28}
+    """
+    return _ask(object, ["residuals_of", "residuals"], *([] if type is None else [type]))
+
+
+def fitted(object: Any) -> Any:
+    """The fitted values, on the scale of the response.
+
+    >>> fitted(lm("mpg ~ wt", data("mtcars"))).round(2).head(1).to_dict()
+    {'Mazda RX4': 23.28}
+    """
+    return _ask(object, ["fitted_of", "fitted"])
+
+
+coefficients, resid, fitted_values = coef, residuals, fitted
+
+
+def vcov(object: Any, **options: Any) -> pd.DataFrame:
+    """The covariance of the coefficients; `complete=False` leaves out the aliased.
+
+    >>> vcov(lm("mpg ~ wt", data("mtcars"))).round(3)["wt"].tolist()
+    [-1.006, 0.313]
+    """
+    return _ask(object, ["vcov"], **options)
+
+
+def sigma(object: Any) -> float:
+    """The residual standard error.
+
+    >>> round(sigma(lm("mpg ~ wt", data("mtcars"))), 3)
+    3.046
+    """
+    return _ask(object, ["sigma"])
+
+
+def deviance(object: Any) -> float:
+    """The residual deviance, which for lm is the residual sum of squares.
+
+    >>> round(deviance(lm("mpg ~ wt", data("mtcars"))), 1)
+    278.3
+    """
+    return _ask(object, ["deviance"])
+
+
+def df_residual(object: Any) -> int:
+    """The residual degrees of freedom.
+
+    >>> df_residual(lm("mpg ~ wt", data("mtcars")))
+    30
+    """
+    return _ask(object, ["df_residual"])
+
+
+def nobs(object: Any) -> int:
+    """The number of rows in the fit, without those that are incomplete or have no weight.
+
+    >>> nobs(lm("Ozone ~ Wind", data("airquality")))
+    116
+    """
+    return _ask(object, ["nobs"])
+
+
+def logLik(object: Any) -> Any:
+    """The log likelihood: a float with the fields `df` and `nobs`.
+
+    >>> logLik(lm("mpg ~ wt", data("mtcars")))
+    'log Lik.' -80.01471 (df=3)
+    """
+    return _ask(object, ["logLik"])
+
+
+def extractAIC(fit: Any, scale: float = 0, k: float = 2) -> Any:
+    """The number of parameters and the AIC as `step` shows it, which for lm differs from `AIC` by a constant.
+
+    >>> extractAIC(lm("mpg ~ wt", data("mtcars"))).round(2).tolist()
+    [2.0, 73.22]
+    """
+    return _ask(fit, ["extractAIC"], scale, k)
+
+
+def formula(x: Any) -> Formula:
+    """The formula of a fit, with `.` spelt out; or a formula from text.
+
+    >>> formula(lm("Volume ~ .", data("trees")))
+    Volume ~ Girth + Height
+    """
+    return _ask(x, ["formula"]) if _is_ours(x) else as_formula(x)
+
+
+def weights(object: Any) -> pd.Series | None:
+    """The prior weights of a fit; None for an unweighted lm.
+
+    >>> weights(lm("mpg ~ wt", data("mtcars"), weights="cyl")).head(3).tolist()
+    [6.0, 6.0, 4.0]
+    """
+    return _ask(object, ["prior_weights", "weights"])

@@ -1,0 +1,83 @@
+"""What the summaries of lm, glm and their kin share: the table of coefficients."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, stdtr
+
+from pyreg.base.arguments import check_count
+from pyreg.base.arrays import Floats
+from pyreg.report.fits import PartedReport, coefficient_parts, correlation_parts
+from pyreg.report.markup import Part
+
+if TYPE_CHECKING:
+    from pyreg.models.regression import Regression
+
+
+def wald_table(estimates: Floats, errors: Floats, df: float) -> tuple[list[str], Floats]:
+    """R's column names, and the estimates with their errors, t (or z, for infinite `df`) statistics and p-values."""
+    with np.errstate(all="ignore"):
+        statistics = estimates / errors
+    tail = -np.abs(statistics)
+    letter, chances = ("z", ndtr(tail)) if df == np.inf else ("t", stdtr(df, tail))
+    columns = ["Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"]
+    return columns, np.array([estimates, errors, statistics, 2 * chances]).T
+
+
+class RegressionSummary(PartedReport):
+    """`coefficients` leaves out the aliased, as in R; `df` is the rank, the residual df and the number of columns."""
+
+    def __init__(
+        self, fit: "Regression", dispersion: float, wald_df: float, correlation: bool, digits: int, signif_stars: bool
+    ) -> None:
+        self._fit, self.call, self.dispersion = fit, fit.call, dispersion
+        self._columns, self._table = wald_table(fit.estimates, fit.standard_errors(dispersion), wald_df)
+        self._shows_correlation, self._stars = correlation, signif_stars
+        self._digits = digits if digits == 4 else check_count("digits", digits)
+
+    @cached_property
+    def _kept_names(self) -> list[str]:
+        return [self._fit.coefficient_names[j] for j in self._fit.solution.kept]
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        return pd.DataFrame(self._table[self._fit.solution.kept], index=self._kept_names, columns=self._columns)
+
+    coef = coefficients
+
+    @property
+    def aliased(self) -> pd.Series:
+        return self._fit.coefficients.isna()
+
+    @property
+    def df(self) -> Any:
+        return np.array([self._fit.rank, self._fit.df_residual, len(self._table)])
+
+    @property
+    def terms(self) -> Any:
+        return self._fit.terms
+
+    @property
+    def cov_unscaled(self) -> pd.DataFrame:
+        kept, names = self._fit.solution.kept, self._kept_names
+        return pd.DataFrame(self._fit.unscaled_covariance()[np.ix_(kept, kept)], index=names, columns=names)
+
+    def vcov(self) -> pd.DataFrame:
+        return self.cov_unscaled * self.dispersion
+
+    @property
+    def correlation(self) -> pd.DataFrame:
+        covariance = self.cov_unscaled
+        scales = np.sqrt(np.diag(covariance))
+        return covariance / np.outer(scales, scales)
+
+    def _coefficient_parts(self) -> list[Part]:
+        names = self._fit.coefficient_names
+        return coefficient_parts(names, self._columns, self._table.tolist(), self._digits, self._stars)
+
+    def _correlation_parts(self) -> list[Part]:
+        if not self._shows_correlation:
+            return []
+        return correlation_parts(self._kept_names, self.correlation.to_numpy(), self._digits)

@@ -1,0 +1,212 @@
+"""The families of a generalised linear model: a link, a variance and, unless quasi, a likelihood."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import gammaln, xlog1py, xlogy
+
+from pyreg.base.arguments import quoted
+from pyreg.base.arrays import Floats
+from pyreg.base.errors import ArgumentError
+from pyreg.numerics.blocks import Block
+from pyreg.numerics.links import Link, as_link
+from pyreg.numerics.variances import VARIANCES, Variance, binary_deviance
+
+__all__ = ["Gamma", "binomial", "gaussian", "inverse_gaussian", "poisson", "quasi", "quasibinomial", "quasipoisson"]
+
+
+class Totals(NamedTuple):
+    """What a likelihood needs from all rows to estimate its dispersion."""
+
+    deviance: float
+    rows: int
+    weight: float
+
+
+# A block's log likelihood, given its fitted means.
+LogLikelihood = Callable[[Block, Floats, Totals], float]
+_CANONICAL = {("mu(1-mu)", "logit"), ("mu", "log")}
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Family:
+    """`family` and `link` are R's names. `dispersion` is None where it is estimated."""
+
+    family: str
+    link_function: Link
+    variance_function: Variance
+    log_likelihood: LogLikelihood | None
+    dispersion: float | None = None
+    binary: bool = False
+
+    @property
+    def link(self) -> str:
+        return self.link_function.name
+
+    @property
+    def is_binomial(self) -> bool:
+        return self.family in ("binomial", "quasibinomial")
+
+    @property
+    def slope_is_variance(self) -> bool:
+        """Whether d mu / d eta equals the variance and every mean is in range, which saves IRLS some work."""
+        return (self.variance_function.name, self.link) in _CANONICAL
+
+    def for_binary_response(self) -> "Family":
+        return replace(self, variance_function=replace(self.variance_function, deviance=binary_deviance), binary=True)
+
+    def linkfun(self, mu: Any) -> Floats:
+        return _elementwise(self.link_function.function, mu)
+
+    def linkinv(self, eta: Any) -> Floats:
+        return _elementwise(lambda values: self.link_function.inverse(values)[0], eta)
+
+    def mu_eta(self, eta: Any) -> Floats:
+        return _elementwise(lambda values: self.link_function.inverse(values)[1], eta)
+
+    def variance(self, mu: Any) -> Floats:
+        return _elementwise(self.variance_function.function, mu)
+
+    def dev_resids(self, y: Floats, mu: Floats, wt: Floats | None = None) -> Floats:
+        """Each row's share of the deviance."""
+        shares = self.variance_function.deviance(y, mu)
+        return shares if wt is None else shares * wt
+
+    def as_code(self) -> str:
+        variance = f', variance = "{self.variance_function.name}"' if self.family == "quasi" else ""
+        return f'{self.family}(link = "{self.link}"{variance})'
+
+    def __repr__(self) -> str:
+        return f"\nFamily: {self.family} \nLink function: {self.link} \n"
+
+
+def _elementwise(function: Callable[[Floats], Floats], values: Any) -> Floats:
+    numbers = np.asarray(values, dtype=float)
+    with np.errstate(all="ignore"):
+        return function(numbers.ravel()).reshape(numbers.shape)[()]
+
+
+def weighted_sum(values: Floats, weights: Floats | None) -> float:
+    return float(values.sum() if weights is None else values @ weights)
+
+
+def _normal_likelihood(block: Block, mu: Floats, totals: Totals) -> float:
+    log_weights = 0.0 if block.weights is None else float(np.log(block.weights).sum())
+    return 0.5 * (log_weights - block.rows * float(np.log(2 * np.pi * totals.deviance / totals.rows) + 1))
+
+
+def _binomial_likelihood(block: Block, mu: Floats, totals: Totals) -> float:
+    weights = np.ones(block.rows) if block.weights is None else block.weights
+    trials = weights if block.trials is None else block.trials
+    size, events = np.round(trials), np.round(trials * block.y)
+    log_ways = gammaln(size + 1) - gammaln(events + 1) - gammaln(size - events + 1)
+    copies = np.divide(weights, trials, out=np.zeros(block.rows), where=trials > 0)
+    return weighted_sum(log_ways + xlogy(events, mu) + xlog1py(size - events, -mu), copies)
+
+
+def _poisson_likelihood(block: Block, mu: Floats, totals: Totals) -> float:
+    y = block.y
+    if (np.abs(y - np.round(y)) > 1e-7 * np.maximum(1, y)).any():
+        return -np.inf
+    return weighted_sum(y * np.log(mu) - mu - gammaln(y + 1), block.weights)
+
+
+def _gamma_likelihood(block: Block, mu: Floats, totals: Totals) -> float:
+    shape = np.divide(totals.weight, totals.deviance)
+    scaled = shape * block.y / mu
+    return weighted_sum(shape * np.log(scaled) - scaled - np.log(block.y) - gammaln(shape), block.weights)
+
+
+def _inverse_gaussian_likelihood(block: Block, mu: Floats, totals: Totals) -> float:
+    constant = 1 + np.log(2 * np.pi * totals.deviance / totals.weight)
+    return -0.5 * weighted_sum(constant + 3 * np.log(block.y), block.weights)
+
+
+def _towards_one_half(y: Floats, weights: Floats | None) -> Floats:
+    return (y + 0.5) / 2 if weights is None else (weights * y + 0.5) / (weights + 1)
+
+
+def above_counts(y: Floats, weights: Floats | None) -> Floats:
+    return y + 0.1
+
+
+_BINOMIAL = replace(VARIANCES["mu(1-mu)"], start=_towards_one_half)
+_POISSON = replace(VARIANCES["mu"], start=above_counts)
+
+
+def gaussian(link: Any = "identity") -> Family:
+    """Normal errors of constant variance.
+
+    >>> glm("Volume ~ Girth", gaussian(link="log"), data("trees")).family.link
+    'log'
+    """
+    return Family("gaussian", as_link(link), VARIANCES["constant"], _normal_likelihood)
+
+
+def binomial(link: Any = "logit") -> Family:
+    """Events out of trials. The usual links are "logit", "probit", "cloglog", "cauchit" and "log".
+
+    >>> glm("am ~ wt", binomial(link="probit"), data("mtcars")).coef.round(3).tolist()
+    [6.726, -2.258]
+    """
+    return Family("binomial", as_link(link), _BINOMIAL, _binomial_likelihood, 1.0)
+
+
+def poisson(link: Any = "log") -> Family:
+    """Counts whose variance equals their mean. The usual links are "log", "identity" and "sqrt".
+
+    >>> glm("breaks ~ wool", poisson, data("warpbreaks")).coef.round(3).tolist()
+    [3.435, -0.206]
+    """
+    return Family("poisson", as_link(link), _POISSON, _poisson_likelihood, 1.0)
+
+
+def Gamma(link: Any = "inverse") -> Family:
+    """Positive amounts with a constant coefficient of variation. The usual links are "inverse", "log" and "identity".
+
+    >>> glm("Volume ~ log(Girth)", Gamma(link="log"), data("trees")).family.family
+    'Gamma'
+    """
+    return Family("Gamma", as_link(link), VARIANCES["mu^2"], _gamma_likelihood)
+
+
+def inverse_gaussian(link: Any = "1/mu^2") -> Family:
+    """Positive amounts whose variance grows as the cube of their mean.
+
+    >>> inverse_gaussian().link
+    '1/mu^2'
+    """
+    variance = replace(VARIANCES["mu^3"], allows=None)
+    return Family("inverse.gaussian", as_link(link), variance, _inverse_gaussian_likelihood)
+
+
+def quasibinomial(link: Any = "logit") -> Family:
+    """`binomial` with the dispersion estimated.
+
+    >>> glm("am ~ wt", quasibinomial, data("mtcars")).aic
+    nan
+    """
+    return Family("quasibinomial", as_link(link), _BINOMIAL, None)
+
+
+def quasipoisson(link: Any = "log") -> Family:
+    """`poisson` with the dispersion estimated.
+
+    >>> round(summary(glm("breaks ~ wool + tension", quasipoisson, data("warpbreaks"))).dispersion, 2)
+    4.26
+    """
+    return Family("quasipoisson", as_link(link), _POISSON, None)
+
+
+def quasi(link: Any = "identity", variance: str = "constant") -> Family:
+    """Any link with a variance of "constant", "mu(1-mu)", "mu", "mu^2" or "mu^3".
+
+    >>> glm("Volume ~ Girth", quasi(link="sqrt", variance="mu"), data("trees")).converged
+    True
+    """
+    name = str(variance).replace(" ", "")
+    if name not in VARIANCES:
+        raise ArgumentError(f"variance={variance!r} should be one of {quoted(VARIANCES)}")
+    return Family("quasi", as_link(link), VARIANCES[name], None)

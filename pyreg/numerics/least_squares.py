@@ -1,0 +1,232 @@
+"""Least squares from one small factor of sqrt(W) [X y], with R's rule for aliased columns.
+
+Cholesky of the cross-products gives the factor in one fast pass, but squares the condition number. It is used only
+where an error estimate shows that no printed digit is at stake; otherwise blocked Householder QR gives it.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import sqrt
+
+import numpy as np
+from scipy.linalg import lapack
+
+from pyreg.base.arrays import Floats, Integers
+from pyreg.numerics.blocks import Block, Source
+
+# A block's response and weights.
+Problem = Callable[[Block], tuple[Floats, Floats | None]]
+
+# Cross-products lose about log10 of the summed variance inflation in digits. QR costs little on small problems.
+_MOST_INFLATION, _MOST_INFLATION_IF_SMALL, _SMALL_CELLS = 1e6, 1e4, 20_000
+# Keeps the estimates' rounding error below 1e-9 standard errors.
+_MOST_ERROR_GROWTH = 1e7
+_SUSPECT_PIVOT = 1e-10
+
+
+@dataclass(slots=True)
+class Solution:
+    """The least-squares fit on the `kept` columns, in the coordinates of the shifted blocks.
+
+    `triangle` is R of their QR decomposition and `effects` is Q'y. `coefficients` has an entry for every column,
+    zero for the aliased; `projections` is Q' times the aliased columns.
+    """
+
+    kept: Integers
+    triangle: Floats
+    inverse: Floats
+    effects: Floats
+    rss: float
+    coefficients: Floats
+    projections: Floats
+
+    @property
+    def rank(self) -> int:
+        return len(self.kept)
+
+    @property
+    def aliased(self) -> Integers:
+        return np.setdiff1d(np.arange(len(self.coefficients)), self.kept)
+
+    def whitener(self) -> Floats:
+        """The matrix that takes a block's rows to rows of Q, up to their weights."""
+        if self.rank == len(self.coefficients):
+            return self.inverse
+        padded = np.zeros((len(self.coefficients), self.rank))
+        padded[self.kept] = self.inverse
+        return padded
+
+    def null_directions(self) -> Floats:
+        """One column for each aliased column: the combination with the kept ones that is zero on every row."""
+        directions = -self.whitener() @ self.projections
+        directions[self.aliased, np.arange(directions.shape[1])] = 1
+        return directions
+
+
+@dataclass(slots=True)
+class Factor:
+    """`root` has the cross-products of the shifted sqrt(W) [X y], so any subset of columns can be fitted from it."""
+
+    root: Floats
+    shift: Floats
+    by_qr: bool
+
+    def column_norms(self) -> Floats:
+        """The lengths of the columns before shifting, which is what R measures aliasing against."""
+        columns = self.root[:, :-1]
+        unshifted = columns + columns[:, :1] * self.shift
+        return np.sqrt(np.einsum("ij,ij->j", unshifted, unshifted))
+
+    def select(self, columns: Integers) -> "Factor":
+        return Factor(self.root[:, np.append(columns, -1).astype(int)], self.shift[columns], self.by_qr)
+
+    def solve(self, tolerance: float) -> Solution:
+        """Go left to right, and alias each column that lies within `tolerance` of the span of those before it."""
+        return self.solve_within(tolerance * self.column_norms())
+
+    def solve_within(self, limits: Floats) -> Solution:
+        """The same, given the length at or below which each column's remainder counts as nothing."""
+        width, root = len(limits), upper_triangle(self.root)
+        pivots = np.abs(root.diagonal()[:width])
+        if len(pivots) == width and (pivots > limits).all():
+            kept = np.arange(width)
+        else:
+            kept = _pass_over_aliased(root, limits)
+        rank = len(kept)
+        return _solution(kept, root[:rank], float(root[rank:, -1] @ root[rank:, -1]), substitute=True)
+
+
+def unshift(shifted: Floats, shift: Floats) -> Floats:
+    """Coefficients (or the rows of any matrix) for the columns of X, from those for the shifted columns."""
+    raw = shifted.copy()
+    if len(raw):
+        raw[0] -= shift @ shifted
+    return raw
+
+
+def upper_triangle(matrix: Floats) -> Floats:
+    """R of the QR decomposition."""
+    if matrix.shape[0] > 1000:
+        return np.linalg.qr(matrix, mode="r")  # Slower to call, but lets other threads run.
+    packed = lapack.dgeqrf(matrix, lwork=64 * matrix.shape[1])[0][: matrix.shape[1]]
+    return packed * np.tri(*packed.shape[::-1], dtype=bool).T
+
+
+def least_squares(
+    source: Source, problem: Problem, tolerance: float, gram: Floats | None = None, needs_rss: bool = True
+) -> tuple[Factor, Solution]:
+    """Factor and solve. Pass the `gram` of this problem if a pass has already made it."""
+    if source.rows > source.width > 0:
+        if gram is None:
+            gram = source.total(lambda block: block.gram(*problem(block)))
+        found = _from_cross_products(gram, source, problem, tolerance, needs_rss)
+        if found is not None:
+            return found
+
+    def block_root(block: Block) -> Floats:
+        y, weights = problem(block)
+        columns = np.vstack([block.dense[:-1], y])
+        return upper_triangle((columns if weights is None else columns * np.sqrt(weights)).T)
+
+    root = source.densified().total(block_root, lambda first, second: upper_triangle(np.vstack([first, second])))
+    factor = Factor(root, source.shift, by_qr=True)
+    return factor, factor.solve(tolerance)
+
+
+def _from_cross_products(
+    gram: Floats, source: Source, problem: Problem, tolerance: float, needs_rss: bool
+) -> tuple[Factor, Solution] | None:
+    width, shift = source.width, source.shift
+    squares, total = gram.diagonal()[:width], float(gram[width, width])
+    if not 1e-250 < float(gram.trace()) < 1e250:
+        return None
+    root, stopped_at = lapack.dpotrf(gram)
+    pivots = root.diagonal()[:width] ** 2
+    if stopped_at or (pivots <= _SUSPECT_PIVOT * squares).any():
+        root, kept = _cholesky_passing_over(gram)
+        if not len(kept):
+            return None
+    else:
+        kept = np.arange(width)
+    rank = len(kept)
+    solution = _solution(kept, root[:rank], float(root[-1, -1]) ** 2, substitute=False)
+    limits = tolerance**2 * (squares + shift * (2 * gram[0, :width] + shift * gram[0, 0]))
+    if (solution.triangle.diagonal() ** 2 <= 1.1 * limits[kept]).any():
+        return None
+
+    most = _MOST_INFLATION_IF_SMALL if source.rows * width < _SMALL_CELLS else _MOST_INFLATION
+    inflation = float(np.einsum("ij,ij->i", solution.inverse, solution.inverse) @ squares[kept])
+    if not inflation < most:
+        return None
+    if needs_rss:
+        size = total + float(solution.coefficients**2 @ squares)
+        if not size < most * solution.rss or sqrt(source.rows * inflation * size / solution.rss) > _MOST_ERROR_GROWTH:
+            return None
+    if rank < width and not _are_aliased(solution, limits, source, problem):
+        return None
+    return Factor(root, shift, by_qr=False), solution
+
+
+def _solution(kept: Integers, rows: Floats, rss: float, substitute: bool) -> Solution:
+    """From the first `rank` rows of the triangularised [X y]."""
+    rank, width = len(kept), rows.shape[1] - 1
+    effects, coefficients = rows[:, width], np.zeros(width)
+    if rank == width:
+        triangle, projections = rows[:, :width], rows[:, :0]
+    else:
+        triangle, projections = rows[:, kept], np.delete(rows[:, :width], kept, axis=1)
+    inverse = lapack.dtrtri(triangle)[0] if rank else triangle
+    coefficients[kept] = lapack.dtrtrs(triangle, effects)[0] if substitute and rank else inverse @ effects
+    return Solution(kept, triangle, inverse, effects, rss, coefficients, projections)
+
+
+def _cholesky_passing_over(gram: Floats) -> tuple[Floats, Integers]:
+    """Cholesky that gives no row to a column whose pivot is lost in rounding. The last row is the response's."""
+    width = len(gram) - 1
+    root, kept = np.zeros_like(gram), []
+    for j in range(width):
+        rank = len(kept)
+        remainder = gram[j, j:] - root[:rank, j] @ root[:rank, j:]
+        if remainder[0] > _SUSPECT_PIVOT * gram[j, j]:
+            root[rank, j:] = remainder / sqrt(remainder[0])
+            kept.append(j)
+    rank = len(kept)
+    root[rank, width] = sqrt(max(gram[width, width] - root[:rank, width] @ root[:rank, width], 0))
+    return root[: rank + 1], np.array(kept, dtype=int)
+
+
+def _are_aliased(solution: Solution, limits: Floats, source: Source, problem: Problem) -> bool:
+    """Cross-products cannot resolve R's tolerance, so measure what the suspect columns leave over on the rows.
+
+    One pass measures a mixture of them all, with weights that follow no pattern in which they could cancel.
+    """
+    limits = limits[solution.aliased]
+    nonzero = limits > 0
+    if not nonzero.any():
+        return True
+    mixture = solution.null_directions()[:, nonzero] @ (
+        (2 + np.sin(np.flatnonzero(nonzero))) / np.sqrt(limits[nonzero])
+    )
+
+    def leftover(block: Block) -> float:
+        values, weights = block.times(mixture), problem(block)[1]
+        return float(values @ (values if weights is None else values * weights))
+
+    return source.total(leftover) < 0.1
+
+
+def _pass_over_aliased(root: Floats, limits: Floats) -> Integers:
+    """Retriangularise `root` in place, giving no row to a column whose remaining length is within its limit."""
+    kept: list[int] = []
+    for j, limit in enumerate(limits):
+        band = root[len(kept) : j + 1, j:]
+        length = float(np.linalg.norm(band[:, 0]))
+        if length <= limit:
+            continue
+        if len(band) > 1:
+            mirror = band[:, 0].copy()
+            mirror[0] += np.copysign(length, mirror[0])
+            band -= np.outer(mirror, mirror @ band / (length * abs(mirror[0])))
+            band[1:, 0] = 0
+        kept.append(j)
+    return np.array(kept, dtype=int)
