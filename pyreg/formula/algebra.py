@@ -6,7 +6,7 @@ from typing import NoReturn
 
 from pyreg.base.errors import FormulaError, LimitError
 from pyreg.formula.deparse import deparse
-from pyreg.formula.syntax import Call, Constant, Name, Node
+from pyreg.formula.syntax import Call, Constant, IntegerLiteral, Name, Node
 
 MAX_TERMS = 50_000
 _MAX_PAIRS = 40 * MAX_TERMS
@@ -60,6 +60,8 @@ class Expansion:
 
     def variable(self, node: Node) -> TermSet:
         label = deparse(node)
+        if "L" in label:
+            label = deparse(node := _without_integers(node))
         self.variables.setdefault(label, node)
         if isinstance(node, Call) and node.function == "offset":
             self.offsets[label] = None
@@ -135,6 +137,13 @@ class Expansion:
             if list(before) == list(crossed):
                 break
         return crossed
+
+
+def _without_integers(node: Node) -> Node:
+    """R labels the term `poly(x, 2L)` as `poly(x, 2)`."""
+    if isinstance(node, Call):
+        return Call(node.function, tuple(map(_without_integers, node.args)), node.names)
+    return Constant(float(node.value)) if isinstance(node, Constant) and type(node.value) is IntegerLiteral else node
 
 
 def _interactions(left: TermSet, right: TermSet) -> TermSet:

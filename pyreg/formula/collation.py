@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable
+from string import ascii_lowercase
 
 # Spaces, punctuation, symbols and digits, in the order of the Unicode Collation Algorithm; letters follow them.
 _BEFORE_LETTERS = (
@@ -22,8 +23,9 @@ _VARIANTS = {
     "ı": "i\U0010ffff",
     "и\u0306": "и\U0010ffff",
 }
-_LETTER_WEIGHTS = {ord(character): chr(place + 1) for place, character in enumerate(_BEFORE_LETTERS)}
-_ASCII_WEIGHTS = bytes(ord(_LETTER_WEIGHTS.get(code, chr(code).lower())) if code < 128 else 0 for code in range(256))
+# These weights stay below the code of every other letter, so those sort by their codes.
+_LETTER_WEIGHTS = {ord(character): chr(place + 1) for place, character in enumerate(_BEFORE_LETTERS + ascii_lowercase)}
+_ASCII_WEIGHTS = bytes(ord(_LETTER_WEIGHTS.get(ord(chr(code).lower()), "\0")) for code in range(256))
 _CONTROLS = bytes([*range(9), *range(14, 32), 127])
 
 

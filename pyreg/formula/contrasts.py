@@ -37,14 +37,16 @@ def checked_name(text: str) -> str:
 def coding_matrix(contrast: Any, levels: tuple[str, ...]) -> tuple[Floats, tuple[str, ...]]:
     """The levels-by-columns matrix of a name, function or matrix, and the suffixes of its columns' names.
 
-    As with R's `contrasts=`, a matrix keeps its number of columns; `C()` has completed its own already.
+    As with R's `contrasts=`, a matrix keeps its number of columns and a vector is completed. `C()` completes its own.
     """
     if isinstance(contrast, str):
         matrix = named_coding(checked_name(contrast), levels)
     else:
-        value = to_value(contrast(len(levels)) if callable(contrast) else contrast, "contrasts")
-        matrix = value if isinstance(value, Matrix) else Matrix(as_numbers(value, "a contrast")[:, None])
-        matrix = resized(matrix, len(levels), matrix.values.shape[1])
+        value = to_value(contrast(list(levels)) if callable(contrast) else contrast, "contrasts")
+        if isinstance(value, Matrix):
+            matrix = resized(value, len(levels), value.values.shape[1])
+        else:
+            matrix = resized(Matrix(as_numbers(value, "a contrast")[:, None]), len(levels), len(levels) - 1)
         if isinstance(contrast, pd.DataFrame) and isinstance(contrast.columns, pd.RangeIndex):
             matrix = Matrix(matrix.values)
     return matrix.values, matrix.names or _numbers(matrix.values.shape[1])

@@ -1,6 +1,5 @@
 """Python's containers to R's values and back, and what all values can do."""
 
-import datetime
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from decimal import Decimal
@@ -111,7 +110,7 @@ def _from_extension(array: Any, name: str) -> Value:
     if kind in "fiu":
         return array.to_numpy(dtype=float, na_value=np.nan)
     if kind == "b":
-        return Logical(array.to_numpy(dtype=np.int8, na_value=-1))
+        return logical_of(array.to_numpy(dtype=bool, na_value=False), np.asarray(array.isna()))
     if isinstance(array.dtype, pd.ArrowDtype):
         if str(array.dtype).startswith("dictionary"):
             return to_value(array.__arrow_array__().to_pandas(), name)
@@ -170,8 +169,8 @@ def _label(item: Any, name: str) -> str:
         return number_text(float(item))
     if isinstance(item, bytes):
         return item.decode(errors="replace")
-    if not isinstance(item, str | datetime.time) and (isinstance(item, Iterable) or callable(item)):
-        raise DataError(f"{name!r} has a {type(item).__name__} in a cell; each cell should be one number or text")
+    if not isinstance(item, str) and (isinstance(item, Iterable | complex) or callable(item)):
+        raise DataError(f"{name!r} has a {type(item).__name__} in a cell; each cell should be one real number or text")
     return str(item)
 
 

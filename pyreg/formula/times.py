@@ -78,7 +78,7 @@ def seconds_of(obj: Any) -> Floats | None:
 
 
 def _since_1970(times: pd.DatetimeIndex) -> Floats:
-    return (times.values - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    return ((times.tz_convert(None) if times.tz else times).to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "s")
 
 
 def whole_days(seconds: Any) -> bool:

@@ -24,10 +24,11 @@ FRAME = pd.DataFrame(
 )
 
 
-def evaluated(text, frame=FRAME, learned=None, functions=None, **scope):
-    """With `learned`, as on new data."""
+def evaluated(text, frame=FRAME, learned=None, keep=None, functions=None, **scope):
+    """With `learned`, as on new data; else what is learned goes into `keep`."""
     variables = {"d": frame, **dict(frame.items()), **scope}
-    return evaluate(parse(text), Environment(variables.__getitem__, learned, learned is not None, functions))
+    frozen = learned is not None
+    return evaluate(parse(text), Environment(variables.__getitem__, learned if frozen else keep, frozen, functions))
 
 
 def shown(text):

@@ -1,6 +1,6 @@
 """`scale`, `poly`, `bs` and `ns`: columns whose centres, recurrences and knots are learned at the fit."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
 from math import comb
@@ -117,7 +117,7 @@ def _powers(variables: int, order: int) -> list[tuple[int, ...]]:
 
 def _orthonormal(x: Floats, steps: Recurrence, then_raw: bool = False) -> Iterator[Floats]:
     """The polynomials of degree 0, 1, ... by their three-term recurrence; `then_raw` adds the next, unscaled."""
-    previous, raw = 0.0, np.ones(len(x))
+    previous, raw = np.zeros(1), np.ones(len(x))
     for degree, (norm, mean) in enumerate(steps, start=1):
         current = raw / norm
         yield current
@@ -145,7 +145,7 @@ def _recurrence(site: Site, sample: Sample, place: int, order: int) -> tuple[flo
     def moments(*values: Value) -> tuple[float, float]:
         x = _columns(*values)[place] - centre
         *_, raw = _orthonormal(x, steps, then_raw=True)
-        return raw @ raw, (raw * x) @ raw
+        return float(raw @ raw), float((raw * x) @ raw)
 
     for _ in range(order):
         squares, weighted = np.sum(sample.map(moments), axis=0)
@@ -195,7 +195,7 @@ def _off_the_boundary(site: Site, knots: Floats, ends: Floats) -> Floats:
     return knots
 
 
-def _spline(inner: Floats, ends: Floats, degree: int, coefficients: Floats):  # type: ignore[no-untyped-def]
+def _spline(inner: Floats, ends: Floats, degree: int, coefficients: Floats) -> Callable[..., Floats]:
     from scipy.interpolate import BSpline
 
     knots = np.sort(np.concatenate([ends.repeat(degree + 1), inner]))

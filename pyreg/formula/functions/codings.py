@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
+from pyreg.base.errors import FormulaError
 from pyreg.formula import contrasts
 from pyreg.formula.builtin import Site, builtin
 from pyreg.formula.convert import length
+from pyreg.formula.deparse import deparse
 from pyreg.formula.functions.factors import level_number, to_factor
 from pyreg.formula.syntax import Call, Constant, Name, Node
 from pyreg.formula.values import Matrix, Text, Value
@@ -12,6 +14,8 @@ from pyreg.formula.values import Matrix, Text, Value
 
 def quote_coding(node: Call) -> list[Node]:
     """The arguments of `C()`, where a bare `sum` or `contr.sum` is the name of a coding and not a variable."""
+    if any(isinstance(arg, Call) and arg.function == "Treatment" for arg in node.args):
+        raise FormulaError(f"in {deparse(node)}: to choose the baseline, write C(x, base = 'b') or relevel(x, 'b')")
     return [
         Constant(arg.id) if place and isinstance(arg, Name) and contrasts.coding_name(arg.id) else arg
         for place, arg in enumerate(node.args)
@@ -29,12 +33,10 @@ def _with_contrasts(
     if contr is None or isinstance(contr, Text):
         given = site.string(contr, "contr", "contr.poly" if factor.ordered else "contr.treatment")
         name = contrasts.checked_name(given)
-        # R hands a function the number of levels, not their names, so its columns are numbered.
-        as_function = contr is not None and given.startswith("contr") and Name(given) in site.node.args[1:]
-        if base is None and how_many is None and not (as_function and name in ("contr.treatment", "contr.SAS")):
+        if base is None and how_many is None:
             return replace(factor, contrasts=name)
         first = None if base is None else level_number(site, factor, base, "base") + 1
-        matrix = contrasts.named_coding(name, tuple(str(number + 1) for number in range(n)), first)
+        matrix = contrasts.named_coding(name, factor.levels, first)
     elif base is not None:
         site.fail("base goes with treatment contrasts, not with a matrix")
     else:

@@ -14,7 +14,7 @@ from pyreg.formula.collation import sort_texts
 from pyreg.formula.convert import as_factor, factor_from_codes, logical_of, recode
 from pyreg.formula.values import Factor, Logical, Matrix, Text, Value
 
-_ARITHMETIC = {
+_ARITHMETIC: dict[str, Callable[..., Any]] = {
     "+": np.add,
     "-": np.subtract,
     "*": np.multiply,

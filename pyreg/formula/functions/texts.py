@@ -7,7 +7,7 @@ import numpy as np
 
 from pyreg.base.arrays import Floats
 from pyreg.formula import times
-from pyreg.formula.builtin import Site, builtin, stretched
+from pyreg.formula.builtin import Site, builtin
 from pyreg.formula.convert import as_factor, distinct_numbers, logical_of, text_from_codes
 from pyreg.formula.functions.operators import truth
 from pyreg.formula.functions.vectors import plain
@@ -48,7 +48,7 @@ def numbers_in(site: Site, text: Text) -> Floats:
 @builtin("as.character", "tolower", "toupper", "trimws")
 def _as_character(site: Site, x: Value) -> Value:
     functions = {"tolower": str.lower, "toupper": str.upper, "trimws": lambda text: text.strip(" \t\r\n")}
-    return _mapped(site, x, functions.get(site.name, str))  # type: ignore[arg-type]
+    return _mapped(site, x, functions.get(site.name, str))
 
 
 @builtin("as.vector")
@@ -106,7 +106,7 @@ def _paste(site: Site, x: Value, *others: Value, sep: Value | None = None) -> Va
     codes, labels = np.zeros(n, np.intp), [""]
     for place, factor in enumerate(factors):
         levels = [(separator if place else "") + level for level in ("NA", *factor.levels)]
-        pairs, codes = np.unique(codes * len(levels) + stretched(factor, n).codes + 1, return_inverse=True)
+        pairs, codes = np.unique(codes * len(levels) + np.resize(factor.codes, n) + 1, return_inverse=True)
         labels = [labels[pair // len(levels)] + levels[pair % len(levels)] for pair in pairs.tolist()]
     return text_from_codes(codes, labels)
 
