@@ -69,6 +69,8 @@ _NUMPY_NAMES = {
     "pow": "^",
     "absolute": "abs",
     "fabs": "abs",
+    "square": "np.square",
+    "cbrt": "np.cbrt",
     # These differ from R's, which keep the order and divide by n - 1: never swap one for the other.
     "unique": "np.unique",
     "var": "np.var",

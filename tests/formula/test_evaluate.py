@@ -137,6 +137,7 @@ def test_zoned_times_read_as_their_own_clock():
     [
         ("np.log(x) + np.power(x, 2) * np.pi", "log(x) + x^2 * pi"),
         ("np.where(z > 0, np.maximum(x, 3), math.ceil(x))", "ifelse(z > 0, pmax(x, 3), ceiling(x))"),
+        ("np.square(np.cbrt(x))", "x^(2/3)"),
         ("np.std(x)", "sd(x) * sqrt(7/8)"),
         ("poly(x, 2, raw=True)", "poly(x, 2, raw = TRUE)"),
         ("as_factor(mean(z, na_rm=True) > x)", "as.factor(mean(z, na.rm = T) > x)"),
