@@ -1,0 +1,32 @@
+"""What a diagnostic needs of the model it is given."""
+
+from typing import Any
+
+from pyreg.base.errors import FitError, UnsupportedError
+from pyreg.models.fit import Fit
+from pyreg.models.model import Model
+from pyreg.models.regression import Regression
+
+
+def need_fit(model: Any, function: str) -> Fit:
+    """`model`, if it has coefficients and their covariance."""
+    if not isinstance(model, Fit):
+        raise _unsupported(model, function)
+    return model
+
+
+def need_regression(model: Any, function: str, residual_df: int = 0) -> Regression:
+    """`model`, if it is lm, glm or their kin and has at least `residual_df` residual degrees of freedom."""
+    if not isinstance(model, Regression):
+        raise _unsupported(model, function)
+    if model.df_residual < residual_df:
+        raise FitError(
+            f"{function}() needs residual degrees of freedom (at least {residual_df}), but the fit has "
+            f"{model.df_residual}: it has {model.rank} coefficients for {model.nobs()} rows; drop terms or add rows"
+        )
+    return model
+
+
+def _unsupported(thing: Any, function: str) -> UnsupportedError:
+    given = f"a fit from {thing.call.function}()" if isinstance(thing, Model) else f"a {type(thing).__name__}"
+    return UnsupportedError(f"{function}() takes a fit such as those of lm() and glm(), not {given}")
