@@ -144,7 +144,7 @@ def _describe(label: str, value: Value, contrast: Any) -> Variable:
     levels = ("FALSE", "TRUE") if isinstance(value, Logical) else value.levels
     if len(levels) < 2:
         raise DataError(
-            f"{label!r} has only one level, {levels[0]!r}, in the rows used, so it has nothing to contrast; leave it out"
+            f"{label!r} has only one level, {levels[0]!r}, in the rows used, so it has no contrast; leave it out"
         )
     if contrast is None and isinstance(value, Factor):
         contrast = value.contrasts if value.contrasts is not None else "contr.poly" if value.ordered else None

@@ -49,9 +49,11 @@ class Submodels:
 
     def change_columns(self, base: Score, scores: list[Score], k: float) -> dict[str, list[float]]:
         """The columns of R's table of single changes, where the row of `base` itself is `<none>`."""
+        deviances = [score.deviance for score in scores]
         available = {
             "Sum of Sq": [nan if score is base else abs(score.deviance - base.deviance) for score in scores],
-            **dict.fromkeys(("RSS", "Deviance"), [score.deviance for score in scores]),
+            "RSS": deviances,
+            "Deviance": deviances,
         }
         return {
             "Df": [nan if score is base else abs(score.rank - base.rank) for score in scores],

@@ -18,7 +18,7 @@ from pyreg.numerics.blocks import Block, Source
 Problem = Callable[[Block], tuple[Floats, Floats | None]]
 
 # Cross-products lose about log10 of the summed variance inflation in digits. QR costs little on small problems.
-_MOST_INFLATION, _MOST_INFLATION_IF_SMALL, _SMALL_CELLS = 1e6, 1e4, 20_000
+_MOST_INFLATION, _MOST_INFLATION_IF_SMALL, _SMALL_CELLS = 1e6, 1e3, 20_000
 # Keeps the estimates' rounding error below 1e-9 standard errors.
 _MOST_ERROR_GROWTH = 1e7
 _SUSPECT_PIVOT = 1e-10

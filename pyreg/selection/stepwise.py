@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 from math import inf, isnan, nan
 from typing import Any, TypeVar
 
@@ -187,7 +188,7 @@ def _warn_of_lost_rows(fit: Fit, chosen: Fit, frame: Frame) -> None:
 
 def _path_table(path: list[tuple[str, Score]], submodels: Submodels, k: float, chosen: Fit) -> RFrame:
     scores = [score for _, score in path]
-    pairs = list(zip(scores, scores[1:], strict=False))
+    pairs = list(pairwise(scores))
     columns = {
         "Step": [label for label, _ in path],
         "Df": [nan, *(before.rank - after.rank for before, after in pairs)],
