@@ -1,0 +1,158 @@
+"""The tests that analysis of variance and deviance tables share, and the checks that models can be compared."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.special import chdtrc, fdtrc
+
+from pyreg.base.arrays import Floats
+from pyreg.base.errors import ComparisonWarning, DataError, UnsupportedError, warn
+from pyreg.formula.deparse import deparse_lines
+from pyreg.inference.criteria import why_not_comparable
+from pyreg.models.fit import Fit
+from pyreg.models.regression import Predictor, Regression
+from pyreg.numerics.blocks import Block, Source
+from pyreg.numerics.families import weighted_sum
+from pyreg.numerics.least_squares import least_squares
+
+_SPARE_ROWS = 200
+
+
+def check_fit(function: str, fit: Any) -> Fit:
+    if not isinstance(fit, Fit):
+        raise UnsupportedError(f"{function}() needs a fitted model, such as lm's or glm's, not a {type(fit).__name__}")
+    return fit
+
+
+def changes(values: Any) -> Floats:
+    """How far each value falls from the one before; NaN for the first."""
+    values = np.asarray(values, dtype=float)
+    return np.concatenate([[np.nan], values[:-1] - values[1:]])
+
+
+def chisq_pvalues(statistics: Any, df: Any) -> Floats:
+    """Upper tails, missing where there are no degrees of freedom or the statistic is negative."""
+    statistics, df = np.asarray(statistics, dtype=float), np.abs(df)
+    return np.where((df > 0) & (statistics >= 0), chdtrc(df, statistics), np.nan)
+
+
+def f_pvalues(statistics: Any, df: Any, residual_df: Any) -> Floats:
+    if np.ndim(residual_df) == 0 and residual_df == np.inf:
+        return chisq_pvalues(statistics * np.abs(df), df)
+    return np.asarray(fdtrc(np.abs(df), residual_df, statistics))
+
+
+def f_test(squares: Any, df: Any, scale: Any, residual_df: Any) -> tuple[Floats, Floats]:
+    """F statistics and p-values for changes in a sum of squares, missing where nothing changed or it rose."""
+    with np.errstate(all="ignore"):
+        statistics = np.asarray(squares, dtype=float) / df / scale
+    statistics[(np.asarray(df) == 0) | (statistics < 0)] = np.nan
+    return statistics, f_pvalues(statistics, df, residual_df)
+
+
+def rao_score(source: Source, smaller: Predictor, intercept: bool) -> float:
+    """The score statistic, before dispersion, for all the columns of `source` at the fit of some of them."""
+    problem = partial(_working_problem, smaller)
+    gram = source.total(partial(_working_gram, smaller))
+    effects = least_squares(source, problem, 1e-11, gram, needs_rss=False)[1].effects[int(intercept) :]
+    return float(effects @ effects)
+
+
+def _working_problem(predictor: Predictor, block: Block) -> tuple[Floats, Floats | None]:
+    return predictor.working_residuals(block), predictor.working_weights(block)
+
+
+def _working_gram(predictor: Predictor, block: Block) -> Floats:
+    return block.gram(*_working_problem(predictor, block))
+
+
+def formula_text(fit: Fit) -> str:
+    return "\n".join(deparse_lines(fit.formula.as_node()))
+
+
+def model_list(names: Sequence[str]) -> str:
+    """The lines "Model 1: ..." above a table that compares models."""
+    width = len(str(len(names)))
+    return "\n".join(f"Model {number:{width}}: {name}" for number, name in enumerate(names, 1))
+
+
+def warn_if_saturated(fit: Fit) -> None:
+    if not fit.df_residual:
+        warn(
+            "the model has no residual degrees of freedom, so there is no error variance to test against; "
+            "drop a term, such as the highest interaction",
+            ComparisonWarning,
+        )
+
+
+def with_same_response(fits: Sequence[Any]) -> list[Any]:
+    """As R does, leave out the models whose response is not the first's."""
+    response = fits[0].terms.response
+    kept = [fit for fit in fits if fit.terms.response == response]
+    if len(kept) < len(fits):
+        warn(f"these models {why_not_comparable(fits)}, so only those of {response} are shown", ComparisonWarning)
+    return kept
+
+
+def check_comparable(fits: Sequence[Any]) -> None:
+    """Raise if the models have different numbers of rows; warn of whatever else voids a test between neighbours."""
+    reason = why_not_comparable(fits)
+    if len({fit.frame.rows for fit in fits}) > 1:
+        raise DataError(
+            f"these models {reason}, so they cannot be compared; if values are missing, fit them all to the "
+            "complete rows, as na_omit() gives them"
+        )
+    reason = reason or next(filter(None, map(_why_not_nested, fits, fits[1:], range(1, len(fits)))), None)
+    if reason:
+        warn(f"these models {reason}, so the tests between them mean nothing", ComparisonWarning)
+
+
+def _why_not_nested(first: Fit, second: Fit, number: int) -> str | None:
+    if not (isinstance(first, Regression) and isinstance(second, Regression)):
+        return None
+    links = {("identity" if fit.family is None else fit.family.link) for fit in (first, second)}
+    families = {("gaussian" if fit.family is None else fit.family.family.partition("(")[0]) for fit in (first, second)}
+    if len(links) > 1 or (len(families) > 1 and families != {"poisson", "Negative Binomial"}):
+        return "have different families or links"
+    if first.frame.weights is not None or second.frame.weights is not None:
+        sums = [fit.source.select(np.arange(0)).total(_weight_sums) for fit in (first, second)]
+        if not np.allclose(*sums):
+            return "have different weights"
+    small, large = sorted((first, second), key=lambda fit: fit.rank)
+    return None if _lies_within(small, large) else f"are not nested (numbers {number} and {number + 1})"
+
+
+def _weight_sums(block: Block) -> Floats:
+    ones = np.ones(block.rows)
+    return np.array([weighted_sum(ones, block.weights), weighted_sum(block.y, block.weights)])
+
+
+def _lies_within(small: Regression, large: Regression) -> bool:
+    """By the terms if they show it; otherwise by the leading rows, which can refute nesting but never wrongly."""
+    if small.design.intercept <= large.design.intercept and set(small.design.columns) <= set(large.design.columns):
+        return True
+    count = 2 * large.source.width + _SPARE_ROWS
+    inner, outer = (_leading_rows(fit.source, count) for fit in (small, large))
+    inner = inner + (0 if large.design.intercept else small.source.shift)
+    outer = outer / np.maximum(np.abs(outer).max(axis=0), 1e-300)
+    left = inner - outer @ np.linalg.lstsq(outer, inner)[0]
+    return bool((np.abs(left).max(axis=0) <= 1e-5 * np.abs(inner).max(axis=0)).all())
+
+
+def _leading_rows(source: Source, count: int) -> Floats:
+    return source.total(partial(_head, count), partial(_joined_head, count))
+
+
+def _head(count: int, block: Block) -> Floats:
+    cells = [
+        replace(c, codes=c.codes[:count], multiplier=None if c.multiplier is None else c.multiplier[:count])
+        for c in block.cells
+    ]
+    return replace(block, dense=block.dense[:, :count], cells=cells).matrix().copy()
+
+
+def _joined_head(count: int, first: Floats, second: Floats) -> Floats:
+    return np.vstack([first, second])[:count]
