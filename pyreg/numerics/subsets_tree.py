@@ -48,7 +48,7 @@ def _walk(
     depth: int,
     steps: int,
 ) -> int:
-    """Go on depth first for about `steps` steps; return the depth reached, or -1 at the end. Column p is the response."""
+    """Go on for about `steps` steps; return the depth reached, or -1 at the end. Column p is the response."""
     p, largest = len(tiny), len(scores)
     while depth >= 0 and steps > 0:
         r, names, n, k = factors[depth], columns[depth], p - depth, fixed[depth]

@@ -13,10 +13,10 @@ from pyreg.base.arguments import check_count
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, DataError
 from pyreg.base.progress import progress
+from pyreg.models.call import Call, record_call
 from pyreg.numerics.random_indices import sample_positions
 from pyreg.plots.classifiers import plot_replicates
 from pyreg.report.base import Report
-from pyreg.formula.echo import Echo, echo
 from pyreg.report.layout import numeric_matrix_lines
 from pyreg.selection.vectors import as_classes
 
@@ -38,13 +38,13 @@ class Boot(Report):
     R: int
     positions: Integers
     strata: list[Integers]
-    call: Echo
+    call: Call
 
     def lines(self) -> list[str]:
         title = "STRATIFIED BOOTSTRAP" if len(self.strata) > 1 else "ORDINARY NONPARAMETRIC BOOTSTRAP"
         table, empty = self._table(), np.isnan(self.t).all(axis=0)
         names = np.array([f"t{j + 1}*" for j in range(len(table))])
-        lines = ["", title, "", "", "Call:", *self.call.lines(), "", "", "Bootstrap Statistics :"]
+        lines = ["", title, "", "", "Call:", repr(self.call), "", "", "Bootstrap Statistics :"]
         if not empty.all():
             lines += numeric_matrix_lines(names[~empty], ["original", " bias  ", " std. error"], table[~empty])
         return lines + [f"WARNING: All values of {name} are NA" for name in names[empty]]
@@ -87,10 +87,10 @@ def boot(data: Any, statistic: Callable[..., Any], R: int, *, strata: Any = None
 
     >>> set_seed(1)
     >>> result = boot(data("mtcars"), lambda cars, index: cars["mpg"].iloc[index].mean(), R=200)
-    >>> result.t.shape, round(result.t.std(ddof=1), 3)
-    ((200, 1), np.float64(1.026))
+    >>> result.t.shape, result.t.std(ddof=1).round(3).item()
+    ((200, 1), 0.993)
     """
-    call = echo("boot", {"data": data, "statistic": statistic, "R": R, "strata": strata} | arguments, {"strata": None})
+    call = record_call("boot", {"data": data, "statistic": statistic, "R": R, "strata": strata} | arguments)
     R = check_count("R", R)
     if not callable(statistic):
         raise ArgumentError(

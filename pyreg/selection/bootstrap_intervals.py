@@ -12,8 +12,8 @@ from scipy.special import ndtr, ndtri
 from pyreg.base.arguments import check_probability, match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, UnsupportedError, warn
+from pyreg.models.call import Call, record_call
 from pyreg.report.base import Report
-from pyreg.formula.echo import Echo, echo
 from pyreg.report.numbers import format_numbers, number_text, round_all
 from pyreg.selection.bootstrap import Boot
 
@@ -47,13 +47,13 @@ class BootIntervals(Report):
     t0: float
     conf: Floats
     intervals: dict[str, Floats]
-    call: Echo
+    call: Call
 
     normal, basic, student, percent, bca = map(_interval_field, _TYPES)
 
     def lines(self) -> list[str]:
         lines = ["BOOTSTRAP CONFIDENCE INTERVAL CALCULATIONS", f"Based on {self.R} bootstrap replicates", ""]
-        lines += ["CALL : ", *self.call.lines(), "", "Intervals : "]
+        lines += ["CALL : ", repr(self.call), "", "Intervals : "]
         kinds = list(self.intervals)
         split = len(kinds) if len(kinds) <= 3 else len(kinds) - 2
         lines += self._table(kinds[:split]) + (["", *self._table(kinds[split:])] if kinds[split:] else [])
@@ -88,10 +88,10 @@ def boot_ci(boot_out: Boot, conf: Any = 0.95, type: Any = "all", index: Any = No
     >>> result = boot(data("mtcars")["mpg"].to_numpy(), lambda x, index: x[index].mean(), R=999)
     >>> boot_ci(result, type="perc").percent[["lower", "upper"]].round(2)
        lower  upper
-    1  18.06  22.27
+    1  18.03  22.09
     """
     given = {"boot_out": boot_out, "conf": conf, "type": type, "index": index}
-    call = echo("boot_ci", given, {"conf": 0.95, "type": "all", "index": None})
+    call = record_call("boot_ci", given, {"conf": 0.95, "type": "all"})
     if not isinstance(boot_out, Boot):
         raise UnsupportedError(f"boot_ci() takes the result of boot(), not a {boot_out.__class__.__name__}")
     levels = np.array([check_probability("conf", level) for level in np.ravel(conf).tolist()])

@@ -15,6 +15,7 @@ from pyreg.base.errors import ArgumentError, DataError, DataWarning, LimitError,
 from pyreg.formula.convert import as_factor, factor_from_codes
 from pyreg.formula.values import Factor, Value
 from pyreg.frames.printed import TwoWayTable
+from pyreg.models.classifier import MOST_CLASSES
 from pyreg.plots.classifiers import plot_fourfold
 from pyreg.selection.vectors import as_classes, level_code, matched_vectors
 
@@ -23,8 +24,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 __all__ = ["accuracy", "conf_mat", "conf_mat_plot"]
-
-_MOST_CLASSES = 1000
 
 
 def conf_mat(
@@ -85,20 +84,22 @@ def accuracy(pred: Any, actual: Any, cutoff: float | None = None, reference: Any
     return float(counts.trace() / counts.sum())
 
 
+def announce_reference(levels: Sequence[str]) -> None:
+    """Say, as liver does, that the first level is the reference."""
+    case = f', case = "{levels[1]}"' if len(levels) == 2 else ""
+    print(f'Setting levels: reference = "{levels[0]}"{case}  ')
+
+
 def _counts(pred: Any, actual: Any, cutoff: Any, reference: Any) -> tuple[Integers, list[str]]:
     predicted, observed = matched_vectors(pred=pred, actual=actual)
     truth = as_classes("actual", observed)
-    if len(truth.levels) > _MOST_CLASSES:
+    if len(truth.levels) > MOST_CLASSES:
         raise LimitError(f"actual has {len(truth.levels)} different values; for numeric predictions use mse() or mae()")
     levels = list(truth.levels)
     if reference is not None:
         levels.insert(0, levels.pop(level_code("reference", reference, truth)))
     elif levels:
-        print(
-            f'Setting levels: reference = "{levels[0]}"'
-            + (f', case = "{levels[1]}"' if len(levels) == 2 else "")
-            + "  "
-        )
+        announce_reference(levels)
     guesses = _predicted_classes(predicted, levels, cutoff, reference is not None)
     levels += [level for level in guesses.levels if level not in truth.levels]
     rows, columns = (factor_from_codes(side.codes, side.levels, levels).codes + 1 for side in (truth, guesses))
@@ -121,7 +122,7 @@ def _predicted_classes(predicted: Value, levels: list[str], cutoff: Any, referen
             warn(f"pred is read as the probability of {levels[0]!r}; name its class with reference=", DataWarning)
         return Factor(np.where(np.isnan(predicted), -1, predicted < cutoff), tuple(levels))
     classes = as_factor(predicted)
-    if len(classes.levels) > _MOST_CLASSES or (len(levels) > 1 and set(classes.levels).isdisjoint(levels)):
+    if len(classes.levels) > MOST_CLASSES or (len(levels) > 1 and set(classes.levels).isdisjoint(levels)):
         raise DataError(f"pred has the classes {quoted(classes.levels)}, but actual has {quoted(levels)}; use the same")
     return classes
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from string import ascii_lowercase
 from typing import TYPE_CHECKING, Any
@@ -14,13 +15,14 @@ from pyreg.base.errors import ArgumentError, DataError, DataWarning, LimitError,
 from pyreg.design.coding import Design, build_design
 from pyreg.design.frame import build_frame
 from pyreg.design.from_columns import RESPONSE, as_columns, formula_or_columns
+from pyreg.design.inputs import Inputs
 from pyreg.design.new_rows import frame_for
-from pyreg.design.sources import FrameSource, Outcome
-from pyreg.formula.convert import as_numbers
-from pyreg.formula.echo import Echo, echo
-from pyreg.formula.terms import expand_terms
-from pyreg.numerics.least_squares import Factor, Solution, least_squares, unshift
+from pyreg.design.sources import FrameSource
+from pyreg.models.call import Call, argument_spellings
+from pyreg.models.lm import factorise, linear_source
+from pyreg.numerics.least_squares import Factor, Solution, unshift
 from pyreg.numerics.subsets import TOLERANCE, Subset, best_subsets
+from pyreg.numerics.threads import one_blas_thread
 from pyreg.plots.subsets import plot_subsets
 from pyreg.report.base import Report
 from pyreg.report.layout import matrix_lines
@@ -33,8 +35,8 @@ if TYPE_CHECKING:
 __all__ = ["regsubsets"]
 
 _MOST_WITHOUT_ASKING, _MOST_EXHAUSTIVE, _MOST_KEPT = 50, 400, 50_000_000
-_DEFAULTS = dict.fromkeys(["y", "weights", "force_in", "force_out", "data"])
-_DEFAULTS |= {"nbest": 1, "nvmax": 8, "intercept": True, "method": "exhaustive", "really_big": False}
+_UNTHREADED_CELLS = 8000
+_DEFAULTS = {"nbest": 1, "nvmax": 8, "intercept": True, "method": "exhaustive", "really_big": False}
 
 
 @dataclass(repr=False, eq=False)
@@ -53,7 +55,7 @@ class Subsets(Report):
     method: str
     nbest: int
     nvmax: int
-    call: Echo | None
+    call: Call | None
 
     @property
     def intercept(self) -> bool:
@@ -69,7 +71,8 @@ class Subsets(Report):
         flags = [truth_texts([j in chosen for j in shown]) for chosen in (self.forced_in, self.forced_out)]
         return [
             "Subset selection object",
-            *([] if self.call is None else f"Call: {self.call!r}".split("\n")),
+            # leaps echoes the formula and the data as they were given, which is by position.
+            *([] if self.call is None else [re.sub(r"(?<=[( ])[xy] = ", "", f"Call: {self.call!r}")]),
             f"{len(self.names) - self.intercept} Variables {' (and intercept)' * self.intercept}",
             *matrix_lines([self.names[j] for j in shown], ["Forced in", "Forced out"], flags),
             f"{self.nbest} subsets of each size up to {self.nvmax}",
@@ -105,7 +108,7 @@ class Subsets(Report):
         coefficients[columns] = solution.coefficients
         if newdata is not None:
             frame = frame_for(as_columns(newdata, _letter, "newdata"), source.frame, source.design)
-            source = FrameSource(frame, source.design, Outcome(), source.shift)
+            source = source.on(frame)
         return source.per_row(lambda block: block.times(coefficients) + self.centre)
 
     def plot(self, scale: str = "bic", *, main: str | None = None, ax: Axes | None = None) -> Figure:
@@ -148,7 +151,7 @@ def regsubsets(
     given = {"x": x, "y": y, "weights": weights, "nbest": nbest, "nvmax": nvmax, "force_in": force_in}
     given |= {"force_out": force_out, "intercept": intercept, "method": method, "really_big": really_big, "data": data}
     method, nbest = match_option("method", method, ("exhaustive", "backward", "forward")), check_count("nbest", nbest)
-    source, centre = _source(formula_or_columns(x, y, data, _letter, weights=weights), bool(intercept))
+    source = _source(formula_or_columns(x, y, data, _letter, weights=weights), bool(intercept))
     from_columns, first = source.frame.terms.response == RESPONSE, int(source.design.intercept)
     names = [name.replace("`", "") if from_columns else name for name in source.design.names]
     forced = [0] * first + _columns("force_in", force_in, names, first)
@@ -156,7 +159,8 @@ def regsubsets(
     if both := set(forced) & set(barred):
         raise ArgumentError(f"{quoted(names[j] for j in both)} cannot be forced both in and out")
     free = [j for j in range(len(names)) if j not in forced and j not in barred]
-    factor, full = least_squares(source, lambda block: (block.y, block.weights), TOLERANCE)
+    with one_blas_thread(source.rows * source.width > _UNTHREADED_CELLS):
+        factor, full, centre = factorise(source, TOLERANCE)
     dependent = _dependent(factor, forced, free, names) if full.rank < len(names) else []
     # leaps moves dependent columns behind the others, says so, and then searches one size further.
     moved = bool(dependent) and dependent != free[-len(dependent) :]
@@ -167,7 +171,8 @@ def regsubsets(
     largest = min(nvmax + first - len(forced), len(free) - len(dependent))
     _check_size(len(free), largest, nbest, method, really_big)
     models = best_subsets(factor, forced, free, method, largest, nbest)
-    call = None if from_columns else _call(given)
+    spelt = argument_spellings("regsubsets", given, _DEFAULTS) | {"x": source.frame.inputs.formula}
+    call = None if from_columns else Call("regsubsets.formula", {"x": None, "y": None, "data": None} | spelt)
     full_rss = full.rss if full.rank < source.rows else 0.0
     return Subsets(
         source, factor, centre, names, models, forced, barred, dependent, full_rss, method, nbest, nvmax, call
@@ -178,26 +183,16 @@ def _letter(position: int) -> str:
     return ascii_lowercase[position - 1] if position <= len(ascii_lowercase) else f"x{position}"
 
 
-def _call(given: dict[str, Any]) -> Echo:
-    """leaps echoes the formula and the data as they were given, and tutorials give them by position."""
-    texts = echo("regsubsets", given, _DEFAULTS).texts
-    leading = ", ".join(texts.pop(name) for name in ("x", "y") if name in texts)
-    return Echo("regsubsets.formula", {"": leading} | ({"data": texts["data"]} if "data" in texts else {}) | texts)
-
-
-def _source(inputs: Any, intercept: bool) -> tuple[FrameSource, float]:
-    terms = expand_terms(inputs.formula, None if inputs.table is None else inputs.table.names)
-    if terms.offsets:
+def _source(inputs: Inputs, intercept: bool) -> FrameSource:
+    frame = build_frame(inputs)
+    if frame.terms.offsets:
         raise ArgumentError("regsubsets() takes no offset; subtract it from the response, as in 'I(y - z) ~ .'")
-    frame = build_frame(inputs, terms)
-    design = build_design(frame)
-    if terms.intercept and not intercept:  # factors keep their contrasts, as in leaps
-        design = Design(design.variables, design.coded, False, frame.rows)
-    y = as_numbers(frame.response, f"the response {terms.response!r}")
     if frame.weights is not None and not frame.weights.any():
         raise DataError("all the weights are zero")
-    centre = float(y.mean()) if design.intercept else 0.0
-    return FrameSource(frame, design, Outcome(y - centre, frame.weights)), centre
+    design = build_design(frame)
+    if design.intercept and not intercept:  # factors keep their contrasts, as in leaps
+        design = Design(design.variables, design.coded, False, frame.rows)
+    return linear_source(frame, design)
 
 
 def _columns(argument: str, wanted: Any, names: list[str], first: int) -> list[int]:

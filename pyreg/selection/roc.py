@@ -14,9 +14,9 @@ from pyreg.base.errors import ArgumentError, DataError, DataWarning, Unsupported
 from pyreg.design.frame import evaluate_frame
 from pyreg.design.inputs import gather
 from pyreg.formula.convert import as_numbers, recode
-from pyreg.formula.echo import Echo, echo
 from pyreg.formula.terms import Formula, expand_terms
 from pyreg.formula.values import Factor, Value
+from pyreg.models.call import Call, argument_spellings
 from pyreg.plots import style
 from pyreg.plots.classifiers import draw_roc, roc_axes
 from pyreg.report.numbers import number_text
@@ -30,8 +30,7 @@ if TYPE_CHECKING:
 
 __all__ = ["auc", "ggroc", "roc"]
 
-_DEFAULTS = dict.fromkeys(["response", "predictor", "controls", "cases", "data", "levels"]) | {"direction": "auto"}
-_DEFAULTS |= dict.fromkeys(["percent", "quiet", "ci", "plot"], False)
+_DEFAULTS = {"percent": False, "direction": "auto", "quiet": False, "ci": False, "plot": False}
 
 
 def roc(
@@ -61,7 +60,7 @@ def roc(
     has_formula = isinstance(response, str | Formula)
     given = {"response": response, "predictor": predictor, "controls": controls, "cases": cases, "data": data}
     given |= {"levels": levels, "percent": percent, "direction": direction, "quiet": quiet, "ci": ci, "plot": plot}
-    call = echo("roc", given, _DEFAULTS, "roc.default")
+    call = Call("roc.default", argument_spellings("roc", given, _DEFAULTS))
     options = (levels, bool(percent), match_option("direction", direction, ("auto", "<", ">")), quiet)
     if (controls is not None or cases is not None) and not (response is None and predictor is None and levels is None):
         raise ArgumentError("give either response and predictor, or controls and cases")
@@ -70,7 +69,7 @@ def roc(
     elif data is not None:
         raise ArgumentError("data= goes with a formula, as in roc('outcome ~ score', data=frame)")
     elif controls is None and cases is None:
-        names = call.texts.get("response", "response"), call.texts.get("predictor", "predictor")
+        names = str(call.arguments["response"]), str(call.arguments["predictor"])
         curves = {"": _curve(*matched_vectors(response=response, predictor=predictor), call, names, *options)}
     else:
         groups = [_scores(name, as_vector(name, given[name])) for name in ("controls", "cases")]
@@ -158,16 +157,16 @@ def ggroc(
     return style.finish(ax)
 
 
-def _formula_curves(formula: Any, data: Any, call: Echo, options: tuple[Any, ...]) -> dict[str, Roc]:
+def _formula_curves(formula: Any, data: Any, call: Call, options: tuple[Any, ...]) -> dict[str, Roc]:
     inputs = gather(formula, data)
     terms = expand_terms(inputs.formula, None if inputs.table is None else inputs.table.names)
     frame, response = evaluate_frame(inputs, terms, inputs.environment()), str(terms.response)
     if not terms.terms or terms.offsets or any(len(term) > 1 for term in terms.terms):
         raise ArgumentError("a ROC curve's formula is a response and plain predictors, as in 'y ~ a + b'")
-    rest = {"data" if name == "predictor" else name: text for name, text in call.texts.items() if name != "response"}
+    rest = {"response": None, "predictor": None, "data": call.arguments["predictor"] or call.arguments["data"]}
     curves = {}
     for name in terms.labels:
-        own_call = Echo("roc.formula", {"formula": f"{response} ~ {name}"} | rest)
+        own_call = Call("roc.formula", {"formula": f"{response} ~ {name}", **call.arguments, **rest})
         curves[name] = _curve(frame.response, frame.values[name], own_call, (response, name), *options)
     return curves
 
@@ -175,7 +174,7 @@ def _formula_curves(formula: Any, data: Any, call: Echo, options: tuple[Any, ...
 def _curve(
     response: Value,
     predictor: Value,
-    call: Echo,
+    call: Call,
     names: tuple[str, str] | None,
     levels: Sequence[Any] | None,
     percent: bool,

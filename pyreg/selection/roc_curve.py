@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from pyreg.base.arrays import Floats, Integers
-from pyreg.formula.echo import Echo
+from pyreg.models.call import Call
 from pyreg.plots import style
 from pyreg.plots.classifiers import draw_roc, roc_axes
 from pyreg.report.base import Report
@@ -54,7 +54,7 @@ class Roc(Report):
     levels: tuple[str, str]
     direction: str
     percent: bool
-    call: Echo
+    call: Call
     names: tuple[str, str] | None  # of the response and the predictor; None if the two groups were given apart
     ci: Any = None
 
@@ -117,7 +117,7 @@ class Roc(Report):
         return [
             "",
             "Call:",
-            *self.call.lines(),
+            repr(self.call),
             "",
             data,
             repr(self.auc),
