@@ -50,6 +50,12 @@ class Coordinates(NumberList):
     x: Floats
     y: Floats
 
+    def plot(self, **look: Any) -> Any:
+        """Draw the points, with the graphical parameters of `plot`."""
+        from pyreg.plots.scatter import plot_data
+
+        return plot_data(self, **look)
+
 
 def variable(given: Any, name: str) -> Variable:
     """One vector, labelled with its own name if it has one."""

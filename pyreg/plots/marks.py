@@ -63,6 +63,11 @@ def draw_segments(ax: Axes, x: Floats, start: Floats, end: Floats, **line: Any) 
         ax.plot(x[part].repeat(3), heights[part].ravel(), solid_capstyle="butt", **line)
 
 
+def draw_band(ax: Axes, x: Floats, low: Floats, high: Floats, color: Any, opacity: float, gid: str = "band") -> None:
+    """A see-through band, over the points so that a crowd does not hide it."""
+    ax.fill_between(x, low, high, facecolor=color, alpha=opacity, linewidth=0, zorder=2, gid=gid)
+
+
 def draw_line(ax: Axes, intercept: float, slope: float, **line: Any) -> None:
     """A straight line across the panel that leaves the limits alone. On a log axis it is straight in log10."""
     ax.autoscale_view()

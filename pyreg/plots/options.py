@@ -79,7 +79,7 @@ _DASHES = {
 
 def check_names(function: str, given: Mapping[str, Any], kind: Any, also: Collection[str] = ()) -> None:
     """Refuse a parameter that is neither a key of the TypedDict `kind` nor in `also`."""
-    allowed = [*kind.__annotations__, *also]
+    allowed = [*getattr(kind, "__annotations__", ()), *also]
     for name in given:
         if name not in allowed:
             hint = did_you_mean(name, allowed) or f"; its graphical parameters are {quoted(allowed, 20)}"

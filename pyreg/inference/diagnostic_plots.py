@@ -1,0 +1,216 @@
+"""`plot(fit)`, and car's plots of influence and of residual quantiles."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri, stdtrit
+
+from pyreg.base.arguments import check_count, check_positive, check_probability
+from pyreg.base.arrays import Floats, Integers
+from pyreg.base.errors import ArgumentError, DataWarning, warn
+from pyreg.inference.influence import Deletion
+from pyreg.inference.requirements import need_regression
+from pyreg.models.model import Model
+from pyreg.models.regression import Regression
+from pyreg.numerics.blocks import Block
+from pyreg.plots.diagnostics import Cells, Diagnostics, Panels
+from pyreg.plots.influence import draw_bubbles, draw_envelope
+from pyreg.plots.inputs import numbers
+from pyreg.plots.labels import label_points, largest
+from pyreg.plots.options import Frame, as_list, check_names, set_frame
+from pyreg.plots.style import finish, guide_line, new_axes, new_panels, set_heading, set_labels
+from pyreg.report.tables import RFrame
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+__all__ = ["influencePlot", "qqPlot"]
+
+
+def counted_rows(fit: Regression) -> Any:
+    """An index of the fit's rows that leaves out those of weight zero."""
+    return slice(None) if fit.weighted_rows == fit.source.rows else np.flatnonzero(fit.source.outcome.weights)
+
+
+def measures(fit: Regression, *wanted: Callable[..., Floats]) -> Floats:
+    """Several methods of `Deletion` in one pass: a row of the result for each, over the `counted_rows`."""
+    table = fit.source.collect(partial(Deletion(fit).apply, partial(_side_by_side, wanted)))
+    return np.ascontiguousarray(table[counted_rows(fit)].T)
+
+
+def _side_by_side(wanted: Sequence[Callable[..., Floats]], deletion: Deletion, block: Block, hat: Floats) -> Floats:
+    return np.array([measure(deletion, block, hat) for measure in wanted]).T
+
+
+def _eta(deletion: Deletion, block: Block, hat: Floats) -> Floats:
+    return deletion.predictor.eta(block)
+
+
+def _plain_residuals(deletion: Deletion, block: Block, hat: Floats) -> Floats:
+    return deletion.predictor.response_residuals(block) if deletion.is_linear else deletion.pearson(block, hat)
+
+
+def plot_diagnostics(
+    fit: Any,
+    which: int | Sequence[int] = (1, 2, 3, 5),
+    id_n: int | None = 3,
+    ax: Any = None,
+    *,
+    caption: str | Sequence[str] | None = None,
+    main: str | None = None,
+    sub_caption: str | None = None,
+    labels_id: Any = None,
+    qqline: bool = True,
+    cook_levels: Any = (0.5, 1.0),
+    add_smooth: bool = True,
+    iter_smooth: int | None = None,
+    **marks: Any,
+) -> Figure:
+    """R's diagnostic panels; `ax` holds an Axes for each. `marks` are col, pch, cex and lwd."""
+    check_names("plot", marks, object, ["col", "pch", "cex", "lwd", *plot_diagnostics.__kwdefaults__, "which", "id_n"])
+    fit = need_regression(fit, "plot", 1)
+    if not as_list(which) or any(number not in range(1, 7) for number in as_list(which)):
+        raise ArgumentError(f"which={which!r} should be one or more of the numbers 1 to 6")
+    chosen = sorted({int(number) for number in as_list(which)})
+    iterations = 3 * (fit.family is None) if iter_smooth is None else check_count("iter_smooth", iter_smooth, least=0)
+    levels = [check_positive("cook_levels", level) for level in as_list(() if cook_levels is None else cook_levels)]
+    shown = _diagnostics(fit, labels_id)
+    if chosen != [1] and len(pinned := shown.names[shown.leverage == 1]):
+        listed = ", ".join(map(str, pinned[:8])) + ", ..." * (len(pinned) > 8)
+        warn(f"rows with leverage one have no standardized residual and are not plotted: {listed}", DataWarning)
+    id_n = check_count("id_n", id_n or 0, least=0)
+    marks = {
+        name: on_rows(fit, values)[counted_rows(fit)] if _is_by_row(fit, values) else values
+        for name, values in marks.items()
+    }
+    panels = Panels(shown, id_n, iterations if add_smooth else None, qqline, levels, marks)
+    axes = new_panels(len(chosen), ax)
+    for number, panel in zip(chosen, axes, strict=True):
+        panels.draw(number, panel)
+        if caption is not None:
+            captions = as_list(caption)
+            set_labels(
+                panel, captions[number - 1] if len(captions) == 6 else captions[chosen.index(number) % len(captions)]
+            )
+    if heading := "\n".join(filter(None, (main, sub_caption))):
+        set_heading(axes[0], heading)
+    return finish(axes[-1])
+
+
+def _is_by_row(fit: Regression, values: Any) -> bool:
+    return np.ndim(values) == 1 and len(values) in (fit.frame.rows, fit.frame.data_rows)
+
+
+def on_rows(fit: Regression, values: Any) -> Any:
+    """A vector given for the rows of the data or of the fit, on the rows of the fit."""
+    array = values.array if isinstance(values, pd.Series) else values if hasattr(values, "dtype") else np.array(values)
+    return array if len(array) == fit.frame.rows else array[fit.frame.positions]
+
+
+def _diagnostics(fit: Regression, labels_id: Any) -> Diagnostics:
+    if labels_id is not None and not _is_by_row(fit, labels_id):
+        raise ArgumentError(f"labels_id= should have a name for each of the fit's {fit.frame.rows} rows")
+    names = (fit.frame.labels if labels_id is None else on_rows(fit, labels_id))[counted_rows(fit)]
+    wanted = _eta, _plain_residuals, Deletion.standardised_pearson, Deletion.standardised, Deletion.hat, Deletion.cooks
+    eta, residuals, pearson, deviance, hat, cook = measures(fit, *wanted)
+    for_glm = None if fit.family is None else deviance
+    return Diagnostics(names, eta, residuals, pearson, for_glm, hat, cook, fit.rank, partial(_cells, fit))
+
+
+def _cells(fit: Regression) -> Cells | None:
+    factors = fit.design.levels
+    if not factors or len(factors) > 20:
+        return None
+    codes, count = np.zeros(fit.frame.rows), 1
+    for label, levels in factors.items():
+        codes, count = codes * len(levels) + fit.frame.values[label].codes, count * len(levels)  # type: ignore[union-attr]
+    return Cells(codes[counted_rows(fit)], count, *next(iter(factors.items())))
+
+
+def label_count(id: Any) -> int:
+    """How many points car's `id=` asks to name by each rule: True, False, a number, or {"n": number}."""
+    count = id["n"] if isinstance(id, dict) and list(id) == ["n"] else 2 if id is True else id
+    return check_count("id", count, least=0)
+
+
+def noteworthy(count: int, *scores: Floats) -> Integers:
+    """The rows, in order, that are among the `count` largest of any of the scores."""
+    return np.unique(np.concatenate([largest(score, count) for score in scores]))
+
+
+class InfluenceTable(RFrame):
+    """The rows that `influencePlot` names; `figure` is the plot."""
+
+    _metadata = ["figure"]  # noqa: RUF012
+    figure: Figure
+
+
+def influencePlot(
+    model: Any, scale: float = 10, *, id: Any = True, ax: Axes | None = None, **look: Unpack[Frame]
+) -> InfluenceTable:
+    """Plot studentized residuals against leverage, in circles whose area is Cook's distance, as in car.
+
+    Returns R's table of the rows that are among the `id` (2) largest on any of the three; its `.figure` is the plot.
+
+    >>> influencePlot(lm("prestige ~ income + education", data("Duncan")))
+                   StudRes        Hat      CookD
+    minister     3.1345186 0.17305816 0.56637974
+    reporter    -2.3970224 0.05439356 0.09898456
+    conductor   -1.7040324 0.19454165 0.22364122
+    RR.engineer  0.8089221 0.26908963 0.08096807
+    """
+    check_names("influencePlot", look, Frame)
+    fit, count, scale = need_regression(model, "influencePlot", 2), label_count(id), check_positive("scale", scale)
+    studentised, hat, cook = measures(fit, Deletion.studentised, Deletion.hat, Deletion.cooks)
+    rows = noteworthy(count, np.abs(studentised), hat, cook)
+    names = fit.frame.labels[counted_rows(fit)][rows]
+    ax = new_axes(ax)
+    set_frame(ax, look, None, "Hat-Values", "Studentized Residuals")
+    draw_bubbles(ax, hat, studentised, cook, scale)
+    for height in (-2, 0, 2):
+        guide_line(ax, h=height, linestyle="--")
+    for limit in (2 * hat.mean(), 3 * hat.mean()):
+        guide_line(ax, v=limit if limit < hat.max() else None, linestyle="--")
+    label_points(ax, hat[rows], studentised[rows], names)
+    table = InfluenceTable({"StudRes": studentised[rows], "Hat": hat[rows], "CookD": cook[rows]}, index=names)
+    table.figure = finish(ax)
+    return table
+
+
+def qqPlot(
+    x: Any, *, envelope: bool | float = True, id: Any = True, ax: Axes | None = None, **look: Unpack[Frame]
+) -> Figure:
+    """A Q-Q plot with a pointwise `envelope` (True for 95%) about the quartile line, after car.
+
+    A vector is set against the normal distribution, and a linear model's studentized residuals against t.
+
+    >>> figure = qqPlot(lm("prestige ~ income + education", data("Duncan")))
+    >>> sorted(text.get_text() for text in figure.axes[0].texts)
+    ['minister', 'reporter']
+    """
+    check_names("qqPlot", look, Frame)
+    level = None if envelope is False else 0.95 if envelope is True else check_probability("envelope", envelope)
+    if isinstance(x, Model):
+        fit = need_regression(x, "qqPlot", 2)
+        if fit.family is not None:
+            raise fit.lacks("residuals that should follow t; plot(fit, which=2) is its Q-Q plot")
+        (values,), names = measures(fit, Deletion.studentised), fit.frame.labels[counted_rows(fit)]
+        quantile, labels = partial(stdtrit, fit.df_residual - 1), ("t Quantiles", "Studentized Residuals")
+    else:
+        sample = numbers(x, "x")
+        values, quantile, labels = sample.values, ndtri, ("norm quantiles", sample.label)
+        names = x.index if isinstance(x, pd.Series) else np.arange(1, len(values) + 1)
+    finite, count = np.flatnonzero(np.isfinite(values)), label_count(id)
+    order = finite[values[finite].argsort()]
+    ax = new_axes(ax)
+    set_frame(ax, look, None, *labels)
+    theory = draw_envelope(ax, values[order], quantile, level)
+    ranks = largest(np.abs(values[order] - values[order].mean()), count)
+    label_points(ax, theory[ranks], values[order[ranks]], names[order[ranks]])
+    return finish(ax)
