@@ -3,7 +3,8 @@
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 QUIET_SECONDS = 2.0
@@ -19,6 +20,15 @@ def progress(items: Iterable[T], description: str, total: int | None = None) -> 
             from tqdm.auto import tqdm
 
             yield from tqdm(remaining, desc=description, total=total, initial=done, leave=False)
+
+
+def watching_dask() -> AbstractContextManager[Any]:
+    """The same for the tasks of Dask's local scheduler. A distributed client has its dashboard."""
+    if not _someone_watches():
+        return nullcontext()
+    from tqdm.dask import TqdmCallback
+
+    return TqdmCallback(desc="pass over the data", delay=QUIET_SECONDS, leave=False)
 
 
 def _someone_watches() -> bool:

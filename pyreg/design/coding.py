@@ -98,7 +98,7 @@ def build_design(frame: Frame) -> Design:
     """Code the frame's terms as R's model.matrix does."""
     terms, contrasts = frame.terms, frame.inputs.contrasts
     labels = dict.fromkeys(label for term in terms.terms for label in term)
-    variables = {label: _describe(label, frame.values[label], contrasts.get(label)) for label in labels}
+    variables = {label: _describe(label, frame.sample.values[label], contrasts.get(label)) for label in labels}
     for label in contrasts:
         if label in variables and variables[label].levels is None:
             raise ArgumentError(f"contrasts= names {label!r}, which is not a factor")

@@ -46,6 +46,13 @@ class Frame:
     # For new data, where rows with missing values stay in place.
     incomplete: Booleans | None = field(default=None, repr=False)
 
+    partitioned = False
+
+    @property
+    def sample(self) -> "Frame":
+        """Enough rows in memory to show each variable's kind and levels: here, all of them."""
+        return self
+
     @cached_property
     def labels(self) -> pd.Index:
         labels = self.inputs.labels(self.data_rows)
@@ -144,15 +151,25 @@ class Frame:
 def build_frame(inputs: Inputs, terms: Terms | None = None) -> Frame:
     """Evaluate on all rows, as R does; then subset, drop incomplete rows, and drop the levels left unused."""
     terms = terms or expand_terms(inputs.formula, None if inputs.table is None else inputs.table.names)
+    if inputs.table is not None and inputs.table.partitioned:
+        from pyreg.design.partitioned.frame import build_partitioned_frame
+
+        return build_partitioned_frame(inputs, terms)
     frame = complete_rows(evaluate_frame(inputs, terms, inputs.environment()))
     if not frame.rows:
         raise DataError(_why_no_rows(frame))
-    in_use = {label for term in terms.terms for label in term} | {terms.response}
-    for label, value in frame.values.items():
-        if isinstance(value, Text | Factor) and label in in_use:
+    for label in labels_in_use(terms):
+        value = frame.values[label]
+        if isinstance(value, Text | Factor):
             used = np.flatnonzero(np.bincount(value.codes, minlength=len(value.levels)))
             frame.values[label] = keep_levels(value, used, label)
     return frame
+
+
+def labels_in_use(terms: Terms) -> dict[str, None]:
+    """The response and the variables of the terms, without those that occur only in removed terms."""
+    in_terms = (label for term in terms.terms for label in term)
+    return dict.fromkeys(in_terms if terms.response is None else (terms.response, *in_terms))
 
 
 def evaluate_frame(inputs: Inputs, terms: Terms, env: Environment) -> Frame:
@@ -216,7 +233,7 @@ def keep_levels(value: Text | Factor, used: Integers, label: str) -> Factor:
 
 
 def _is_used(label: str, terms: Terms) -> bool:
-    return label in (terms.response, WEIGHTS, OFFSET, *terms.offsets) or any(label in term for term in terms.terms)
+    return label in (WEIGHTS, OFFSET, *terms.offsets) or label in labels_in_use(terms)
 
 
 def _is_clean(item: tuple[str, Value]) -> bool:

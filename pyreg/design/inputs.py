@@ -13,8 +13,7 @@ from pyreg.base.arrays import Integers
 from pyreg.base.caller import user_scope
 from pyreg.base.errors import ArgumentError, DataError
 from pyreg.design.tables import Table, as_table, row_count, row_labels, snapshot, take_rows
-from pyreg.formula.builtin import BUILTINS, plain_name
-from pyreg.formula.convert import to_value
+from pyreg.formula.convert import is_dask, to_value
 from pyreg.formula.environment import Environment, UnknownVariable
 from pyreg.formula.evaluate import evaluate
 from pyreg.formula.parse import parse
@@ -23,6 +22,10 @@ from pyreg.formula.terms import Formula, as_formula
 from pyreg.formula.values import Logical, Value
 
 NA_ACTIONS = ("na.omit", "na.exclude", "na.fail")
+_EXTRACTORS = (
+    *("coef", "residuals", "fitted", "predict", "summary", "sigma", "nobs", "weights"),
+    *("hatvalues", "cooks_distance", "rstandard", "rstudent", "dffits"),
+)
 # R code, or a value with one entry for each row of the data.
 RowArgument = Node | Value | None
 
@@ -77,7 +80,7 @@ class Inputs:
         nodes = [self.formula.as_node(), *filter(is_code, (self.subset, self.weights, self.offset)), *more]
         known = self.table.keys if self.table is not None else ()
         names = [name for node in nodes for name in variable_names(node) if name not in known and name != "."]
-        called = [name for node in nodes for name in function_names(node) if plain_name(name) not in BUILTINS]
+        called = [name for node in nodes for name in function_names(node)]
         if not names and not called:
             return self
         caller = user_scope()
@@ -107,6 +110,11 @@ def gather(formula: Any, data: Any = None, **arguments: Any) -> Inputs:
     """Read a model function's arguments; `arguments` are any of subset, weights, offset, na_action and contrasts."""
     if not isinstance(formula, str | Formula) and isinstance(data, str | Formula):
         raise ArgumentError("the formula comes first and the data second, as in lm('y ~ x', d)")
+    if is_dask(data):
+        # A Dask series cannot be matched by position, so it joins the frame as a column.
+        lazy = {name: value for name, value in arguments.items() if is_dask(value)}
+        data = data.assign(**{f"({name})": value for name, value in lazy.items()}) if lazy else data
+        arguments |= {name: Name(f"({name})") for name in lazy}
     fields = {name: _READERS[name](value, name) for name, value in arguments.items() if value is not None}
     return Inputs(as_formula(formula), None if data is None else as_table(data), **fields).capturing()
 
@@ -168,8 +176,10 @@ def _is_variable(value: Any) -> bool:
 
 
 def _is_own_function(value: Any) -> bool:
-    """Builtins, classes and pyreg's own functions, which a star import puts in every scope, are out of reach."""
+    """Builtins, classes and pyreg's own functions are out of reach, except those that read numbers off a fit."""
     if not callable(value) or isinstance(value, type):
         return False
     home = (getattr(value, "__module__", None) or "").partition(".")[0]
-    return isinstance(value, np.ufunc) or home not in ("builtins", "pyreg", "io", "_io", "os", "posix", "nt")
+    if home == "pyreg":
+        return getattr(value, "__name__", "") in _EXTRACTORS
+    return isinstance(value, np.ufunc) or home not in ("builtins", "io", "_io", "os", "posix", "nt")

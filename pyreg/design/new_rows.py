@@ -12,7 +12,7 @@ from pyreg.design.frame import OFFSET, Frame, argument_value
 from pyreg.design.inputs import Inputs, is_code
 from pyreg.design.tables import as_table, row_count
 from pyreg.formula.builtin import stretched
-from pyreg.formula.convert import as_factor, is_missing, length, recode, take
+from pyreg.formula.convert import as_factor, is_dask, is_missing, length, recode, take
 from pyreg.formula.environment import Environment
 from pyreg.formula.syntax import Name, variable_names
 from pyreg.formula.values import Factor, Logical, Matrix, Text, Value
@@ -25,6 +25,10 @@ def frame_for(newdata: Any, fitted: Frame, design: Design, with_response: bool =
 
     `newdata` may also be some of the fit's own `Inputs`, held out; those raise no warning.
     """
+    if is_dask(newdata):
+        from pyreg.design.partitioned.frame import partitioned_frame_for
+
+        return partitioned_frame_for(as_table(newdata, "newdata"), fitted, design, with_response)
     terms = fitted.terms
     held_out = isinstance(newdata, Inputs)
     inputs = newdata if held_out else _new_inputs(newdata, fitted, with_response)

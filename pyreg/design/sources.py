@@ -38,6 +38,22 @@ class Outcome:
         return block
 
 
+OutcomeReader = Callable[[Frame], Outcome]
+
+
+def open_source(frame: Frame, design: Design, read: OutcomeReader, shift: Floats | None = None) -> "FrameSource":
+    """The source for a frame in memory or in partitions. `read` must be picklable, as each partition runs it."""
+    if not frame.partitioned:
+        return FrameSource(frame, design, read(frame), shift)
+    from pyreg.design.partitioned.source import PartitionedSource
+
+    return PartitionedSource(frame, design, read, shift)  # type: ignore[arg-type]
+
+
+def _offset_only(frame: Frame) -> Outcome:
+    return Outcome(offset=frame.offset)
+
+
 class FrameSource(Source):
     """The model matrix of `frame` under `design`. New data pass the fit's `shift`."""
 
@@ -106,7 +122,11 @@ class FrameSource(Source):
 
     def on(self, frame: Frame) -> "FrameSource":
         """The same columns and shift on the rows of another frame."""
-        return FrameSource(frame, self.design, Outcome(offset=frame.offset), self.shift)
+        return open_source(frame, self.design, _offset_only, self.shift)
+
+    def outcome_facts(self, describe: Callable[[Frame, Outcome], frozenset[str]]) -> frozenset[str]:
+        """Whatever `describe` finds true of any of the rows."""
+        return describe(self.frame, self.outcome)
 
     def response_centre(self) -> float:
         """A number near the mean of the response less its offset."""
@@ -121,16 +141,16 @@ class FrameSource(Source):
     def collect(self, function: Callable[[Block], Floats]) -> Floats:
         """The blocks' per-row results, joined in a new array."""
         parts = list(self.map(function))
-        return parts[0].copy() if len(parts) == 1 else np.concatenate(parts)
+        values = parts[0].copy() if len(parts) == 1 else np.concatenate(parts)
+        if self.frame.incomplete is not None:
+            values[self.frame.incomplete] = np.nan
+        return values
 
     def per_row(
         self, function: Callable[[Block], Floats], columns: Iterable[str] | None = None, pad: bool = False
     ) -> Any:
         """The blocks' per-row results as a Series or, given `columns`, a DataFrame. See `Frame.label` for `pad`."""
-        values = self.collect(function)
-        if self.frame.incomplete is not None:
-            values[self.frame.incomplete] = np.nan
-        return self.frame.label(values, columns, pad)
+        return self.frame.label(self.collect(function), columns, pad)
 
     def quantiles(self, function: Callable[[Block], Floats], probabilities: Iterable[float]) -> list[float]:
         """R's default quantiles of the blocks' per-row results."""

@@ -9,14 +9,17 @@ import pandas as pd
 
 from pyreg.base.arrays import Integers
 from pyreg.base.errors import DataError, UnsupportedError
-from pyreg.formula.convert import length, take, to_python, to_value
+from pyreg.formula.convert import is_dask, length, take, to_python, to_value
 
 _COPIED_CELLS = 200_000
+_DASK_ADVICE = 'dask.dataframe.read_parquet (in the checkout, pip install ".[dask]" adds the extra pyreg[dask])'
 _ALWAYS_COPIES_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
 
 
 class Table:
     """Named columns. `rows` is None for a dict, whose columns may differ in length."""
+
+    partitioned = False
 
     def __init__(self, source: Any, keys: list[Any], rows: int | None, index: pd.Index | None = None) -> None:
         self.source, self.rows, self.index = source, rows, index
@@ -100,6 +103,10 @@ def as_table(data: Any, argument: str = "data", keep: bool = True) -> Table:
         columns = {key: snapshot(column) for key, column in data.items()} if keep else data
         index = next((column.index for column in columns.values() if isinstance(column, pd.Series)), None)
         return Table(columns, list(columns), None, index)
+    if is_dask(data) and hasattr(type(data), "columns") and data.ndim == 2:
+        from pyreg.design.partitioned.table import PartitionedTable
+
+        return PartitionedTable(data)
     import narwhals
 
     frame = narwhals.from_native(data, pass_through=True)
@@ -110,6 +117,8 @@ def as_table(data: Any, argument: str = "data", keep: bool = True) -> Table:
 
 def _advice(data: Any, wrapped: Any) -> str:
     if isinstance(data, str):
+        if data.lower().endswith(".parquet"):
+            return f"a path; read it with pandas.read_parquet or, if it is larger than memory, {_DASK_ADVICE}"
         return f"text; load it first, with data({data!r}) or read_csv({data!r})"
     if type(wrapped).__name__ == "LazyFrame":
         return "a lazy frame; collect it first"
@@ -136,6 +145,8 @@ def snapshot(value: Any) -> Any:
 
 def row_count(value: Any) -> int | None:
     """How many rows a vector, matrix, frame or dict of columns has; None for anything else."""
+    if is_dask(value):
+        return None
     if isinstance(value, Mapping):
         return max((row_count(item) or 0 for item in value.values()), default=None)
     if hasattr(value, "codes") or type(value).__name__ == "Matrix":

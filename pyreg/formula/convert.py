@@ -11,7 +11,7 @@ import pandas as pd
 
 from pyreg.base.arguments import quoted
 from pyreg.base.arrays import Booleans, Floats, Integers
-from pyreg.base.errors import DataError, LimitError
+from pyreg.base.errors import DataError, LimitError, UnsupportedError
 from pyreg.formula import times
 from pyreg.formula.collation import sort_texts
 from pyreg.formula.values import Factor, Logical, Matrix, Text, Value
@@ -63,7 +63,13 @@ def foreign_as_pandas(obj: Any) -> Any:
     return obj
 
 
+def is_dask(obj: Any) -> bool:
+    return hasattr(type(obj), "__dask_graph__")
+
+
 def _from_foreign(obj: Any, name: str) -> Value:
+    if is_dask(obj):
+        raise UnsupportedError(f"this needs all the rows of {name!r} in memory, but it is lazy; call .compute() first")
     if (native := foreign_as_pandas(obj)) is not obj:
         return to_value(native, name)
     if hasattr(obj, "__array__") and not isinstance(obj, type):

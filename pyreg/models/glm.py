@@ -15,13 +15,12 @@ from pyreg.design.coding import Design, build_design
 from pyreg.design.frame import Frame
 from pyreg.design.inputs import gather
 from pyreg.design.new_rows import in_levels
-from pyreg.design.sources import FrameSource
 from pyreg.formula.convert import as_numbers, to_value
 from pyreg.formula.terms import Formula
 from pyreg.formula.values import Factor, Matrix, Text
 from pyreg.models.call import Call, record_call
 from pyreg.models.fit import LogLik
-from pyreg.models.glm_inputs import as_control, as_family, binary_classes, glm_outcome
+from pyreg.models.glm_inputs import as_control, as_family, binary_classes, glm_source, warn_of_response
 from pyreg.models.glm_predictor import GlmPredictor, log_likelihood, pearson_dispersion
 from pyreg.models.glm_submodels import GlmSubmodels
 from pyreg.models.glm_summary import GlmSummary, glm_fit_parts
@@ -87,10 +86,10 @@ class GlmFit(Regression):
         family = as_family(family)
         super().__init__(frame, call, family=family, start=start, control=control, **settings)
         self.control, self.design = as_control(control, **settings), build_design(frame)
-        outcome = glm_outcome(frame, family)
-        self.classes = binary_classes(frame.response, outcome) if family.is_binomial else None
+        self.source, facts = glm_source(frame, self.design, family)
+        warn_of_response(frame, family, facts)
+        self.classes = binary_classes(frame.sample.response, facts) if family.is_binomial else None
         self.family = family if self.classes is None else family.for_binary_response()
-        self.source = FrameSource(frame, self.design, outcome)
         with self.steady_blas():
             self.adopt_estimate(self.find_estimate(Iterate(self.family, self._shifted_start(start))))
             self._warn_of_doubts()
@@ -230,7 +229,7 @@ class GlmFit(Regression):
         return mean if self.classes is None else np.column_stack([1 - mean, mean])
 
     def observed(self, newdata: Any = None) -> pd.Series:
-        if self.family.is_binomial and isinstance(self.frame.response, Matrix):
+        if self.family.is_binomial and isinstance(self.frame.sample.response, Matrix):
             frame = self.frame_on(newdata, with_response=True)
             counts = frame.response.values  # type: ignore[union-attr]
             with np.errstate(invalid="ignore"):
@@ -238,7 +237,7 @@ class GlmFit(Regression):
         return super().observed(newdata)
 
     def class_codes(self, frame: Frame) -> Integers:
-        fitted = self.frame.response
+        fitted = self.frame.sample.response
         if not isinstance(fitted, Factor | Text) or len(fitted.levels) == 2:
             return super().class_codes(frame)
         return np.minimum(in_levels(str(frame.terms.response), frame.response, fitted.levels).codes, 1)
@@ -246,8 +245,7 @@ class GlmFit(Regression):
     def submodels(self, frame: Frame, design: Design) -> Submodels:
         if design is self.design:
             return GlmSubmodels(self.source, self.family, self.control)
-        outcome = self.source.outcome if frame.rows == self.frame.rows else glm_outcome(frame, self.family)
-        return GlmSubmodels(FrameSource(frame, design, outcome), self.family, self.control)
+        return GlmSubmodels(glm_source(frame, design, self.family)[0], self.family, self.control)
 
     def parts(self) -> list[Part]:
         return glm_fit_parts(self)

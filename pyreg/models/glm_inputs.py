@@ -1,14 +1,17 @@
 """Reading a glm's family, control settings and response."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from pyreg.base.arguments import check_count, check_positive, did_you_mean, quoted
+from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, PyregError, warn
+from pyreg.design.coding import Design
 from pyreg.design.frame import Frame
-from pyreg.design.sources import Outcome
+from pyreg.design.sources import FrameSource, Outcome, open_source
 from pyreg.formula.convert import as_numbers
 from pyreg.formula.deparse import deparse
 from pyreg.formula.parse import parse
@@ -83,7 +86,7 @@ def _print_iteration(iteration: int, deviance: float) -> None:
 def glm_outcome(frame: Frame, family: Family) -> Outcome:
     """The response as the family takes it: for a binomial, proportions with their trials in the weights."""
     if family.is_binomial:
-        return _binomial_outcome(frame, family)
+        return _binomial_outcome(frame)
     y, label, variance = numeric_response(frame), frame.terms.response, family.variance_function.name
     if variance in ("mu^2", "mu^3") and family.family != "quasi":
         frame.refuse(y <= 0, f"the {family.family} family needs a positive response, and {label!r} is not", y)
@@ -91,21 +94,12 @@ def glm_outcome(frame: Frame, family: Family) -> Outcome:
         frame.refuse(y < 0, f"the {family.family} family needs a response of zero or more, and {label!r} is not", y)
         if variance == "mu(1-mu)":
             frame.refuse(y > 1, f"the variance mu(1-mu) needs a response of at most 1, and {label!r} is not", y)
-    if family.family == "poisson" and not _is_whole(y):
-        warn(f"{label!r} is not all whole numbers, so the Poisson AIC is infinite; consider quasipoisson", DataWarning)
     return Outcome(y, frame.weights, frame.offset)
 
 
-def _binomial_outcome(frame: Frame, family: Family) -> Outcome:
+def _binomial_outcome(frame: Frame) -> Outcome:
     response, label, weights = frame.response, frame.terms.response, frame.weights
-    trials = None
     if isinstance(response, Factor | Text):
-        if len(response.levels) > 2:
-            warn(
-                f"the response {label!r} has {len(response.levels)} levels, so this models {response.levels[0]!r} "
-                "against all the rest; multinom() and polr() model every level",
-                DataWarning,
-            )
         return Outcome((response.codes > 0).astype(float), weights, frame.offset)
     if isinstance(response, Matrix) and response.values.shape[1] > 1:
         if response.values.shape[1] > 2:
@@ -114,27 +108,64 @@ def _binomial_outcome(frame: Frame, family: Family) -> Outcome:
         frame.refuse((counts < 0).any(axis=1), f"{label!r} has negative counts", counts.min(axis=1))
         trials = counts[:, 0] + counts[:, 1]
         y = np.divide(counts[:, 0], trials, out=np.zeros(frame.rows), where=trials > 0)
-        weights, whole = trials if weights is None else trials * weights, _is_whole(counts)
+        return Outcome(y, trials if weights is None else trials * weights, frame.offset, trials)
+    y = as_numbers(response, f"the response {label!r}")
+    y = y if weights is None else y * (weights > 0)
+    if not (y.min() >= 0 and y.max() <= 1):
+        advice = "for counts write cbind(successes, failures), and for two codes factor(y)"
+        cause = f"a binomial response lies between 0 and 1, but {label!r} does not ({advice})"
+        frame.refuse((y < 0) | (y > 1), cause, y)
+    return Outcome(y, weights, frame.offset)
+
+
+def glm_source(frame: Frame, design: Design, family: Family) -> tuple[FrameSource, frozenset[str]]:
+    """The source, and which of these hold for some row: "fractional" counts, a "proportion", "several trials"."""
+    source = open_source(frame, design, partial(glm_outcome, family=family))
+    if family.family != "poisson" and not family.is_binomial:
+        return source, frozenset()
+    if isinstance(frame.sample.response, Factor | Text | Logical) and source.outcome.weights is None:
+        return source, frozenset()
+    facts = source.outcome_facts(partial(_facts, family.is_binomial))
+    # With one trial a row, R's likelihood takes the weights for numbers of trials.
+    single_trials = source.outcome.trials is not None and "several trials" not in facts
+    return source.with_outcome(trials=None) if single_trials else source, facts
+
+
+def _facts(binomial: bool, frame: Frame, outcome: Outcome) -> frozenset[str]:
+    y, trials = outcome.y, outcome.trials
+    whole = bool((np.rint(y) == y).all())
+    totals = outcome.weights if trials is None else trials
+    if binomial and totals is not None:
+        fractional = not (_nearly_whole(y * totals) and (trials is None or _nearly_whole(trials)))
     else:
-        y = as_numbers(response, f"the response {label!r}")
-        y = y if weights is None else y * (weights > 0)
-        if not (y.min() >= 0 and y.max() <= 1):
-            advice = "for counts write cbind(successes, failures), and for two codes factor(y)"
-            frame.refuse(
-                (y < 0) | (y > 1), f"a binomial response lies between 0 and 1, but {label!r} does not ({advice})", y
-            )
-        whole = _is_whole(y if weights is None else y * weights)
-    if not whole and family.family == "binomial":
+        fractional = not whole and not _nearly_whole(y)
+    found = {
+        "fractional": fractional,
+        "proportion": not whole,
+        "several trials": trials is not None and trials.max() > 1,
+    }
+    return frozenset(fact for fact, holds in found.items() if holds)
+
+
+def _nearly_whole(values: Floats) -> bool:
+    return bool(np.abs(np.rint(values) - values).max() <= 1e-3)
+
+
+def warn_of_response(frame: Frame, family: Family, facts: frozenset[str]) -> None:
+    response, label = frame.sample.response, frame.terms.response
+    if isinstance(response, Factor | Text) and len(response.levels) > 2:
+        warn(
+            f"the response {label!r} has {len(response.levels)} levels, so this models {response.levels[0]!r} "
+            "against all the rest; multinom() and polr() model every level",
+            DataWarning,
+        )
+    if "fractional" in facts and family.family == "poisson":
+        warn(f"{label!r} is not all whole numbers, so the Poisson AIC is infinite; consider quasipoisson", DataWarning)
+    if "fractional" in facts and family.family == "binomial":
         warn(f"{label!r} does not give whole numbers of successes; pass the numbers of trials as weights=", DataWarning)
-    return Outcome(y, weights, frame.offset, trials if trials is not None and trials.max() > 1 else None)
 
 
-def _is_whole(values: Any) -> bool:
-    rounded = np.rint(values)
-    return bool((rounded == values).all() or np.abs(rounded - values).max() <= 1e-3)
-
-
-def binary_classes(response: Value, outcome: Outcome) -> tuple[str, str] | None:
+def binary_classes(response: Value, facts: frozenset[str]) -> tuple[str, str] | None:
     """What failure and success are called, if each row is one or the other."""
     if isinstance(response, Factor | Text):
         first, *rest = response.levels
@@ -142,4 +173,4 @@ def binary_classes(response: Value, outcome: Outcome) -> tuple[str, str] | None:
     if isinstance(response, Logical):
         return "FALSE", "TRUE"
     one_column = not isinstance(response, Matrix) or response.values.shape[1] == 1
-    return ("0", "1") if one_column and (np.rint(outcome.y) == outcome.y).all() else None
+    return ("0", "1") if one_column and "proportion" not in facts else None

@@ -14,7 +14,7 @@ from pyreg.base.errors import ArgumentError, DataError, DataWarning, warn
 from pyreg.design.coding import Design, build_design
 from pyreg.design.frame import Frame, argument_value
 from pyreg.design.inputs import Inputs, gather, row_argument
-from pyreg.design.sources import FrameSource, Outcome
+from pyreg.design.sources import FrameSource, Outcome, open_source
 from pyreg.design.spoilt import refuse_spoilt_numbers
 from pyreg.formula.builtin import stretched
 from pyreg.formula.convert import as_numbers, length
@@ -168,7 +168,11 @@ class LinearFit(Regression):
 
 
 def linear_source(frame: Frame, design: Design) -> FrameSource:
-    return FrameSource(frame, design, Outcome(numeric_response(frame), frame.weights, frame.offset))
+    return open_source(frame, design, _linear_outcome)
+
+
+def _linear_outcome(frame: Frame) -> Outcome:
+    return Outcome(numeric_response(frame), frame.weights, frame.offset)
 
 
 def numeric_response(frame: Frame) -> Floats:

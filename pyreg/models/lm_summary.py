@@ -71,6 +71,6 @@ class LinearSummary(RegressionSummary):
         if fit.df_residual > 5:
             return heading + quartile_text(source.quantiles(fit.predictor.pearson_residuals, QUARTILES), self._digits)
         if fit.df_residual:
-            residuals = self.residuals
+            residuals = self.residuals.compute() if fit.frame.partitioned else self.residuals  # A handful of rows.
             return heading + named_numbers(list(residuals.index), list(residuals), self._digits)
         return heading + f"ALL {fit.rank} residuals are 0: no residual degrees of freedom!"

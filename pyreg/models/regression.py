@@ -165,7 +165,7 @@ class Regression(Fit):
         return self.source if newdata is None else self.source.on(self.frame_on(newdata))
 
     def expected(self, newdata: Any = None) -> Floats:
-        return self.source_on(newdata).per_row(self.predictor.mean).to_numpy()
+        return self.source_on(newdata).collect(self.predictor.mean)
 
     def term_columns(self, labels: Sequence[str] | None = None) -> dict[str, range]:
         """The columns of each term, or of those with these labels."""

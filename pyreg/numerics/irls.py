@@ -213,8 +213,12 @@ def _flat_start(source: Source, family: Family) -> Iterate:
 
 
 def mean_response(source: Source) -> float:
-    total, weight = source.total(lambda block: (weighted_sum(block.y, block.weights), total_weight(block)))
+    total, weight = source.total(_response_sums)
     return total / weight
+
+
+def _response_sums(block: Block) -> tuple[float, float]:
+    return weighted_sum(block.y, block.weights), total_weight(block)
 
 
 def total_weight(block: Block) -> float:

@@ -73,6 +73,17 @@ def one_blas_thread(needed: bool = True) -> Iterator[None]:
         limit.release()
 
 
+@contextmanager
+def serially() -> Iterator[None]:
+    """For work that another scheduler has already spread over the cores: no pool of ours, and one BLAS thread."""
+    outer, _this_thread.in_pool = getattr(_this_thread, "in_pool", False), True
+    try:
+        with one_blas_thread():
+            yield
+    finally:
+        _this_thread.in_pool = outer
+
+
 def thread_count() -> int:
     """The cores that this process may use, or fewer if the variable PYREG_THREADS says so."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -85,7 +96,7 @@ def ordered_map(function: Callable[[T], U], items: Sequence[T]) -> Iterator[U]:
     if len(items) <= 1:
         yield from map(function, items)
         return
-    threads = 1 if hasattr(_this_thread, "in_pool") else min(thread_count(), len(items))
+    threads = 1 if getattr(_this_thread, "in_pool", False) else min(thread_count(), len(items))
     with one_blas_thread():
         if threads == 1:
             yield from map(function, items)

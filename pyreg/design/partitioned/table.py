@@ -1,0 +1,107 @@
+"""A Dask frame as a table, and running a function on each of its partitions."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, NoReturn, TypeVar
+
+import pandas as pd
+
+from pyreg.base.errors import UnsupportedError
+from pyreg.base.progress import watching_dask
+from pyreg.design.tables import Table
+from pyreg.numerics.threads import serially
+
+T = TypeVar("T")
+_MERGED_AT_ONCE = 8
+
+
+def needs_memory() -> NoReturn:
+    raise UnsupportedError(
+        "this needs all the rows in memory, but the data are a Dask frame; "
+        "use data.compute(), or a sample such as data.sample(frac=0.01).compute()"
+    )
+
+
+class PartitionedTable(Table):
+    """Columns whose names are in parentheses were given as arguments, and `.` does not stand for them."""
+
+    partitioned = True
+
+    def __init__(self, frame: Any) -> None:
+        super().__init__(frame.copy(), list(frame.columns), None)
+        self.names = [name for name in self.names if name not in ("(subset)", "(weights)", "(offset)")]
+
+    def _fetch(self, name: str) -> NoReturn:
+        needs_memory()
+
+    def only(self, names: Iterable[str]) -> "Partitions":
+        """The partitions with just these columns, so that no others are read."""
+        keys = [self.keys[name] for name in dict.fromkeys(names) if name in self.keys]
+        return Partitions(self.source[keys or list(self.keys.values())[:1]])
+
+
+class Partitions:
+    """Each of `map` and `total` is one pass. `function` gets a pandas frame, and must be picklable."""
+
+    def __init__(self, frame: Any) -> None:
+        self.frame, self.count = frame, int(frame.npartitions)
+
+    @property
+    def empty(self) -> pd.DataFrame:
+        return self.frame._meta
+
+    def _tasks(self, function: Callable[[pd.DataFrame], Any]) -> list[Any]:
+        from dask import delayed
+
+        task = delayed(partial(_on_one_thread, function), name=_fresh_name(), traverse=False)
+        return [task(partition) for partition in self.frame.to_delayed()]
+
+    def map(self, function: Callable[[pd.DataFrame], T]) -> list[T]:
+        return list(_compute(*self._tasks(function)))
+
+    def total(self, function: Callable[[pd.DataFrame], T | None], merge: Callable[[T, T], T]) -> Any:
+        """The results merged on the workers, in a fixed tree; None stands for a partition with no rows."""
+        from dask import delayed
+
+        tasks, join = self._tasks(function), delayed(partial(_merge_present, merge), name=_fresh_name(), traverse=False)
+        while len(tasks) > 1:
+            tasks = [join(*tasks[i : i + _MERGED_AT_ONCE]) for i in range(0, len(tasks), _MERGED_AT_ONCE)]
+        return _compute(tasks[0])[0]
+
+    def first(self, rows: int) -> pd.DataFrame:
+        """The head of the first partition that has rows."""
+        for partition in self.frame.to_delayed():
+            head = _compute(partition.head(rows))[0]
+            if len(head):
+                return head
+        return self.empty
+
+    def lazily(self, function: Callable[[pd.DataFrame], Any], empty: Any) -> Any:
+        """A Dask series or frame of the results, which look like `empty`."""
+        return self.frame.map_partitions(partial(_on_one_thread, function), meta=empty, enforce_metadata=False)
+
+
+def _fresh_name() -> str:
+    from uuid import uuid4
+
+    return f"pyreg-{uuid4().hex}"
+
+
+def _on_one_thread(function: Callable[[pd.DataFrame], T], partition: pd.DataFrame) -> T:
+    with serially():
+        return function(partition)
+
+
+def _merge_present(merge: Callable[[T, T], T], *results: T | None) -> T | None:
+    merged = None
+    for result in results:
+        if result is not None:
+            merged = result if merged is None else merge(merged, result)
+    return merged
+
+
+def _compute(*tasks: Any) -> tuple[Any, ...]:
+    import dask
+
+    with watching_dask():
+        return dask.compute(*tasks)
