@@ -28,8 +28,25 @@ _ATANH_SERIES = np.array([1 / k for k in range(29, 0, -2)])
 _entry = partial(kernel, _nrt=False, no_cfunc_wrapper=True)
 _inner = partial(_entry, no_cpython_wrapper=True)
 
-_COUNTS = ["done", "entered", "known", "factored", "steps", "passes", "factor_debt", "hessian_debt", "evaluated", "stale"]
-STATE = np.dtype([(name, "i8") for name in _COUNTS] + [(name, "f8") for name in ("work", "loss", "best", "change")])
+STATE = np.dtype(
+    [
+        ("done", "i8"),  # lambdas solved
+        ("entered", "i8"),  # columns that have ever left zero
+        ("known", "i8"),  # columns in the Hessian
+        ("factored", "i8"),  # columns in the Cholesky factor
+        ("passes", "i8"),
+        ("steps", "i8"),  # Newton steps at this lambda
+        ("factor_debt", "i8"),  # extra steps owed to an old factor
+        ("hessian_debt", "i8"),  # extra steps owed to an old Hessian
+        ("evaluated", "i8"),  # whether the gradient is that of the present step
+        ("stale", "i8"),  # whether a new Hessian is due
+        ("shuffle", "i8"),
+        ("work", "f8"),
+        ("loss", "f8"),
+        ("best", "f8"),  # the loss and penalty before the last step
+        ("change", "f8"),  # the last step's effect on the deviance
+    ]
+)
 
 
 class Quadratic(NamedTuple):
@@ -317,14 +334,23 @@ def _weighted(target: Floats, x: Floats, weights: Floats) -> None:
 
 @_inner
 def _descend_on_rows(rows: Rows, q: Quadratic, s: Any, penalty: float, tolerance: float) -> float:
-    """Plain coordinate descent, for when the columns far outnumber the rows. Returns the first sweep's change."""
-    curvatures, first = q.scratch[0], -1.0
+    """Plain coordinate descent, for when the columns far outnumber the rows. Returns the first sweep's change.
+
+    Each sweep has its own order, since a fixed one crawls when the columns share a common factor.
+    """
+    curvatures, order, first = q.scratch[0], q.in_factor, -1.0
     for j in range(s.entered):
         _weighted(rows.scratch, rows.columns[j], rows.curvature)
         curvatures[j] = _dot(rows.scratch, rows.columns[j])
     while True:
         largest = 0.0
-        for j in range(s.entered):
+        for k in range(s.entered):
+            s.shuffle = (s.shuffle * 48271 + 11) & 0x7FFFFFFF
+            place = (s.shuffle * (k + 1)) >> 31
+            order[k] = order[place]
+            order[place] = k
+        for k in range(s.entered):
+            j = order[k]
             if first < 0 or q.beta[j] != 0:
                 column = rows.columns[j]
                 value = _coordinate_minimum(q.terms[j], q.beta[j], _dot(column, rows.residuals), curvatures[j], penalty)

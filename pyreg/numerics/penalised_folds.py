@@ -70,21 +70,22 @@ def _gram_jobs(sample: Sample, settings: Settings, folds: Sequence[Integers], th
     kept = moments(folds) if len(folds) * width**2 <= _MOST_KEPT_CELLS else []
     total = reduce(Moments.plus, kept or moments([everything]))
 
-    def solver(summed: Moments, rows: Callable[[], Integers]) -> GramSolver:
+    def solver(summed: Moments, rows: Callable[[], Integers], tightening: float) -> GramSolver:
         """Subtraction loses a column's digits if a fold holds nearly all its spread; then the rows are read again."""
         varies = summed.squares_about_mean() > 1e-5 * total.products.diagonal()
         doubtful = np.flatnonzero(~varies & (total.products.diagonal() > 0))
-        if any(np.ptp(_column(sample, j, rows())) > 0 for j in doubtful):
+        if any(np.ptp(_column(sample, j, rows())) > 0 for j in doubtful.tolist()):
             (summed,) = moments([rows()], typical_row(sample, rows()))
             varies = summed.products.diagonal() > 0
-        return GramSolver(summed, varies, settings)
+        return GramSolver(summed, varies, settings, tightening)
 
     def whole() -> Work[FoldFit]:
-        return FoldFit((yield from trace_path(solver(total, lambda: everything), settings)))
+        return FoldFit((yield from trace_path(solver(total, lambda: everything, _REPORTED), settings)))
 
     def without(k: int) -> Work[FoldFit]:
         held = kept[k] if kept else moments([folds[k]])[0]
-        path = yield from trace_path(solver(total.plus(held, -1), lambda: _outside(folds[k], total.rows)), settings)
+        rest = solver(total.plus(held, -1), lambda: _outside(folds[k], total.rows), _SCORED)
+        path = yield from trace_path(rest, settings)
         return FoldFit(path, (lambda lambdas: kept[k].mean_squared_error(path, lambdas)) if kept else None)
 
     return [whole(), *map(without, range(len(folds)))]

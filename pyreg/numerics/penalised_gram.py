@@ -96,10 +96,11 @@ def check_started(done: int, settings: Settings) -> None:
 class GramSolver:
     """A `Solver` that never sees a row. `varies` marks the columns of the moments that are not constant."""
 
-    def __init__(self, moments: Moments, varies: Booleans, settings: Settings) -> None:
+    def __init__(self, moments: Moments, varies: Booleans, settings: Settings, tightening: float) -> None:
         from pyreg.numerics import descent
 
         self.rows, self._settings, self._follow = moments.rows, settings, descent.follow_quadratic
+        self._tightening = tightening
         self._columns = settings.usable(varies[:-1])
         kept = np.append(self._columns, -1)
         means = moments.sums[kept] / moments.weight
@@ -130,7 +131,7 @@ class GramSolver:
         first, state, most_passes = len(self._path), self._state[0], self._settings.maxit
         lambdas = lambdas[: first + _LAMBDAS_AT_ONCE]
         path = np.concatenate([self._path, np.zeros((len(lambdas) - first, len(self._columns)))])
-        tolerance = self._settings.tolerance(1e-9) * self.null_deviance
+        tolerance = self._settings.tolerance(1e-3 * self._tightening) * self.null_deviance
         while state["done"] < len(lambdas) and state["passes"] < most_passes:
             self._follow(self._quadratic, self._state, lambdas, path, tolerance, most_passes)
             yield 0.0

@@ -21,13 +21,14 @@ class Columns:
     def __init__(self, sample: Sample) -> None:
         self.sample = sample
         self.shift = typical_row(sample, np.arange(len(sample.y)))[:-1]
-        self.values = np.empty(sample.x.shape[::-1])
+        self.values = np.empty((sample.x.shape[1], len(sample.y)))
+        self.rows = len(sample.y)
         for start in range(0, len(sample.y), 256):
             np.subtract(sample.x[start : start + 256].T, self.shift[:, None], out=self.values[:, start : start + 256])
 
     def spread(self, rows: Integers, weights: Floats) -> tuple[Floats, Floats]:
         """The mean (less the shift) and standard deviation of each column over `rows`, whose weights sum to 1."""
-        padded = np.zeros(self.values.shape[1])
+        padded = np.zeros(self.rows)
         padded[rows] = weights
         means, squares = np.empty((2, len(self.values)))
         descent.weighted_sums(self.values, padded, means, squares)
@@ -155,7 +156,7 @@ class RowSolver:
 
     def _gradients(self, residuals: Floats) -> Floats:
         """For each row of `residuals`, the gradient of every centred column, before it is scaled."""
-        padded = np.zeros((len(residuals), self._source.values.shape[1]))
+        padded = np.zeros((len(residuals), self._source.rows))
         padded[:, self._positions] = residuals
         if not self._settings.intercept:
             return padded @ self._source.values.T - np.outer(residuals.sum(axis=1), self._centre)
@@ -205,10 +206,12 @@ class RowSolver:
         self._path = _enlarged(self._path, count, len(self._ids))
         self._residuals = _enlarged(self._residuals, count, len(self._y) * self._screened)
         self._losses = np.append(self._losses[:count], np.zeros(max(count - len(self._losses), 0)))
-        tolerances = [settings.tolerance(each) * self.null_deviance for each in (tightening, 0.02)]
-        options = (_FAMILIES[settings.family], 3 * len(self._y) + 50, *tolerances, settings.maxit)
+        newton, sweep = [
+            settings.tolerance(each) * self.null_deviance for each in (tightening, max(0.2 * tightening, 1e-4))
+        ]
+        options = (_FAMILIES[settings.family], 3 * len(self._y) + 50, newton, sweep, settings.maxit)
+        results: tuple[Floats, Floats, Floats] = (self._path, self._losses, self._residuals)
         while state["done"] < count and state["passes"] < settings.maxit:
-            results = (self._path, self._losses, self._residuals)
             descent.follow_likelihood(self._rows, self._quadratic, self._state, lambdas, *results, *options)
             if state["stale"] and state["evaluated"]:
                 yield from self._form_hessian()

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pyreg.base.arrays import Floats, Integers
 from pyreg.plots import style
-from pyreg.plots.labels import label_points, largest
+from pyreg.plots.labels import largest
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_MOST_LABELS = 20
+_MOST_LABELS, _LINE_POINTS = 20, 9.5
 
 
 def plot_paths(
@@ -30,12 +30,32 @@ def plot_paths(
     _count_axis(ax, x, np.count_nonzero(slopes, axis=1))
     style.set_labels(ax, main, xlab, "Coefficients")
     if names is not None:
-        start, end = ax.get_xlim()
-        room = 0.15 * (end - start)
-        ax.set_xlim((start, end + room) if x[-1] >= x[0] else (start - room, end))
-        named = largest(np.abs(slopes[-1]), _MOST_LABELS)
-        label_points(ax, np.full(len(named), x[-1]), slopes[-1, named], [names[j] for j in named])
+        _name_ends(ax, x, slopes[-1], names)
     return style.finish(ax)
+
+
+def _name_ends(ax: Axes, x: Floats, ends: Floats, names: Sequence[str]) -> None:
+    """Names in their curves' colours, beyond the ends and moved apart just enough to be read."""
+    width, height = style.panel_points(ax)
+    named = largest(np.abs(ends), min(_MOST_LABELS, int(height / _LINE_POINTS) - 1))
+    if not len(named):
+        return
+    named = named[np.argsort(ends[named])]
+    texts, side = [style.shortened(names[j], 20) for j in named], 1 if x[-1] >= x[0] else -1
+    (left, right), (low, high) = ax.get_xlim(), ax.get_ylim()
+    share = min((12 + 5 * max(map(len, texts))) / width, 0.5)
+    room = (right - left) * share / (1 - share)
+    ax.set_xlim((left, right + room) if side > 0 else (left - room, right))
+    gap = _LINE_POINTS * (high - low) / height
+    steps = gap * np.arange(len(named))
+    upward, downward = np.maximum.accumulate(ends[named] - steps), np.minimum.accumulate((ends[named] - steps)[::-1])
+    places = ((upward + downward[::-1]) / 2).clip(low + gap / 2, high - gap / 2 - steps[-1]) + steps
+    for j, text, place in zip(named, texts, places, strict=True):
+        colour = style.group_colour(j)
+        look: dict[str, Any] = {"ha": "left" if side > 0 else "right", "va": "center", "fontsize": 8, "color": colour}
+        leader = {"arrowstyle": "-", "color": colour, "linewidth": 0.4, "relpos": ((1 - side) / 2, 0.5)}
+        spot = (x[-1] + side * 0.04 * (right - left), place)
+        ax.annotate(text, (x[-1], ends[j]), spot, arrowprops=leader, gid="label", **look, **style.PLAIN)
 
 
 def plot_error_curve(

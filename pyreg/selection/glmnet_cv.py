@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,18 +13,17 @@ from scipy.special import xlogy
 from pyreg.base.arguments import match_option
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, ConvergenceWarning, DataError, DataWarning, warn
-from pyreg.formula.echo import Echo
-from pyreg.numerics.penalised import Sample
+from pyreg.models.call import Call
+from pyreg.numerics.penalised import Path, Sample
 from pyreg.numerics.penalised_folds import FoldFit, fit_paths
 from pyreg.numerics.random_indices import sample_positions
 from pyreg.numerics.threads import ordered_map
 from pyreg.plots.paths import plot_error_curve
-from pyreg.report.base import Report
 from pyreg.report.coefficients import anova_cells
 from pyreg.report.layout import Cells
 from pyreg.report.markup import Part
 from pyreg.selection.glmnet_data import Training
-from pyreg.selection.glmnet_fit import Glmnet, call_line, log_lambda_axis, mean_response
+from pyreg.selection.glmnet_fit import Glmnet, PenalisedModel, call_line, log_lambda_axis, mean_response
 from pyreg.selection.glmnet_settings import Options
 
 if TYPE_CHECKING:
@@ -66,14 +65,21 @@ class Plan:
         return ids + 1
 
 
-class CvGlmnet(Report):
+class CvGlmnet(PenalisedModel):
     """A path, `glmnet_fit`, with the mean `cvm` and standard error `cvsd` of a held-out measure at each `lambda_`.
 
-    `lambda_min` has the best mean, and `lambda_1se` is the largest within one standard error of it.
+    `lambda_min` has the best mean, and `lambda_1se` is the largest within one standard error of it. The latter
+    is the default of `coef` and `predict`, and the one that `metrics` and `cross_validate` score.
     """
 
-    def __init__(self, training: Training, options: Options, plan: Plan, call: Echo) -> None:
-        self._training, self._options, self._plan, self.call = training, options, plan, call
+    cvm: Any
+    cvsd: Any
+    cvup: Any
+    cvlo: Any
+
+    def __init__(self, training: Training, options: Options, plan: Plan, call: Call) -> None:
+        super().__init__(training, options, call)
+        self._plan = plan
         sample, settings = training.sample, options.settings(training.names)
         if (settings.nlambda if settings.lambdas is None else len(settings.lambdas)) < 2:
             raise ArgumentError("cross-validation chooses among lambdas, so it needs at least two")
@@ -81,11 +87,11 @@ class CvGlmnet(Report):
         folds = np.split(np.argsort(ids, kind="stable"), np.cumsum(np.bincount(ids))[1:-1])
         measure, grouped = _workable(plan, len(sample.y) / len(folds))
         path, fits = fit_paths(sample, settings, folds)
-        texts = {name: text for name, text in call.texts.items() if name not in _OWN_ARGUMENTS}
-        self.glmnet_fit = Glmnet(training, options, settings, path, Echo("glmnet", texts))
+        texts = {name: text for name, text in call.arguments.items() if name not in _OWN_ARGUMENTS}
+        self.glmnet_fit = Glmnet(training, options, settings, path, Call("glmnet", texts))
         if path.converged and not all(fit.path.converged for fit in fits):
             warn(f"some folds did not converge within maxit={settings.maxit} passes; raise maxit", ConvergenceWarning)
-        self.family, self.nobs, self.name = training.family, len(ids), MEASURES[training.family][measure]
+        self.name = MEASURES[training.family][measure]
         self.lambda_, self.nzero = self.glmnet_fit.lambda_, pd.Series(self.glmnet_fit.df).add_prefix("s")
         self.foldid = pd.Series(ids, index=training.labels)
         self._score(_Scorer(sample, self.family, measure, grouped, path.lambdas, plan), folds, fits)
@@ -118,6 +124,13 @@ class CvGlmnet(Report):
         simplest = int(np.argmax(loss <= loss[best] + self.cvsd[best]))
         self._chosen = [best, simplest]
         self.lambda_min, self.lambda_1se = self.lambda_[self._chosen].tolist()
+
+    def refit_rows(self, positions: Integers) -> CvGlmnet:
+        plan = self._plan if self._plan.foldid is None else replace(self._plan, foldid=self._plan.foldid[positions])
+        return CvGlmnet(self._training.take(positions), self._options, replace(plan, keep=False), self.call)
+
+    def _scored(self) -> tuple[Path, float]:
+        return self.glmnet_fit._path, self.lambda_1se
 
     @property
     def index(self) -> pd.Series:
@@ -173,11 +186,8 @@ class CvGlmnet(Report):
         chosen = {name: np.asarray(column)[self._chosen].tolist() for name, column in zip(names, columns, strict=True)}
         return anova_cells(["min", "1se"], chosen, digits=4)
 
-    def lines(self) -> list[str]:
-        return ["", call_line(self.call), "", f"Measure: {self.name} ", "", *self._cells().lines()]
-
     def parts(self) -> Sequence[Part]:
-        return [call_line(self.call), f"Measure: {self.name}", self._cells()]
+        return [f"\n{call_line(self.call)}\n\nMeasure: {self.name} \n", self._cells()]
 
 
 def _workable(plan: Plan, rows_per_fold: float) -> tuple[str, bool]:

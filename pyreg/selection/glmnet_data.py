@@ -46,6 +46,7 @@ class Training:
     named: bool = True
     frame: Frame | None = None
     design: Design | None = None
+    response_name: Any = None
 
     @property
     def sample(self) -> Sample:
@@ -72,26 +73,55 @@ class Training:
             y = as_numbers(self.response, "y")
         if self.family == "poisson" and y.min() < 0:
             raise DataError(f'y has the negative value {y.min():g}, but family="poisson" needs counts')
+        self._check_finite(y)
         return Sample(self.x, y, weights, np.zeros(len(y)) if self.offset is None else self.offset), classes
+
+    def _check_finite(self, y: Floats) -> None:
+        with np.errstate(all="ignore"):
+            finite = np.isfinite(np.append(np.einsum("ij,ij->j", self.x, self.x), y @ y))
+        if finite.all():
+            return
+        column = int(finite.argmin())
+        if column == len(self.names):
+            raise DataError("y has values too large to square; rescale it")
+        name, faults = self.names[column], ~np.isfinite(self.x[:, column])
+        if not faults.any():
+            raise DataError(f"the column {name!r} has values too large to square; rescale it")
+        raise DataError(
+            f"x has a missing or infinite value in column {name!r}, row {self.labels[faults.argmax()]}; "
+            "drop such rows, or give a formula, which drops incomplete rows itself"
+        )
 
     def take(self, positions: Integers) -> "Training":
         """Some of the rows. A formula's transforms and levels are learned again from them."""
         if self.frame is not None:
-            return _from_inputs(self.frame.inputs_at(positions), self.family)
+            return _from_inputs(self.rows_at(positions), self.family)
         weights, offset = (None if each is None else each[positions] for each in (self.weights, self.offset))
         x, labels, response = self.x[positions], self.labels[positions], take(self.response, positions)
         return replace(self, x=x, labels=labels, response=response, weights=weights, offset=offset)
 
-    def held_out(self, other: "Training", positions: Integers) -> NewRows:
-        """Some rows of the `other` training data, encoded as these were."""
-        if other.frame is not None:
-            return self.new_rows(other.frame.inputs_at(positions), None)
-        return NewRows(
-            other.x[positions], None if other.offset is None else other.offset[positions], other.labels[positions]
-        )
+    def rows_at(self, positions: Integers) -> Any:
+        """Some of the rows, as `new_rows` and `observed` take them."""
+        return self.take(positions) if self.frame is None else self.frame.inputs_at(positions)
+
+    def observed(self, new: Any) -> tuple[Value, pd.Index]:
+        """The response in `new`, or in these rows if that is None, and the rows' labels."""
+        if new is None or isinstance(new, Training):
+            return (new or self).response, (new or self).labels
+        if self.frame is not None and self.design is not None:
+            frame = frame_for(new, self.frame, self.design, with_response=True)
+            return frame.response, frame.labels
+        if not isinstance(new, pd.DataFrame) or self.response_name not in new.columns:
+            wanted = "a column named as y was" if self.response_name is None else f"the column {self.response_name!r}"
+            raise DataError(
+                f"to score a fit from a matrix, newdata should be a frame with the columns of x and {wanted}"
+            )
+        return to_value(new[self.response_name], "y"), new.index
 
     def new_rows(self, new: Any, newoffset: Any) -> NewRows:
         """`new` is a table for a formula, and otherwise a matrix with the fitted columns."""
+        if isinstance(new, Training):
+            return NewRows(new.x, new.offset, new.labels)
         if self.frame is not None and self.design is not None:
             if newoffset is not None:
                 raise ArgumentError("newoffset= is for a fit from a matrix; a formula finds its offset() in newdata")
@@ -134,19 +164,12 @@ def read_training(x: Any, y: Any, data: Any, family: str, weights: Any, offset: 
         raise DataError(f"x has {matrix.shape[0]} rows and {matrix.shape[1]} columns, so there is nothing to fit")
     labels = row_labels(x.index if isinstance(x, pd.DataFrame | pd.Series) else None, len(matrix))
     shown = names or [f"V{j + 1}" for j in range(matrix.shape[1])]
-    with np.errstate(all="ignore"):
-        if not np.isfinite(matrix.sum()) and len(faults := np.argwhere(~np.isfinite(matrix))):
-            row, column = faults[0]
-            raise DataError(
-                f"x has a missing or infinite value in column {shown[column]!r}, row {labels[row]}; "
-                "drop such rows, or give a formula, which drops incomplete rows itself"
-            )
-    if isinstance(x, pd.DataFrame) and isinstance(y, pd.Series) and not x.index.equals(y.index):
-        if len(x) == len(y) and x.index.isin(y.index).all():
-            warn("x and y have the same row labels in different orders, but are matched by position", DataWarning)
-    response = _complete("y", to_value(y, "y"), len(matrix))
+    labelled = isinstance(x, pd.DataFrame) and isinstance(y, pd.Series) and len(x) == len(y)
+    if labelled and not x.index.equals(y.index) and x.index.isin(y.index).all():
+        warn("x and y have the same row labels in different orders, but are matched by position", DataWarning)
+    response, name = _complete("y", to_value(y, "y"), len(matrix)), y.name if isinstance(y, pd.Series) else None
     weights, offset = _per_row("weights", weights, len(matrix)), _per_row("offset", offset, len(matrix))
-    return Training(family, matrix, shown, labels, response, weights, offset, names is not None)
+    return Training(family, matrix, shown, labels, response, weights, offset, names is not None, response_name=name)
 
 
 def _from_inputs(inputs: Inputs, family: str) -> Training:

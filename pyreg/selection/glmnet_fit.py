@@ -11,13 +11,16 @@ import pandas as pd
 from scipy.special import expit
 
 from pyreg.base.arguments import match_option
-from pyreg.base.arrays import Floats
-from pyreg.base.errors import ArgumentError, ConvergenceWarning, warn
-from pyreg.formula.echo import Echo
+from pyreg.base.arrays import Floats, Integers
+from pyreg.base.errors import ArgumentError, ConvergenceWarning, SeparationWarning, UnsupportedError, warn
+from pyreg.design.new_rows import in_levels
+from pyreg.formula.convert import as_numbers
+from pyreg.formula.values import Matrix
+from pyreg.models.call import Call
+from pyreg.models.model import Model
 from pyreg.numerics.penalised import Path, Settings
 from pyreg.numerics.penalised_folds import fit_paths
 from pyreg.plots.paths import plot_paths
-from pyreg.report.base import Report
 from pyreg.report.coefficients import anova_cells
 from pyreg.report.layout import Cells, label_texts, matrix_lines
 from pyreg.report.markup import Part
@@ -31,6 +34,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _TYPES = ("link", "response", "coefficients", "nonzero", "class")
+_SATURATED = 1 - 1e-8
 
 
 class SparseCoefficients(PrintedFrame):
@@ -49,7 +53,7 @@ class SparseCoefficients(PrintedFrame):
 def _dotted(values: list[float]) -> list[str]:
     texts = format_numbers(values)
     return [
-        text if value else (" " * text.index("." if "." in text else "0") + ".").ljust(len(text))
+        text if value else (" " * text.index("0") + ".").ljust(len(text))
         for value, text in zip(values, texts, strict=True)
     ]
 
@@ -70,18 +74,53 @@ def log_lambda_axis(lambdas: Floats, sign: int) -> tuple[Floats, str]:
         return sign * np.log(lambdas), "Log(\u03bb)" if sign > 0 else "-Log(\u03bb)"
 
 
-def call_line(call: Echo) -> str:
+def call_line(call: Call) -> str:
     """glmnet's `Call:` line, which joins the pieces of a long call with spaces."""
-    return f"Call:  {' '.join(call.lines())} "
+    return f"Call:  {' '.join(repr(call).splitlines())} "
 
 
-class Glmnet(Report):
+class PenalisedModel(Model):
+    """What a path and its cross-validation have in common: they are scored at one lambda."""
+
+    def __init__(self, training: Training, options: Options, call: Call) -> None:
+        self._training, self._options, self.call = training, options, call
+        self.family, self.nobs, self.classnames = training.family, len(training.x), training.classes
+        self.classes = (
+            None
+            if isinstance(training.response, Matrix) and training.response.values.shape[1] > 1
+            else training.classes
+        )
+
+    def _scored(self) -> tuple[Path, float]:
+        raise NotImplementedError
+
+    def observed(self, newdata: Any = None) -> pd.Series:
+        response, labels = self._training.observed(newdata)
+        if self.classes is not None:
+            codes = in_levels("the response", response, self.classes).codes
+            return pd.Series(pd.Categorical.from_codes(codes, list(self.classes)), index=labels)
+        if self.family == "binomial" and isinstance(response, Matrix):
+            with np.errstate(invalid="ignore"):
+                return pd.Series(response.values[:, 1] / response.values.sum(axis=1), index=labels)
+        return pd.Series(as_numbers(response, "the response"), index=labels, copy=True)
+
+    def expected(self, newdata: Any = None) -> Floats:
+        path, penalty = self._scored()
+        rows = self._training.new_rows(self._training if newdata is None else newdata, None)
+        mean = mean_response(self.family, _linear_predictor(path, rows, np.array([penalty]))[:, 0])
+        return mean if self.classes is None else np.column_stack([1 - mean, mean])
+
+    def rows_at(self, positions: Integers) -> Any:
+        return self._training.rows_at(positions)
+
+
+class Glmnet(PenalisedModel):
     """An elastic net path. `lambda_`, `df`, `dev_ratio` and `a0` have a value, and `beta` a column, for each lambda."""
 
-    def __init__(self, training: Training, options: Options, settings: Settings, path: Path, call: Echo) -> None:
-        self._training, self._options, self._settings, self._path, self.call = training, options, settings, path, call
-        self.family, self.nobs, self.npasses = training.family, len(training.x), path.passes
-        self.classnames, self.offset = training.classes, training.offset is not None
+    def __init__(self, training: Training, options: Options, settings: Settings, path: Path, call: Call) -> None:
+        super().__init__(training, options, call)
+        self._settings, self._path = settings, path
+        self.npasses, self.offset = path.passes, training.offset is not None
         self.lambda_, self.dev_ratio = path.lambdas.copy(), path.dev_ratio.copy()
         self.df = np.count_nonzero(path.slopes, axis=1)
         self.nulldev = path.null_deviance * float(training.sample.weights.sum())
@@ -92,12 +131,29 @@ class Glmnet(Report):
                 f"{path.lambdas[-1]:g}; raise maxit to go further",
                 ConvergenceWarning,
             )
+        if self.classes is not None and path.dev_ratio[-1] > _SATURATED:
+            warn(
+                "columns with no penalty separate the two classes perfectly, so their coefficients run off to "
+                "infinity; give them a positive lambda_ and penalty_factor",
+                SeparationWarning,
+            )
 
     @classmethod
-    def of(cls, training: Training, options: Options, call: Echo) -> Glmnet:
+    def of(cls, training: Training, options: Options, call: Call) -> Glmnet:
         """Fit the path."""
         settings = options.settings(training.names)
         return cls(training, options, settings, fit_paths(training.sample, settings)[0], call)
+
+    def refit_rows(self, positions: Integers) -> Glmnet:
+        self._scored()
+        return Glmnet.of(self._training.take(positions), self._options, self.call)
+
+    def _scored(self) -> tuple[Path, float]:
+        if self.dim[1] > 1:
+            raise UnsupportedError(
+                f"this path has {self.dim[1]} lambdas, and a score needs one; fit with one lambda_=, or use cv_glmnet"
+            )
+        return self._path, self._path.lambdas[0]
 
     @property
     def a0(self) -> pd.Series:
@@ -202,7 +258,7 @@ class Glmnet(Report):
         else:
             x, xlab = path.dev_ratio, "Fraction Deviance Explained"
         shown, used = np.isfinite(x), np.argsort(path.columns)
-        used = used[path.slopes.any(axis=0)[used]]
+        used = used[np.count_nonzero(path.slopes, axis=0)[used] > 0]
         names = [self._training.names[j] for j in path.columns[used]] if label else None
         return plot_paths(x[shown], path.slopes[shown][:, used], names, xlab, main, ax)
 
@@ -225,11 +281,8 @@ class Glmnet(Report):
         }
         return anova_cells(range(1, self.dim[1] + 1), columns)
 
-    def lines(self) -> list[str]:
-        return ["", call_line(self.call), "", *self._cells().lines()]
-
     def parts(self) -> Sequence[Part]:
-        return [call_line(self.call), self._cells()]
+        return [f"\n{call_line(self.call)}\n", self._cells()]
 
 
 def _linear_predictor(path: Path, rows: NewRows, lambdas: Floats) -> Floats:

@@ -9,8 +9,8 @@ from pyreg.base.arguments import check_count, match_option, quoted
 from pyreg.base.arrays import Integers
 from pyreg.base.errors import ArgumentError
 from pyreg.formula.convert import as_factor, to_value
-from pyreg.formula.echo import Echo, echo
-from pyreg.formula.terms import Formula
+from pyreg.formula.terms import Formula, as_formula
+from pyreg.models.call import Call, record_call
 from pyreg.selection.glmnet_cv import MEASURES, CvGlmnet, Plan
 from pyreg.selection.glmnet_data import Training, read_training
 from pyreg.selection.glmnet_fit import Glmnet
@@ -110,12 +110,17 @@ def cv_glmnet(
     return CvGlmnet(training, Options.of(arguments, training.names), plan, _call(cv_glmnet, arguments))
 
 
-def _call(function: Callable[..., Any], arguments: Mapping[str, Any]) -> Echo:
+def _call(function: Callable[..., Any], arguments: Mapping[str, Any]) -> Call:
     names = function.__code__.co_varnames[: len(arguments)]
     defaults = dict(zip(names[1:], function.__defaults__ or (), strict=False)) | (function.__kwdefaults__ or {})
-    call = echo(function.__name__, {name: arguments[name] for name in names}, defaults)
-    spelt = {"lambda_": "lambda"} | ({"x": "formula", "y": "data"} if isinstance(arguments["x"], str | Formula) else {})
-    return Echo(call.function, {spelt.get(name, name): text for name, text in call.texts.items()})
+    values = {name: arguments[name] for name in names}
+    if not isinstance(values["x"], str | Formula):
+        return record_call(function.__name__, values, defaults)
+    call = record_call(function.__name__, values | {"x": as_formula(values["x"])}, defaults)
+    renamed = {"x": "formula", "y": "data"}
+    return Call(
+        call.function, {renamed.get(name, name): text for name, text in call.arguments.items() if text is not None}
+    )
 
 
 def _measure(name: str, family: str) -> str:

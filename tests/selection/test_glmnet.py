@@ -1,11 +1,24 @@
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
 
-from pyreg import ArgumentError, ConvergenceWarning, DataError, DataWarning, binomial, cv_glmnet, data, glmnet, set_seed
+from pyreg import (
+    ArgumentError,
+    ConvergenceWarning,
+    DataError,
+    DataWarning,
+    SeparationWarning,
+    UnsupportedError,
+    binomial,
+    cv_glmnet,
+    data,
+    glmnet,
+    set_seed,
+)
 
 MEANS = {"gaussian": lambda eta: eta, "binomial": expit, "poisson": np.exp}
 
@@ -150,6 +163,14 @@ def test_running_out_of_passes_warns_and_keeps_what_converged():
     np.testing.assert_allclose(short.coef(), glmnet(x, y).coef().iloc[:, : len(short.lambda_)])
 
 
+def test_separation_warns_only_without_a_penalty():
+    x = np.arange(40.0).reshape(20, 2) ** [1, 0.5]
+    with pytest.warns(SeparationWarning):
+        glmnet(x, x[:, 0] > 19, "binomial", lambda_=0)
+    with warnings.catch_warnings(action="error"):
+        glmnet(x, x[:, 0] > 19, "binomial")
+
+
 def test_plots_show_the_numbers():
     set_seed(1)
     cv = cv_glmnet("mpg ~ wt + hp + qsec", data("mtcars"))
@@ -170,6 +191,7 @@ X, Y = simulate(np.random.default_rng(8), 30, 3)
     ("call", "error", "message"),
     [
         (lambda: glmnet(X), ArgumentError, "a matrix and a response"),
+        (lambda: glmnet(X * 1e200, Y), DataError, "too large"),
         (lambda: glmnet(X, Y[1:]), DataError, "29 values"),
         (lambda: glmnet(np.where(X > 5, np.nan, X), Y), DataError, "missing or infinite value in column 'V"),
         (lambda: glmnet(data("iris"), np.arange(150)), DataError, "'Species'"),
@@ -200,3 +222,23 @@ X, Y = simulate(np.random.default_rng(8), 30, 3)
 def test_bad_input_is_named(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+@pytest.mark.filterwarnings("ignore::pyreg.ExtrapolationWarning")
+@pytest.mark.parametrize("from_formula", [True, False])
+def test_a_refit_learns_only_from_its_rows(from_formula):
+    births = data("birthwt")[["low", "age", "lwt", "smoke", "ht"]]
+
+    def fit_to(rows):
+        given = ("low ~ scale(age) + lwt + smoke + ht", rows) if from_formula else (rows.iloc[:, 1:], rows["low"])
+        return cv_glmnet(*given, family="binomial", weights=rows["age"], foldid=rows["lwt"] % 4)
+
+    train, test = np.arange(0, 189, 2), np.arange(1, 189, 2)
+    whole, alone = fit_to(births), fit_to(births.iloc[train])
+    refit = whole.refit_rows(train)
+    np.testing.assert_allclose(refit.cvm, alone.cvm)
+    for held_out in (whole.rows_at(test), births.iloc[test]):
+        np.testing.assert_allclose(refit.expected(held_out)[:, 1], alone.predict(births.iloc[test], type="response"))
+        assert refit.observed(held_out).to_dict() == births["low"].iloc[test].astype(str).to_dict()
+    with pytest.raises(UnsupportedError, match="cv_glmnet"):
+        whole.glmnet_fit.expected()
