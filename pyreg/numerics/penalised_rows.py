@@ -210,9 +210,9 @@ class RowSolver:
             settings.tolerance(each) * self.null_deviance for each in (tightening, max(0.2 * tightening, 1e-4))
         ]
         options = (_FAMILIES[settings.family], 3 * len(self._y) + 50, newton, sweep, settings.maxit)
-        results: tuple[Floats, Floats, Floats] = (self._path, self._losses, self._residuals)
+        results = (self._path, self._losses, self._residuals)
         while state["done"] < count and state["passes"] < settings.maxit:
-            descent.follow_likelihood(self._rows, self._quadratic, self._state, lambdas, *results, *options)
+            descent.follow_likelihood(self._rows, self._quadratic, self._state, lambdas, *(results + options))
             if state["stale"] and state["evaluated"]:
                 yield from self._form_hessian()
             yield 0.0
