@@ -1,0 +1,193 @@
+"""Negative binomial regression, with the shape theta estimated."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from math import floor, isfinite, log10
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyreg.base.arguments import check_positive
+from pyreg.base.arrays import Floats
+from pyreg.base.errors import ComparisonWarning, ConvergenceWarning, warn
+from pyreg.design.coding import Design
+from pyreg.design.frame import Frame
+from pyreg.design.inputs import gather
+from pyreg.formula.terms import Formula
+from pyreg.models.call import Call, record_call
+from pyreg.models.fit import LogLik
+from pyreg.models.glm import GlmFit
+from pyreg.models.glm_submodels import GlmSubmodels
+from pyreg.models.glm_summary import GlmSummary
+from pyreg.models.likelihood_ratios import ratio_table
+from pyreg.models.submodels import Columns, Score, Submodels
+from pyreg.models.tidy_columns import likelihood_columns
+from pyreg.numerics.families import poisson
+from pyreg.numerics.irls import Estimate, Iterate
+from pyreg.numerics.links import as_link
+from pyreg.numerics.negative_binomial import Counts, alternate, shaped_family
+from pyreg.report.markup import Part
+from pyreg.report.numbers import format_number, format_numbers, round_to, signif
+from pyreg.report.tables import AnovaTable
+
+__all__ = ["glm_nb"]
+
+
+def glm_nb(
+    formula: str | Formula,
+    data: Any = None,
+    weights: Any = None,
+    subset: Any = None,
+    na_action: Any = None,
+    start: Sequence[float] | None = None,
+    *,
+    control: Mapping[str, Any] | None = None,
+    contrasts: dict[str, Any] | None = None,
+    epsilon: float | None = None,
+    maxit: int | None = None,
+    trace: int | None = None,
+    init_theta: float | None = None,
+    link: Any = "log",
+) -> "NegativeBinomialFit":
+    """Fit counts that vary more than a Poisson's do: their variance is mu + mu^2 / theta.
+
+    The coefficients and theta are fitted in turn, from a Poisson fit or from `init_theta`. `trace=1` shows the turns,
+    and `trace=2` the iterations within them. The other arguments are those of `glm`; an offset goes in the formula.
+
+    >>> round(glm_nb("Days ~ Sex + Age + Eth", data("quine")).theta, 3)
+    1.251
+    """
+    arguments = {"weights": weights, "subset": subset, "na_action": na_action}
+    inputs = gather(formula, data, **arguments, contrasts=contrasts)
+    settings = {"epsilon": epsilon, "maxit": maxit, "trace": trace, "init_theta": init_theta, "link": link}
+    given = {"formula": inputs.formula, "data": data, **arguments, "start": start, "control": control}
+    call = record_call("glm_nb", given | {"contrasts": contrasts, **settings}, {"link": "log"})
+    return NegativeBinomialFit.build(inputs, call, start=start, control=control, **settings)
+
+
+class NegativeBinomialFit(GlmFit):
+    """The result of `glm_nb`: a glm with the fields `theta`, `SE_theta` and `twologlik`."""
+
+    def __init__(
+        self, frame: Frame, call: Call, init_theta: float | None = None, link: Any = "log", **options: Any
+    ) -> None:
+        self._starts_from_poisson = init_theta is None
+        family = shaped_family(1 if init_theta is None else check_positive("init_theta", init_theta), as_link(link))
+        super().__init__(frame, call, family, **options)
+        # As in R, a refit starts from the theta found, which the call shows; what the user did not give comes last.
+        self.options = options | {"init_theta": self.theta, "link": link}
+        shown = {"init_theta": format_number(self.theta, 10), "link": call.arguments["link"] or self.family.link}
+        given = {name: text for name, text in call.arguments.items() if text is not None or name not in shown}
+        self.call = Call(call.function, given | shown)
+
+    def find_estimate(self, start: Iterate) -> Estimate:
+        settings = {name: value for name, value in self.options.items() if value is not None}
+        trace = settings.get("trace", settings.get("control", {}).get("trace", 0))
+        if trace < 2:
+            self.control = replace(self.control, watch=None)
+        if self._starts_from_poisson:
+            start = replace(start, family=poisson(start.family.link_function))
+        counts = Counts(self.source.outcome.y, self.source.outcome.weights)
+        found = alternate(self.source, counts, start, self.control, _print_turn if trace else None)
+        self.theta, self.SE_theta, self.twologlik = found.shape.theta, found.shape.error, 2 * found.log_likelihood
+        self.th_warn = None
+        if not found.shape.settled:
+            self.th_warn = "iteration limit reached"
+        elif not found.settled:
+            self.th_warn = "alternation limit reached"
+        if self.th_warn:
+            mu = self.source.collect(lambda block: found.estimate.final.mean(block)[0])
+            advice = "try a larger maxit=, or init_theta="
+            if not counts.is_overdispersed(mu):
+                advice = "the counts vary no more than a Poisson's, so it is really infinite; use glm(..., poisson)"
+            warn(f"theta did not converge, and stopped at {self.theta:.4g}: {advice}", ConvergenceWarning)
+        return found.estimate
+
+    def logLik(self) -> LogLik:
+        return LogLik(self.twologlik / 2, self.rank + 1, self.source.rows)
+
+    def extractAIC(self, scale: float = 0, k: float = 2) -> Floats:
+        """As in R, theta is not counted here."""
+        parameters = super().extractAIC(scale)[0]
+        return np.array([parameters, k * parameters - self.twologlik])
+
+    def summary(
+        self,
+        dispersion: float | None = None,
+        correlation: bool = False,
+        *,
+        digits: int = 4,
+        signif_stars: bool = True,
+        plot: bool = False,
+    ) -> "NegativeBinomialSummary":
+        """R's summary; with `plot=True`, the diagnostic panels are drawn too."""
+        if plot:
+            self.plot()
+        return NegativeBinomialSummary(self, dispersion, correlation, digits, signif_stars)
+
+    def anova_of(self, others: Sequence[Any], test: Any) -> AnovaTable:
+        """Likelihood ratio tests among fits, each with its own theta; or of one fit's terms, at its theta."""
+        if others:
+            return ratio_table([self, *others], test, "Negative Binomial Models", _described, "df")
+        warn("these tests keep theta at its estimate; anova(small, large) estimates it for each", ComparisonWarning)
+        plain = GlmFit.__new__(GlmFit)
+        vars(plain).update(vars(self))
+        return GlmFit.anova(plain, test=test)  # type: ignore[return-value]
+
+    def submodels(self, frame: Frame, design: Design) -> Submodels:
+        fixed = super().submodels(frame, design)
+        assert isinstance(fixed, GlmSubmodels)
+        return NegativeBinomialSubmodels(fixed, self.design.names if frame.rows == self.frame.rows else [])
+
+    def glance(self) -> pd.DataFrame:
+        """The fit in one row, with broom's columns."""
+        row = {"null.deviance": self.null_deviance, "df.null": self.df_null, **likelihood_columns(self)}
+        return pd.DataFrame(row | {"df.residual": self.df_residual, "nobs": self.nobs()}, index=[1])
+
+
+def _print_turn(turn: int, theta: float, deviance: float) -> None:
+    print(f"Theta({turn}) = {signif(theta, 6):f}, 2(Ls - Lm) = {signif(deviance, 6):f}")
+
+
+def _described(fit: NegativeBinomialFit) -> dict[str, float]:
+    return {"theta": fit.theta, "Resid. df": fit.df_residual, "2 x log-lik.": fit.twologlik}
+
+
+class NegativeBinomialSubmodels(GlmSubmodels):
+    """As in R, each model of a search has its own theta, which is held fixed while its neighbours are scored."""
+
+    def __init__(self, fixed: GlmSubmodels, names: list[str]) -> None:
+        super().__init__(fixed.source, fixed.family, fixed.control)
+        self.theta_is_for = set(names)
+
+    def around(
+        self, columns: Columns, drops: Sequence[Columns], adds: Sequence[Columns], k: float | None = None
+    ) -> tuple[Score, list[Score]]:
+        names = {self.source.design.names[j] for j in columns}
+        if names != self.theta_is_for:
+            source = self.source.select(np.asarray(columns, dtype=int))
+            counts = Counts(source.outcome.y, source.outcome.weights)
+            self.family = alternate(source, counts, Iterate(self.family), self.control).estimate.final.family
+            self.theta_is_for = names
+        return super().around(columns, drops, adds, k)
+
+
+class NegativeBinomialSummary(GlmSummary):
+    """A glm's summary, with the fields `theta`, `SE_theta` and `twologlik`."""
+
+    _fit: NegativeBinomialFit
+
+    def __init__(self, fit: NegativeBinomialFit, *arguments: Any) -> None:
+        super().__init__(fit, *arguments)
+        self.theta, self.SE_theta, self.twologlik = fit.theta, fit.SE_theta, fit.twologlik
+
+    def parts(self) -> list[Part]:
+        decimals = max(2 - floor(log10(self.SE_theta)), 0) if isfinite(self.SE_theta) else 0
+        theta, error, twice = (
+            format_numbers([round_to(value, places)], nsmall=decimals, na="NaN")[0]
+            for value, places in ((self.theta, decimals), (self.SE_theta, decimals), (self.twologlik, 3))
+        )
+        doubts = [f"Warning while fitting theta: {self._fit.th_warn} "] if self._fit.th_warn else []
+        shape = f"\n              Theta:  {theta} \n          Std. Err.:  {error} "
+        return [*super().parts(), shape, *doubts, f"\n 2 x log-likelihood:  {twice} "]
