@@ -11,7 +11,7 @@ from pyreg.design.tables import Table, as_table, snapshot
 from pyreg.formula.syntax import Name, chain
 from pyreg.formula.terms import Formula
 
-RESPONSE = ".response"
+RESPONSE = ".y"
 
 
 def as_columns(x: Any, default_name: Callable[[int], str], argument: str = "x") -> Table:

@@ -73,9 +73,9 @@ def _scaled(x: Any, scale: str, col: Any, parameters: dict[str, Any]) -> Any:
     for place, (first, second) in zip(chosen, _per_column(parameters, len(chosen)), strict=True):
         name = repr(names[place])
         value = to_value(columns[place], name)
-        coded = isinstance(value, Factor | Text)
-        numbers = np.where(value.codes < 0, np.nan, value.codes + 1.0) if coded else as_numbers(value, name)
-        result[place] = _scaled_column(numbers, name, scale, first, second, alone=False)
+        if isinstance(value, Factor | Text):
+            value = np.where(value.codes < 0, np.nan, value.codes + 1.0)
+        result[place] = _scaled_column(as_numbers(value, name), name, scale, first, second, alone=False)
     scaled = assemble(names, [result[j] if j in result else c.copy() for j, c in enumerate(columns)], frame.index)
     return scaled.to_numpy() if isinstance(x, np.ndarray) else scaled
 

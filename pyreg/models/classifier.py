@@ -12,7 +12,7 @@ from pyreg.base.errors import ArgumentError, DataError, DataWarning, LimitError,
 from pyreg.design.frame import Frame, evaluate_frame, keep_levels
 from pyreg.design.inputs import Inputs
 from pyreg.formula.convert import as_factor, is_missing, take
-from pyreg.formula.terms import expand_terms
+from pyreg.formula.terms import Formula, expand_terms
 from pyreg.formula.values import Factor, Text
 from pyreg.models.call import Call
 from pyreg.models.model import FormulaModel
@@ -54,6 +54,12 @@ class Classifier(FormulaModel):
             if isinstance(value := frame.values[label], Text):
                 frame.values[label] = keep_levels(value, np.unique(value.codes[value.codes >= 0]), label)
         return cls(frame, call, **options)
+
+    def update(self, formula: str | Formula | None = None, **changes: Any) -> Self:
+        """Fit again with a changed formula or other settings."""
+        if fixed := sorted(changes.keys() & {"x", "y", "train", "test", "type"}):
+            raise ArgumentError(f"update() cannot change {quoted(fixed)}; make a new model instead")
+        return super().update(formula, **changes)
 
     def refit_rows(self, positions: Integers) -> Self:
         return self.build(self.rows_at(positions), self.call, **self.options)

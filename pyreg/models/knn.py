@@ -57,6 +57,8 @@ def kNN(
 class Neighbours(Classifier):
     """The scaled training rows, ready to vote."""
 
+    origin: Floats | float
+
     def __init__(self, frame: Frame, call: Call, k: int, scaler: Any, l: int) -> None:  # noqa: E741
         super().__init__(frame, call, k=k, scaler=scaler, l=l)
         self.k, self.least = check_count("k", k), check_count("l", l, 0)
@@ -66,6 +68,7 @@ class Neighbours(Classifier):
         if self.scale and scaler is not True:
             self.scale = match_option("scaler", scaler, SCALES)
         self.design = build_design(frame)
+        frame.ranges = {}  # a vote does not extrapolate, so no range needs guarding
         columns = self._columns(frame, "train")
         self.origin, unit = origin_and_unit(columns, self.scale) if self.scale else (0.0, 1.0)
         # A constant column cannot tell training rows apart, so it counts for nothing.
@@ -109,5 +112,5 @@ class Neighbours(Classifier):
         if frame.incomplete is not None:
             frame.refuse(frame.incomplete, f"a factor has missing values in {role}, {mend}")
         matrix = FrameSource(frame, self.design, Outcome(), np.zeros(len(self.design.names))).matrix()
-        frame.refuse(~(np.abs(matrix) < 1e150).all(axis=1), f"a predictor has infinite values in {role}, {mend}")
+        frame.refuse(~(np.abs(matrix).max(axis=1) < 1e150), f"a predictor has infinite values in {role}, {mend}")
         return matrix[:, int(self.design.intercept) :]

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import xlogy
 
 from pyreg.base.arguments import check_positive, match_option, quoted
 from pyreg.base.arrays import Floats
@@ -166,14 +167,14 @@ class NaiveBayes(Classifier):
         if len(short := np.flatnonzero(~enough & (self.counts > 0))):
             raise DataError(f"in the class {self.classes[short[0]]!r}, {name!r} has {lack}; drop one or merge classes")
 
-    @np.errstate(all="ignore")
     def _log_joint(self, frame: Frame, threshold: float, eps: float) -> Floats:
         """Classes by rows."""
         scores, vanished = np.zeros((len(self.classes), frame.rows)), []
         for label, conditional in self._conditionals.items():
             value = frame.values[label]
             x = value.codes if isinstance(value, Factor | Logical) else as_numbers(value, label)
-            logs, coded = conditional.log_densities(x, threshold, eps), isinstance(conditional, Categorical)
+            with np.errstate(all="ignore"):
+                logs, coded = conditional.log_densities(x, threshold, eps), isinstance(conditional, Categorical)
             if coded and frame.incomplete is not None:  # new rows come with their missing levels filled in
                 value = frame.inputs.evaluate(self.terms.variables[label], frame.inputs.environment(frame.learned))
             floor = _LOG_OF_UNDERFLOW if isinstance(conditional, Gaussian) or not eps else np.log(eps)
@@ -189,7 +190,7 @@ class NaiveBayes(Classifier):
                 f"counts as threshold={threshold:g}, which can favour that very class",
                 DataWarning,
             )
-        scores += np.log(self._prior)[:, None]
+        scores += xlogy(1, self._prior)[:, None]
         scores[self.counts == 0] = -np.inf
         return scores
 

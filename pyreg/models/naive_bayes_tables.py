@@ -62,7 +62,8 @@ class Poisson(Conditional):
     kind = "Poisson"
 
     def log_densities(self, x: Floats, threshold: float, eps: float) -> Floats:
-        return xlogy(x, self.rates[:, None]) - self.rates[:, None] - gammaln(x + 1)
+        logs = xlogy(x, self.rates[:, None]) - self.rates[:, None] - gammaln(x + 1)
+        return np.where((x < 0) | (x % 1 > 0), -np.inf, logs)
 
     def table(self) -> GroupMatrix:
         return GroupMatrix([self.rates], index=["lambda"], columns=list(self.classes))
@@ -102,7 +103,7 @@ class Kernel(Conditional):
         return {name: pd.DataFrame({"x": grid, "y": density}) for name, (_, _, grid, density) in self.curves.items()}
 
     def lines(self, first: bool) -> list[str]:
-        lines = []
+        lines: list[str] = []
         for (name, curve), (count, bandwidth, _, _) in zip(self.table().items(), self.curves.values(), strict=True):
             lines += [""] * (bool(lines) and not first)
             lines += [f"{RULE} ", f":: {self.name}::{name} (KDE)", f"{RULE} ", "", "Call:"]

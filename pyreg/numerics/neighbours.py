@@ -1,7 +1,8 @@
 """Nearest neighbours and their votes, with ties treated as R's `class::knn` treats them."""
 
 from bisect import insort
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import reduce
 
 import numpy as np
 
@@ -75,7 +76,7 @@ def _by_products(train: Floats, test: Floats, k: int) -> Iterator[tuple[Integers
     right = np.zeros((p + 1, depth * groups), dtype=np.float32)
     right[:p, :n], right[p, :n], right[p, n:] = -2 * points.T, lengths * (1 - rounding), 1e30
     left = np.column_stack([queries, np.ones(len(test))]).astype(np.float32)
-    columns, step = np.ascontiguousarray(train.T), max(_BLOCK_CELLS // n, 32)
+    columns, step = np.ascontiguousarray(train.T), max(_BLOCK_CELLS // n, 16)
     for start in progress(range(0, len(test), step), "neighbours"):
         block = slice(start, start + step)
         rough = (left[block] @ right).reshape(-1, depth, groups)
@@ -91,7 +92,7 @@ def _by_products(train: Floats, test: Floats, k: int) -> Iterator[tuple[Integers
 
 def _nearest_of(columns: Floats, test: Floats, rows: Integers, listed: Integers, k: int) -> tuple[Integers, Integers]:
     """Of the pairs of a test row and a listed training row, those that vote."""
-    distances = _squared_distances(columns[:, listed], test.T[:, rows])
+    distances = _squared_distances((column[listed] for column in columns), (column[rows] for column in test.T))
     firsts = np.searchsorted(rows, np.arange(len(test)))
     kth = distances[np.lexsort((distances, rows))[firsts + k - 1]][rows]
     keep = distances <= kth
@@ -103,12 +104,9 @@ def _nearest_of(columns: Floats, test: Floats, rows: Integers, listed: Integers,
     return rows[keep], listed[keep]
 
 
-def _squared_distances(columns: Floats, others: Floats) -> Floats:
+def _squared_distances(columns: Iterable[Floats], others: Iterable[Floats]) -> Floats:
     """Summed column by column, since the last bit decides which distances are exactly equal."""
-    total = np.zeros(columns.shape[1])
-    for column, other in zip(columns, others, strict=True):
-        total += (column - other) ** 2
-    return total
+    return reduce(np.add, ((column - other) ** 2 for column, other in zip(columns, others, strict=True)))
 
 
 def _scan(distances: Floats, k: int) -> list[int]:

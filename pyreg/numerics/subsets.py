@@ -48,7 +48,8 @@ def best_subsets(
 
 def _forward(factor: Floats, tiny: Floats, largest: int, nbest: int) -> Iterator[list[int]]:
     """The best few additions at each step. With several of a size, leaps also weighs the columns in their own order."""
-    rest, chosen = factor.copy(), []
+    rest = factor.copy()
+    chosen: list[int] = []
     if nbest > 1 and (np.abs(factor.diagonal()[:-1]) > tiny).all():
         yield from _leading(list(range(len(tiny))), largest)
     for _ in progress(range(largest), "subsets"):

@@ -10,6 +10,7 @@ from scipy.special import ndtri
 
 from pyreg.base.arrays import Floats
 from pyreg.plots import style
+from pyreg.plots.options import colour
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,11 +30,11 @@ def roc_axes(ax: Axes | None, whole: float, legacy_axes: bool) -> Axes:
     return ax
 
 
-def draw_roc(ax: Axes, specificities: Floats, sensitivities: Floats, color: Any, width: float, label: Any) -> int:
+def draw_roc(ax: Axes, specificities: Floats, sensitivities: Floats, color: Any, width: float) -> int:
     """Add a curve, in the next colour unless one is given; return how many were there before."""
     earlier = sum(line.get_gid() == "roc" for line in ax.lines)
-    color = style.group_colour(earlier) if color is None else color
-    ax.plot(specificities, sensitivities, color=color, linewidth=width, gid="roc", label=label)
+    color = style.group_colour(earlier) if color is None else colour(color)
+    ax.plot(specificities, sensitivities, color=color, linewidth=width, gid="roc")
     return earlier
 
 
@@ -48,7 +49,7 @@ def plot_fourfold(
     root = np.sqrt(cells[0, 0] * cells[1, 1] / (cells[0, 1] * cells[1, 0]))
     for (row, column), angle in {(0, 0): 90, (0, 1): 0, (1, 0): 180, (1, 1): 270}.items():
         share = (root if row == column else 1) / (1 + root)
-        look = {"facecolor": colors[int((row == column) == (root > 1))], "edgecolor": style.INK}
+        look = {"facecolor": colour(colors[int((row == column) == (root > 1))]), "edgecolor": style.INK}
         ax.add_patch(Wedge((0, 0), np.sqrt(share), angle, angle + 90, **look))
         place = (0.95 if column else -0.95, -0.95 if row else 0.95)
         ax.text(*place, f"{counts[row, column]:.0f}", ha=("left", "right")[column], va=("top", "bottom")[row])

@@ -134,7 +134,7 @@ def _has_closed_form(fit: Regression) -> bool:
         alone = terms.intercept and [term for term in terms.terms if key in term] == [(key,)]
         if not (function in _RELABELLING or (function in _SHIFTING and alone)):
             return False
-    nodes = [*terms.variables.values(), *filter(is_code, (inputs.weights, inputs.offset))]
+    nodes: list[Any] = [*terms.variables.values(), *filter(is_code, (inputs.weights, inputs.offset))]
     return all(map(is_rowwise, nodes))
 
 

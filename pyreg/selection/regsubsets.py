@@ -118,8 +118,8 @@ class Subsets(Report):
         return plot_subsets(summary.which.to_numpy(), list(summary.which.columns), scores, scale, main, ax)
 
     def _solve(self, id: Any) -> tuple[list[int], Solution]:
-        if check_count("id", id) > len(self.models):
-            raise ArgumentError(f"id={id!r}, but there are {len(self.models)} models, counted from 1; raise nvmax=")
+        if id is None or check_count("id", id) > len(self.models):
+            raise ArgumentError(f"id={id!r} should pick one of the models found, from 1 to {len(self.models)}")
         columns = [j for j in self.order if j in self.models[int(id) - 1].columns]
         return columns, self.factor.select(np.array(columns)).solve(0.0)
 

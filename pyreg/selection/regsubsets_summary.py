@@ -11,7 +11,7 @@ import pandas as pd
 
 from pyreg.base.arrays import Floats
 from pyreg.frames.columns import numbered_rows
-from pyreg.numerics.subsets import TOLERANCE, Subset
+from pyreg.numerics.subsets import Subset
 from pyreg.report.base import Report
 from pyreg.report.layout import label_texts, matrix_lines
 from pyreg.report.tables import PrintedFrame, RMatrix
@@ -94,8 +94,8 @@ class SubsetsSummary(Report):
     @cached_property
     @np.errstate(all="ignore")
     def _unexplained(self) -> Floats:
-        null = self.obj.factor.select(np.arange(int(self.obj.intercept))).solve(TOLERANCE)
-        return self._rss / null.rss
+        beyond_intercept = self.obj.factor.root[int(self.obj.intercept) :, -1]
+        return self._rss / (beyond_intercept @ beyond_intercept)
 
     def _by_id(self, values: Floats) -> pd.Series:
         return pd.Series(values, index=numbered_rows(len(values)), copy=False)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pyreg.base.arguments import match_option, quoted
+from pyreg.base.arguments import check_positive, match_option, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, UnsupportedError, warn
 from pyreg.design.frame import evaluate_frame
@@ -61,7 +61,7 @@ def roc(
     given = {"response": response, "predictor": predictor, "controls": controls, "cases": cases, "data": data}
     given |= {"levels": levels, "percent": percent, "direction": direction, "quiet": quiet, "ci": ci, "plot": plot}
     call = Call("roc.default", argument_spellings("roc", given, _DEFAULTS))
-    options = (levels, bool(percent), match_option("direction", direction, ("auto", "<", ">")), quiet)
+    options: tuple[Any, ...] = (levels, bool(percent), match_option("direction", direction, ("auto", "<", ">")), quiet)
     if (controls is not None or cases is not None) and not (response is None and predictor is None and levels is None):
         raise ArgumentError("give either response and predictor, or controls and cases")
     if has_formula and (predictor is None or data is None):
@@ -150,7 +150,7 @@ def ggroc(
         raise ArgumentError("some of the curves are in percent and some are not; build them all alike")
     ax = roc_axes(ax, wholes.pop(), legacy_axes)
     for curve in curves.values():
-        draw_roc(ax, curve.specificities, curve.sensitivities, None, linewidth, None)
+        draw_roc(ax, curve.specificities, curve.sensitivities, None, check_positive("linewidth", linewidth))
     labels = [f"{name} (AUC {c.auc:#.3g})" if name != "" else f"AUC {c.auc:#.3g}" for name, c in curves.items()]
     style.add_legend(ax, ax.lines[-len(curves) :], labels, loc="lower right")
     style.set_labels(ax, main)

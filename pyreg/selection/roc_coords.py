@@ -47,7 +47,7 @@ def coords(
     1     19.45   0.7894737   0.8461538
     """
     curve = as_curve("coords", roc)
-    asked = np.ravel(ret).tolist()
+    asked = np.ravel(ret).tolist() or [None]
     names = _MEASURES if asked == ["all"] else [match_option("ret", _SHORT.get(r, r), _MEASURES) for r in asked]
     method = match_option(
         "best_method", "closest.topleft" if best_method in ("t", "topleft") else best_method, _CRITERIA
@@ -94,7 +94,8 @@ def _points_at(curve: Roc, x: Floats, given: str) -> tuple[Floats, Floats, Float
     exact = known[after] == x
     share = (known[after] - x) / np.where(exact, 1, known[after] - known[after - 1])
     found = other[after] + share * (other[after - 1] - other[after])
-    return np.where(exact, thresholds[after], np.nan), *((x, found) if given == "specificity" else (found, x))
+    cuts = np.where(exact, thresholds[after], np.nan)
+    return (cuts, x, found) if given == "specificity" else (cuts, found, x)
 
 
 def _criteria(specificity: Floats, sensitivity: Floats, ratio: float) -> dict[str, Floats]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from pyreg.base.arguments import check_positive
 from pyreg.base.arrays import Floats, Integers
 from pyreg.models.call import Call
 from pyreg.plots import style
@@ -137,7 +138,7 @@ class Roc(Report):
     ) -> Figure:
         """Draw the curve or, with `add`, put it on the last plot. `legacy_axes` labels x as 1 - specificity."""
         ax = style.latest_axes(ax, "plot") if add else roc_axes(ax, self.whole, legacy_axes)
-        earlier = draw_roc(ax, self.specificities, self.sensitivities, col, lwd, None)
+        earlier = draw_roc(ax, self.specificities, self.sensitivities, col, check_positive("lwd", lwd))
         if print_auc:
             text = f"AUC: {self.auc:.1f}%" if self.percent else f"AUC: {self.auc:.3f}"
             ax.text(0.55, 0.4 - 0.06 * earlier, text, color=ax.lines[-1].get_color(), transform=ax.transAxes)
