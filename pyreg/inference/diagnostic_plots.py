@@ -12,7 +12,7 @@ from scipy.special import ndtri, stdtrit
 
 from pyreg.base.arguments import check_count, check_positive, check_probability
 from pyreg.base.arrays import Floats, Integers
-from pyreg.base.errors import ArgumentError, DataWarning, warn
+from pyreg.base.errors import ArgumentError, DataWarning, FitError, warn
 from pyreg.inference.influence import Deletion
 from pyreg.inference.requirements import need_regression
 from pyreg.models.model import Model
@@ -73,7 +73,9 @@ def plot_diagnostics(
     **marks: Any,
 ) -> Figure:
     """R's diagnostic panels; `ax` holds an Axes for each. `marks` are col, pch, cex and lwd."""
-    check_names("plot", marks, object, ["col", "pch", "cex", "lwd", *plot_diagnostics.__kwdefaults__, "which", "id_n"])
+    check_names(
+        "plot", marks, object, ["col", "pch", "cex", "lwd", *(plot_diagnostics.__kwdefaults__ or ()), "which", "id_n"]
+    )
     fit = need_regression(fit, "plot", 1)
     if not as_list(which) or any(number not in range(1, 7) for number in as_list(which)):
         raise ArgumentError(f"which={which!r} should be one or more of the numbers 1 to 6")
@@ -207,6 +209,8 @@ def qqPlot(
         values, quantile, labels = sample.values, ndtri, ("norm quantiles", sample.label)
         names = x.index if isinstance(x, pd.Series) else np.arange(1, len(values) + 1)
     finite, count = np.flatnonzero(np.isfinite(values)), label_count(id)
+    if not len(finite):
+        raise FitError("the fit is exact, so it has no studentized residuals to plot")
     order = finite[values[finite].argsort()]
     ax = new_axes(ax)
     set_frame(ax, look, None, *labels)

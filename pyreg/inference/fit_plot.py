@@ -108,9 +108,8 @@ class _View:
     def __init__(self, fit: Any) -> None:
         if not isinstance(fit, FormulaModel) or (fit.classes is not None and not isinstance(fit, Regression)):
             given = f"a fit from {fit.call.function}()" if isinstance(fit, FormulaModel) else f"a {type(fit).__name__}"
-            raise UnsupportedError(
-                f"plot_fit() draws fits with one curve, not {given}; name other arguments, as x='wt'"
-            )
+            hint = "; name the other arguments, as in x='wt'" if isinstance(fit, str) else ""
+            raise UnsupportedError(f"plot_fit() draws fits that have one curve, not {given}{hint}")
         self.fit, self.known = fit, predictors(fit)
         self.inverse: Callable[[Floats], Floats] = np.asarray
         node = fit.terms.variables[str(fit.terms.response)]
@@ -155,6 +154,8 @@ def _choose_x(views: list[_View], x: str | None, by: str | None, at: Mapping[str
         if not isinstance(name, str) or name not in discrete:
             near = did_you_mean(str(name), discrete) or f"; it has {quoted(discrete)}"
             raise ArgumentError(f"{name!r} is not a predictor of the model{near}")
+    if not discrete:
+        raise FitError("plot_fit() needs a model with a predictor, named bare as in lm('y ~ x', data=d) and not as d$x")
     free = [name for name in discrete if name != by and name not in at]
     if not free or (x is not None and x not in free):
         raise ArgumentError("plot_fit() needs a predictor for its horizontal axis that is not also in by= or at=")
@@ -245,7 +246,7 @@ class _Plan:
     def _curve(
         self, view: _View, model: _View, rows: Any, fixed: dict[str, Any], name: str | None, colour: str, dash: str
     ) -> Curve:
-        """`model` over the range that x has in those `rows` of `view`, with other predictors typical of all its rows."""
+        """`model` over the range of x in those `rows` of `view`, with other predictors typical of all its rows."""
         values = view.known[self.x].iloc[rows] if self.x in view.known else self.shown.known[self.x]
         if self.choices is None:
             places = across = np.asarray(span(self.shown.fit, values, 200), dtype=float)

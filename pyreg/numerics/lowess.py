@@ -85,7 +85,8 @@ class _Batch:
         middle, half = (low + high) / 2, (high - low) / 2
         rows, sizes = slice(cuts[0], cuts[-1]), np.diff(cuts)
         scaled = (x[rows] - middle.repeat(sizes)) / np.where(half > 0, half, 1).repeat(sizes)
-        powers = np.ones((_NODES, len(scaled)))
+        powers = np.empty((_NODES, len(scaled)))
+        powers[0] = 1
         for degree in range(1, _NODES):
             np.multiply(powers[degree - 1], scaled, out=powers[degree])
         ends = cuts.tolist()

@@ -48,7 +48,7 @@ def draw_observations(
     if fitted is not None:
         rows = thin(places, y)[0] if len(y) > THIN_ABOVE else slice(None)
         draw_segments(ax, places[rows], fitted[rows], y[rows], color=GUIDE, linewidth=0.7, zorder=1, gid="residuals")
-    faint = {"alpha": 0.15} if len(y) > THIN_ABOVE else {"alpha": 0.4} if x.levels else {}
+    faint = {"alpha": 0.3} if len(y) > THIN_ABOVE else {"alpha": 0.4} if x.levels else {}
     if groups is None:
         scatter(ax, places, y, GUIDE if muted else None, **faint)
         return

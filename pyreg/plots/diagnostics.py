@@ -137,12 +137,13 @@ class Panels:
     def _cook_contours(self, ax: Axes) -> None:
         (_, right), (low, high) = _freeze_limits(ax)
         leverage = np.linspace(right / 400, min(right, 1), 400)
-        contours = []
+        contours, written = [], [np.inf]
         for level in self.cook_levels:
             height = np.sqrt(level * self.of.rank * (1 - leverage) / leverage)
             for y in (height, -height):
                 contours += ax.plot(leverage, y, **_CONTOUR)
-                if low < y[-1] < high and right < 0.95:  # near leverage one all contours meet
+                if low < y[-1] < high and np.abs(y[-1] - np.array(written)).min() > 0.05 * (high - low):
+                    written.append(y[-1])
                     ax.annotate(f"{level:g}", (right, y[-1]), (2, 0), annotation_clip=False, **_CONTOUR_LABEL)
         if contours:
             quiet = {"frameon": False, "fontsize": 8, "labelcolor": "#666666", "borderaxespad": 0, "borderpad": 0.2}
@@ -151,19 +152,22 @@ class Panels:
     def _cook_leverage(self, ax: Axes) -> None:
         leverage = np.where(self.of.leverage < 1, self.of.leverage, np.nan)
         x, y = leverage / (1 - leverage), self.of.cook
-        set_labels(ax, "Cook's dist vs Leverage* h/(1 \u2212 h)", "Leverage h", "Cook's distance")
+        set_labels(ax, "Cook's dist vs Leverage* h/(1\u2212h)", "Leverage h", "Cook's distance")
         self._cloud(ax, x, y)
         ax.update_datalim([(0, 0)])
         (_, right), (_, top) = _freeze_limits(ax)
         ax.xaxis.set_major_formatter(_as_leverage)
-        ticks = pretty(0, right / (1 + right), 5)
-        ax.set_xticks(_spaced([h / (1 - h) for h in ticks if h < right / (1 + right)], right / 9))
+        ticks = pretty(0, right / (1 + right), 8)
+        ax.set_xticks(_spaced([h / (1 - h) for h in ticks if h < right / (1 + right)], right / 6))
         sizes = np.abs(self.of.standardized)
+        last = np.full(2, np.inf)  # where the last number was written, as shares of the panel
         for size in pretty(0, np.max(sizes, where=np.isfinite(sizes), initial=1e-3), 4)[1:]:
             slope = size**2 / max(self.of.rank, 1)
             end = min(right, 0.96 * top / slope)
             ax.plot([0, end], [0, slope * end], **_CONTOUR)
-            ax.annotate(f"{size:g}", (end, slope * end), (2, 2), annotation_clip=False, **_CONTOUR_LABEL)
+            if np.abs((place := np.array([end / right, slope * end / top])) - last).max() > 0.08:
+                ax.annotate(f"{size:g}", (end, slope * end), (2, 2), annotation_clip=False, **_CONTOUR_LABEL)
+                last = place
         self._name_extremes(ax, x, y, y)
 
 

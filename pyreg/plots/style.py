@@ -48,6 +48,10 @@ def new_panels(
     rows = math.ceil(count / columns)
     width, height = size or ((6.4, 4.6) if count == 1 else (4.6, 3.7) if columns <= 2 else (3.7, 3.2))
     figure = new_figure((width * columns, height * rows))
+    # Names and titles are fitted to the panels before the layout engine runs, so start close to where it will end.
+    across, up = figure.get_size_inches()
+    gaps = {"wspace": 0.8 / max(width - 0.8, 1), "hspace": 0.9 / max(height - 0.9, 1)}
+    figure.subplotpars.update(left=0.7 / across, right=1 - 0.1 / across, bottom=0.5 / up, top=1 - 0.4 / up, **gaps)
     grid = figure.add_gridspec(rows, columns)
     return [style_axes(figure.add_subplot(grid[divmod(panel, columns)])) for panel in range(count)]
 
@@ -87,6 +91,7 @@ def style_axes(ax: Axes) -> Axes:
     ax.tick_params(color=GUIDE, labelsize=9)
     ax.ticklabel_format(useOffset=False)
     ax.locator_params(nbins=7, steps=[1, 2, 5, 10])
+    ax.locator_params("x", nbins=np.clip(panel_points(ax)[0] // 38, 4, 8))
     return ax
 
 

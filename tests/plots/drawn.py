@@ -65,3 +65,15 @@ def text_faults(figure):
     upright = [(text, box) for text, box in boxes if text.get_rotation() % 90 == 0]
     pairs = itertools.combinations(upright, 2)
     return faults + [(a.get_text(), b.get_text()) for (a, one), (b, other) in pairs if one.overlaps(other)]
+
+
+def spikes(figure, panel=0):
+    """The x and height of each vertical line."""
+    return artists(figure, "spikes", panel)[0].get_xydata()[1::3]
+
+
+def band(figure, gid, panel=0, number=0):
+    """The x of a band, and its lower and upper edge."""
+    corners = artists(figure, gid, panel)[number].get_paths()[0].vertices
+    x = np.unique(corners[:, 0])
+    return x, *np.transpose([np.sort(corners[corners[:, 0] == each, 1])[[0, -1]] for each in x])
