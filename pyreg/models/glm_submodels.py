@@ -23,7 +23,10 @@ class GlmSubmodels(Submodels):
 
     def __init__(self, source: FrameSource, family: Family, control: Control) -> None:
         self.source, self.family, self.rows = source, family, weighted_rows(source)
-        self.control = Control(control.epsilon, control.maxit)
+        self.control, self.idle_rows = Control(control.epsilon, control.maxit), source.rows - self.rows
+
+    def extract_aic(self, score: Score, k: float) -> float:
+        return super().extract_aic(score, k) - 2 * self.idle_rows
 
     def estimate(self, columns: Columns, start: Floats | None = None) -> tuple[FrameSource, Estimate]:
         """Fit some columns, as R would or from `start`."""

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 def glm_fit_parts(fit: "GlmFit") -> list[Part]:
     null, deviance, aic = (format_number(signif(x, 4)) for x in (fit.null_deviance, fit.deviance, fit.aic))
+    null = null.replace("NA", "NaN")
     parts: list[Part] = [f"\nCall:  {fit.call}\n"]
     if fit.coefficient_names:
         parts += ["Coefficients:", coefficient_vector(fit.coefficient_names, fit.estimates.tolist())]
@@ -67,7 +68,7 @@ class GlmSummary(RegressionSummary):
         return self._fit.residuals_of("deviance")
 
     def parts(self) -> list[Part]:
-        null, deviance = format_numbers([self.null_deviance, self.deviance], max(5, self._digits + 1))
+        null, deviance = format_numbers([self.null_deviance, self.deviance], max(5, self._digits + 1), na="NaN")
         df_null, df_residual = format_numbers([self.df_null, self.df_residual], 15)
         dispersion = format_number(self.dispersion, na="NaN")
         return [

@@ -82,6 +82,15 @@ class LinearFit(Regression):
         self.dispersion = self.deviance / self.df_residual if self.df_residual else nan
         self.wald_df = self.df_residual
 
+    @classmethod
+    def class_for(cls, frame: Frame) -> Any:
+        response = frame.sample.response
+        if isinstance(response, Matrix) and response.values.shape[1] > 1:
+            from pyreg.models.multi_response import MultiResponseFit
+
+            return MultiResponseFit
+        return cls
+
     @property
     def weights(self) -> pd.Series | None:
         return None if self.source.outcome.weights is None else self.source.per_row(self.predictor.working_weights)

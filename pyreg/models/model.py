@@ -66,7 +66,12 @@ class FormulaModel(Model):
     def build(cls, inputs: Inputs, call: Call, **options: Any) -> Self:
         frame = build_frame(inputs)
         check_contrast_names(inputs.contrasts, frame.terms)
-        return cls(frame, call, **options)
+        return cls.class_for(frame)(frame, call, **options)
+
+    @classmethod
+    def class_for(cls, frame: Frame) -> Any:
+        """The class that fits this frame, where a function such as `lm` has more than one."""
+        return cls
 
     @property
     def terms(self) -> Terms:

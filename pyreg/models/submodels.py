@@ -27,6 +27,8 @@ class Submodels:
     """One kind of model on any columns of one design. `rows` less a rank is the residual degrees of freedom."""
 
     rows: int
+    # Rows of weight zero, which R's extractAIC counts as parameters.
+    idle_rows = 0
     # What R's tables show beside Df and AIC: any of "Sum of Sq", "RSS" and "Deviance".
     shown: tuple[str, ...] = ()
     criterion = "AIC"
@@ -45,7 +47,7 @@ class Submodels:
         return self.score(columns), [self.score(others) for others in changed]
 
     def extract_aic(self, score: Score, k: float) -> float:
-        return score.misfit + k * score.rank
+        return score.misfit + k * (score.rank + self.idle_rows)
 
     def change_columns(self, base: Score, scores: list[Score], k: float) -> dict[str, list[float]]:
         """The columns of R's table of single changes, where the row of `base` itself is `<none>`."""
@@ -88,6 +90,7 @@ class LinearSubmodels(Submodels):
     def __init__(self, factor: Factor, source: FrameSource, tolerance: float) -> None:
         self.factor, self.tolerance, self.scale = factor, tolerance, 0.0
         self.rows, self.all_rows = weighted_rows(source), source.rows
+        self.idle_rows = self.all_rows - self.rows
         self.limits = tolerance * factor.column_norms()
 
     @staticmethod
@@ -98,9 +101,6 @@ class LinearSubmodels(Submodels):
 
     def fix_scale(self, scale: float) -> None:
         self.scale, self.criterion = scale, "Cp"
-
-    def extract_aic(self, score: Score, k: float) -> float:
-        return score.misfit + k * (score.rank + self.all_rows - self.rows)
 
     def solve(self, columns: Columns) -> Solution:
         return self.factor.select(np.asarray(columns, dtype=int)).solve(self.tolerance)

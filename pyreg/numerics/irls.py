@@ -1,7 +1,7 @@
 """Iteratively reweighted least squares, from R's starting values and with R's stopping rule. One pass an iteration."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from math import isfinite
 from typing import Any
@@ -46,7 +46,8 @@ class Iterate:
         if self.predictor is not None:
             return self.predictor(block)
         if self.coefficients is None:
-            return self.family.link_function.function(self.family.variance_function.start(block.y, block.weights))
+            sizes = block.weights if block.trials is None else block.trials
+            return self.family.link_function.function(self.family.variance_function.start(block.y, sizes))
         eta = block.times(self.coefficients)
         if block.offset is not None:
             eta += block.offset
@@ -110,7 +111,8 @@ class Estimate:
     iterations: int
     converged: bool
     boundary: bool
-    deviances: list[float] = field(default_factory=list)
+    deviances: list[float]
+    restarted: bool = False
 
     @property
     def coefficients(self) -> Floats:
@@ -135,6 +137,7 @@ def fit_glm(source: Source, start: Iterate, control: Control) -> Estimate:
         except FitError:
             continue
         if second.deviance < estimate.deviance:
+            second.restarted = True
             return second
     estimate.converged = False
     return estimate

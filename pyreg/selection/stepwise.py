@@ -13,7 +13,6 @@ from pyreg.base.errors import ArgumentError, ComparisonWarning, FitError, Unsupp
 from pyreg.base.progress import progress
 from pyreg.design.frame import Frame, build_frame
 from pyreg.formula.deparse import deparse_lines
-from pyreg.formula.syntax import Node
 from pyreg.formula.terms import Formula, Terms, formula_from
 from pyreg.models.fit import Fit
 from pyreg.models.scope import Term, TermPool, addable, droppable, scope_terms, widened_frame
@@ -105,7 +104,7 @@ def select_stepwise(fit: F, search: Search) -> F:
 def _walk(fit: Fit, pool: TermPool, search: Search) -> tuple[Formula, list[tuple[str, Score]]]:
     """The last formula, and each step's label and score."""
     terms, variables = list(fit.terms.terms), search.upper.variables | fit.terms.variables
-    formula, label, previous = fit.formula, "", inf
+    formula, appearance, label, previous = fit.formula, list(fit.terms.variables), "", inf
     path: list[tuple[str, Score]] = []
     for remaining in progress(range(search.steps, -1, -1), "step", total=0):
         drops = droppable(terms, search.lower) if search.backward and remaining else []
@@ -128,8 +127,12 @@ def _walk(fit: Fit, pool: TermPool, search: Search) -> tuple[Formula, list[tuple
             break
         sign, term = best
         terms = [other for other in terms if other != term] if sign == "-" else [*terms, term]
-        terms, label, previous = _as_update_orders(terms), f"{sign} {':'.join(term)}", aic
-        formula = _formula_of(terms, variables, fit.terms)
+        label, previous = f"{sign} {':'.join(term)}", aic
+        # R writes each term's variables in the old formula's order, and then labels them in the new one's.
+        terms = _ordered(sorted(terms, key=len), [*appearance, *term])
+        formula = formula_from(formula.lhs, terms, variables, fit.terms.intercept, fit.terms.offsets)
+        appearance = [name for each in terms for name in each]
+        terms = _ordered(terms, appearance)
     return formula, path
 
 
@@ -165,15 +168,9 @@ def _choose(
     return rows[0][0]
 
 
-def _as_update_orders(terms: list[Term]) -> list[Term]:
-    """R's update sorts terms by degree, and then each term's variables follow their first appearance."""
-    terms = sorted(terms, key=len)
-    order = {label: i for i, label in enumerate(dict.fromkeys(label for term in terms for label in term))}
+def _ordered(terms: list[Term], appearance: list[str]) -> list[Term]:
+    order = {name: i for i, name in enumerate(dict.fromkeys(appearance))}
     return [term if len(term) == 1 else tuple(sorted(term, key=order.__getitem__)) for term in terms]
-
-
-def _formula_of(terms: list[Term], variables: Mapping[str, Node], start: Terms) -> Formula:
-    return formula_from(start.formula().lhs, terms, variables, start.intercept, start.offsets)
 
 
 def _warn_of_lost_rows(fit: Fit, chosen: Fit, frame: Frame) -> None:
@@ -192,8 +189,8 @@ def _path_table(path: list[tuple[str, Score]], submodels: Submodels, k: float, c
     columns = {
         "Step": [label for label, _ in path],
         "Df": [nan, *(before.rank - after.rank for before, after in pairs)],
-        "Deviance": [nan, *(abs(before.deviance - after.deviance) for before, after in pairs)],
-        "Resid. Df": [submodels.rows - score.rank for score in scores],
+        "Deviance": [nan, *(abs(before.deviance - after.deviance) * (before.rank != after.rank) for before, after in pairs)],
+        "Resid. Df": [submodels.rows - submodels.idle_rows - score.rank for score in scores],
         "Resid. Dev": [score.deviance for score in scores],
         submodels.criterion: [submodels.extract_aic(score, k) for score in scores],
     }

@@ -91,16 +91,14 @@ def script_in_r(code):
     return "\n".join(filter(None, statements))
 
 
+def ask_r(scripts, answers_path):
+    command = [os.environ.get("RSCRIPT", "Rscript"), Path(__file__).with_name("record.R"), answers_path]
+    environment = os.environ | {"LC_ALL": "C.UTF-8"}
+    return subprocess.run(command, input=json.dumps(scripts), text=True, env=environment).returncode
+
+
 def record(path):
-    scripts = {name: script_in_r(code) for name, code in read_cases(path).items()}
-    command = [
-        os.environ.get("RSCRIPT", "Rscript"),
-        Path(__file__).with_name("record.R"),
-        path.with_suffix(".expected"),
-    ]
-    return subprocess.run(
-        command, input=json.dumps(scripts), text=True, env=os.environ | {"LC_ALL": "C.UTF-8"}
-    ).returncode
+    return ask_r({name: script_in_r(code) for name, code in read_cases(path).items()}, path.with_suffix(".expected"))
 
 
 def comparable(text):
