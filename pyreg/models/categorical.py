@@ -63,22 +63,20 @@ class CategoricalFit(Fit):
         names, function = self.design.names, self.call.function
         if self.likelihood.basis.rank < len(names):
             aliased = quoted(name for j, name in enumerate(names) if j not in self.likelihood.basis.kept)
-            warn(
-                f"the model is rank-deficient: earlier columns determine {aliased}, so no estimate is made", DataWarning
-            )
+            warn(f"the model is rank-deficient: earlier columns determine {aliased}, which is left out", DataWarning)
         columns = self.likelihood.runaway_columns(self.optimum) if self.optimum.converged and names else None
         self.separated_terms: list[str] = []
         if columns is not None:
             terms = dict.fromkeys(self.design.assign[columns].tolist())
             self.separated_terms = [self.terms.labels[term - 1] for term in terms if term] or ["(Intercept)"]
             warn(
-                f"separation: values of {quoted(self.separated_terms)} rule some categories out, so those estimates are "
-                "really infinite and their standard errors mean nothing; merge levels or categories, or drop the term",
+                f"separation: values of {quoted(self.separated_terms)} rule some categories out, so those estimates "
+                "are really infinite and their standard errors mean nothing; merge levels, or drop the term",
                 SeparationWarning,
             )
         elif not self.optimum.converged:
             steps = len(self.optimum.deviances) - 1
-            advice = "try a larger maxit" if steps == self.stopping.maxit else "no step lowers the deviance any further"
+            advice = "try a larger maxit" if steps == self.stopping.maxit else "no step helps, so the start may be poor"
             warn(f"{function} did not converge in {steps} iterations; {advice}", ConvergenceWarning)
 
     @cached_property

@@ -1,5 +1,6 @@
 """Negative binomial regression, with the shape theta estimated."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import floor, isfinite, log10
@@ -8,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_positive
+from pyreg.base.arguments import check_count, check_positive
 from pyreg.base.arrays import Floats
-from pyreg.base.errors import ComparisonWarning, ConvergenceWarning, warn
+from pyreg.base.errors import ComparisonWarning, ConvergenceWarning, DataError, warn
 from pyreg.design.coding import Design
 from pyreg.design.frame import Frame
 from pyreg.design.inputs import gather
@@ -74,7 +75,7 @@ class NegativeBinomialFit(GlmFit):
     ) -> None:
         self._starts_from_poisson = init_theta is None
         family = shaped_family(1 if init_theta is None else check_positive("init_theta", init_theta), as_link(link))
-        super().__init__(frame, call, family, **options)
+        super().__init__(frame, call, replace(family, family="negative binomial"), **options)
         # As in R, a refit starts from the theta found, which the call shows; what the user did not give comes last.
         self.options = options | {"init_theta": self.theta, "link": link}
         shown = {"init_theta": format_number(self.theta, 10), "link": call.arguments["link"] or self.family.link}
@@ -83,13 +84,18 @@ class NegativeBinomialFit(GlmFit):
 
     def find_estimate(self, start: Iterate) -> Estimate:
         settings = {name: value for name, value in self.options.items() if value is not None}
-        trace = settings.get("trace", settings.get("control", {}).get("trace", 0))
+        trace = check_count("trace", settings.get("trace", settings.get("control", {}).get("trace", 0)), 0)
         if trace < 2:
             self.control = replace(self.control, watch=None)
         if self._starts_from_poisson:
             start = replace(start, family=poisson(start.family.link_function))
         counts = Counts(self.source.outcome.y, self.source.outcome.weights)
+        if not counts.values @ counts.frequencies:
+            raise DataError(
+                f"every count of {self.terms.response!r} is zero or has no weight, so there is nothing to fit"
+            )
         found = alternate(self.source, counts, start, self.control, _print_turn if trace else None)
+        self._first_estimate = found.first
         self.theta, self.SE_theta, self.twologlik = found.shape.theta, found.shape.error, 2 * found.log_likelihood
         self.th_warn = None
         if not found.shape.settled:
@@ -103,6 +109,13 @@ class NegativeBinomialFit(GlmFit):
                 advice = "the counts vary no more than a Poisson's, so it is really infinite; use glm(..., poisson)"
             warn(f"theta did not converge, and stopped at {self.theta:.4g}: {advice}", ConvergenceWarning)
         return found.estimate
+
+    def _warn_of_doubts(self) -> None:
+        """Only the first fit, whose weights begin evenly, shows separation."""
+        first = copy.copy(self)
+        first.estimate = self._first_estimate
+        GlmFit._warn_of_doubts(first)
+        self.separated_terms = first.separated_terms
 
     def logLik(self) -> LogLik:
         return LogLik(self.twologlik / 2, self.rank + 1, self.source.rows)
@@ -133,7 +146,7 @@ class NegativeBinomialFit(GlmFit):
         warn("these tests keep theta at its estimate; anova(small, large) estimates it for each", ComparisonWarning)
         plain = GlmFit.__new__(GlmFit)
         vars(plain).update(vars(self))
-        return GlmFit.anova(plain, test=test)  # type: ignore[return-value]
+        return GlmFit.anova(plain, test=test)
 
     def submodels(self, frame: Frame, design: Design) -> Submodels:
         fixed = super().submodels(frame, design)

@@ -60,7 +60,7 @@ def multinom(
 
     >>> multinom("gear ~ wt", data("mtcars"), trace=False).coef.round(2)
        (Intercept)    wt
-    4        11.04 -3.47
+    4        11.04 -3.46
     5        10.07 -3.43
     """
     arguments = {"weights": weights, "subset": subset, "na_action": na_action, "contrasts": contrasts}
@@ -105,7 +105,7 @@ class MultinomialFit(CategoricalFit):
         response, weights, label = frame.response, frame.weights, str(frame.terms.response)
         if isinstance(response, Matrix) and self.has_counts:
             counts, totals = response.values, response.values.sum(axis=1)
-            frame.refuse((counts < 0).any(axis=1), f"{label!r} has negative counts", counts.min(axis=1))
+            frame.refuse(counts.min(axis=1) < 0, f"{label!r} has negative counts", counts.min(axis=1))
             frame.refuse(totals == 0, f"{label!r} has rows with no counts at all, which should be left out")
             names = response.names or ("",) * counts.shape[1]
             classes = tuple(name or str(j) for j, name in enumerate(names, 1))

@@ -26,7 +26,7 @@ def trace_lines(fit: "MultinomialFit", every: int) -> list[str]:
 
 
 class MultinomialSummary(PartedReport):
-    """R's `summary.multinom`, with the fields `coefficients`, `standard_errors`, `Wald_ratios`, `deviance` and `AIC`."""
+    """R's `summary.multinom`, with the fields `coefficients`, `standard_errors`, `Wald_ratios` and `AIC`."""
 
     def __init__(self, fit: "MultinomialFit", correlation: bool, digits: int, ratios: bool) -> None:
         self._fit, self._shows_correlation, self._digits, self._shows_ratios = fit, correlation, digits, ratios

@@ -1,7 +1,7 @@
 """Robust linear models, by M-estimation."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from math import inf, nan
 from typing import Any
@@ -186,9 +186,10 @@ class RobustFit(Regression):
     def extractAIC(self, scale: float = 0, k: float = 2) -> Floats:
         return np.array([nan, nan])
 
-    def predict(self, newdata: Any = None, se_fit: bool = False, **options: Any) -> Any:
-        """Predictions, with the options of `lm`'s: `interval`, `level`, `type`, `terms` and `weights`."""
-        return self._as_linear().predict(newdata, se_fit, **options)
+    @property
+    def predict(self) -> Callable[..., Any]:
+        """Predictions, with all the options of `lm`'s."""
+        return self._as_linear().predict
 
     def summary(self, method: str = "XtX", correlation: bool = False, *, digits: int = 4) -> RobustSummary:
         """R's summary. With `method="XtWX"`, the standard errors take in the robustness weights too."""

@@ -7,7 +7,7 @@ from math import inf, isfinite, nan, sqrt
 from typing import Any
 
 import numpy as np
-from scipy.special import digamma, gammaln, zeta
+from scipy.special import betaln, digamma, zeta
 
 from pyreg.base.arguments import check_positive
 from pyreg.base.arrays import Floats
@@ -74,7 +74,7 @@ class Counts:
         self.total = float(self.frequencies.sum())
 
     def log_likelihood(self, theta: float, mu: Floats) -> float:
-        ways = (gammaln(theta + self.values) - gammaln(theta) - gammaln(self.values + 1)) @ self.frequencies
+        ways = -(betaln(theta, self.values + 1) + np.log(theta + self.values)) @ self.frequencies
         shares = self.y * np.log(mu / (mu + theta)) - theta * np.log1p(mu / theta)
         return float(ways) + weighted_sum(shares, self.weights)
 
@@ -112,8 +112,9 @@ class Counts:
 
 @dataclass(frozen=True, slots=True)
 class Alternation:
-    """Where the turns ended. It is not `settled` if they ran out."""
+    """Where the turns began and ended. It is not `settled` if they ran out."""
 
+    first: Estimate
     estimate: Estimate
     shape: Shape
     log_likelihood: float
@@ -131,7 +132,7 @@ def alternate(
 
     The first fit has the family of `start`. `watch` is told each turn's number, theta and deviance.
     """
-    estimate = fit_glm(source, start, control)
+    first = estimate = fit_glm(source, start, control)
     mu, link = _means(source, estimate), start.family.link_function
     shape = counts.shape(mu, control.maxit)
     likelihood = counts.log_likelihood(shape.theta, mu)
@@ -146,8 +147,8 @@ def alternate(
         if watch:
             watch(turn, shape.theta, estimate.deviance)
         if abs(likelihood - before) / noise + abs(shape.theta - theta) <= control.epsilon:
-            return Alternation(estimate, shape, likelihood, True)
-    return Alternation(estimate, shape, likelihood, False)
+            return Alternation(first, estimate, shape, likelihood, True)
+    return Alternation(first, estimate, shape, likelihood, False)
 
 
 def _means(source: Source, estimate: Estimate) -> Floats:

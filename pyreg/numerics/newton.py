@@ -1,8 +1,9 @@
 """Newton's method with step halving, for likelihoods whose Hessian is not that of one weighted least squares."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from math import inf, isfinite
+from math import isfinite
 
 import numpy as np
 from scipy.linalg import lapack, null_space
@@ -10,13 +11,15 @@ from scipy.linalg import lapack, null_space
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import FitError
 from pyreg.numerics.blocks import Block, Source
+from pyreg.numerics.irls import Control
 from pyreg.numerics.least_squares import least_squares
 
 # The deviance at some parameters, then the gradient and the negative Hessian of the log likelihood.
 Measures = tuple[float, Floats, Floats]
 Objective = Callable[[Floats], Measures]
 
-_MOST_HALVINGS = 40
+# Far out in a tail the likelihood is nearly straight, and Newton's step is too long by many powers of ten.
+_HALVINGS = (*range(8), *range(8, 256, 4))
 _UNSEEN_DROP = 1e-8
 
 
@@ -74,8 +77,8 @@ def newton(objective: Objective, start: Floats, stopping: Stopping) -> Optimum:
 
 
 def _descend(objective: Objective, parameters: Floats, step: Floats, ceiling: float) -> tuple[Floats, Measures] | None:
-    for halvings in range(_MOST_HALVINGS):
-        proposed = parameters + step / 2**halvings
+    for halvings in _HALVINGS:
+        proposed = parameters + step / 2.0**halvings
         measures = objective(proposed)
         if measures[0] <= ceiling * (1 + 1e-13):
             return proposed, measures
@@ -106,11 +109,11 @@ def constrained_deviance(objective: Objective, best: Optimum, combination: Float
             deviance, score, information = objective(origin + free @ moves)
             return deviance, free.T @ score, free.T @ information @ free
 
-        try:
-            return newton(within, np.zeros(free.shape[1]), Stopping()).deviance
-        except FitError:
-            continue
-    return inf
+        with suppress(FitError):
+            found = newton(within, np.zeros(free.shape[1]), Stopping())
+            if found.converged:
+                return found.deviance
+    raise FitError(f"the other parameters do not converge when it is held at {value:.4g}")
 
 
 class Basis:
@@ -121,7 +124,7 @@ class Basis:
     """
 
     def __init__(self, source: Source) -> None:
-        factor, solution = least_squares(source, _any_problem, 1e-7, needs_rss=False)
+        factor, solution = least_squares(source, _any_problem, Control().tolerance, needs_rss=False)
         self.kept, self.rank = solution.kept, solution.rank
         self.mixes = factor.by_qr and self.rank > 0
         if self.mixes:

@@ -79,7 +79,8 @@ def reweight(
     refit: Callable[[Floats], Floats], residuals: Floats, cases: Floats | None, rank: int, recipe: Recipe
 ) -> Reweighting:
     """`refit` takes robustness weights to new residuals. `cases` says how many observations each row stands for."""
-    weights, changes = np.ones(len(residuals)), []
+    weights = np.ones(len(residuals))
+    changes: list[float] = []
     df = (len(residuals) if cases is None else float(cases.sum())) - rank
     scale = 0.0
     if recipe.k2 is not None:

@@ -12,7 +12,6 @@ from pyreg.report.markup import Part
 from pyreg.report.numbers import format_numbers, round_all
 from pyreg.report.tables import AnovaTable, PrintedFrame
 
-
 VALUE_COLUMNS = ["Value", "Std. Error", "t value"]
 
 
