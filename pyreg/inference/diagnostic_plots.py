@@ -35,7 +35,8 @@ __all__ = ["influencePlot", "qqPlot"]
 
 def counted_rows(fit: Regression) -> Any:
     """An index of the fit's rows that leaves out those of weight zero."""
-    return slice(None) if fit.weighted_rows == fit.source.rows else np.flatnonzero(fit.source.outcome.weights)
+    weights = fit.source.outcome.weights
+    return slice(None) if weights is None or weights.all() else np.flatnonzero(weights)
 
 
 def measures(fit: Regression, *wanted: Callable[..., Floats]) -> Floats:

@@ -249,7 +249,8 @@ class _Plan:
         """`model` over the range of x in those `rows` of `view`, with other predictors typical of all its rows."""
         values = view.known[self.x].iloc[rows] if self.x in view.known else self.shown.known[self.x]
         if self.choices is None:
-            places = across = np.asarray(span(self.shown.fit, values, 200), dtype=float)
+            places = np.asarray(span(self.shown.fit, values, 200), dtype=float)
+            across = places.tolist()
         else:
             occurs = np.flatnonzero(pd.Index(self.choices).isin(values.unique()))
             places, across = occurs + 1.0, [self.choices[k] for k in occurs]

@@ -45,7 +45,7 @@ def smooth_sorted(x: Floats, y: Floats, span: float, iterations: int, delta: flo
 
 def anchor_rows(x: Floats, delta: float) -> Integers:
     """The first row and then, each time, the last row within `delta`, or failing that the next distinct value."""
-    values = x.tolist() if len(x) < 2000 else memoryview(np.ascontiguousarray(x))
+    values = x.tolist() if len(x) < 2000 else np.ascontiguousarray(x).data
     rows, here, end = [0], values[0], values[-1]
     while here < end:
         row = bisect_right(values, here + delta, rows[-1]) - 1

@@ -141,7 +141,8 @@ def draw_boxes(
         across(end, at - 0.15, at + 0.15, color=ink, linewidth=0.8, gid="whiskers")
     if outline:
         places, values = at.repeat([len(each) for each in outliers]), np.concatenate(outliers)
-        scatter(ax, *(places, values)[::step], ink, crowd=max(len(values), 300))
+        x, y = (places, values)[::step]
+        scatter(ax, x, y, ink, crowd=max(len(values), 300))
     axis = "y" if horizontal else "x"
     if getattr(ax, f"get_autoscale{axis}_on")():
         ax.set(**{f"{axis}lim": (0.4, len(samples) + 0.6)})

@@ -48,7 +48,7 @@ def draw_observations(
     if fitted is not None:
         rows = thin(places, y)[0] if len(y) > THIN_ABOVE else slice(None)
         draw_segments(ax, places[rows], fitted[rows], y[rows], color=GUIDE, linewidth=0.7, zorder=1, gid="residuals")
-    faint = {"alpha": 0.3} if len(y) > THIN_ABOVE else {"alpha": 0.4} if x.levels else {}
+    faint: dict[str, Any] = {"alpha": 0.3} if len(y) > THIN_ABOVE else {"alpha": 0.4} if x.levels else {}
     if groups is None:
         scatter(ax, places, y, GUIDE if muted else None, **faint)
         return
@@ -71,7 +71,8 @@ def draw_curves(
     handles: list[Any] = []
     halo = [withStroke(linewidth=3.2, foreground="white")]  # keeps a curve visible among points of its own colour
     for k, curve in enumerate(curves):
-        look = {"color": curve.colour, "zorder": 3, "label": shortened(curve.name or "fit", 48), "gid": "curve"}
+        look: dict[str, Any] = {"color": curve.colour, "zorder": 3, "gid": "curve"}
+        look["label"] = shortened(curve.name or "fit", 48)
         x = curve.x if levels is None else curve.x + 0.6 * ((k + 0.5) / len(curves) - 0.5)
         for kind, (low, high) in curve.bands.items():
             if levels is None:
@@ -92,5 +93,5 @@ def draw_curves(
             if levels is None
         ]
     if handles:
-        beside = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": 1 + len(handles) // 19}
+        beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": 1 + len(handles) // 19}
         add_legend(ax, handles, title=title, **beside if len(handles) > 8 else {})

@@ -22,7 +22,7 @@ def draw_effect(
     """A curve, or a step for each level, through a value given for every row; with a band of `half` on either side."""
     from matplotlib.colors import to_rgba
 
-    line = {"color": ACCENT, "linewidth": 1.6, "gid": "effect"} | line
+    line = {"color": ACCENT, "linewidth": 1.6, "gid": "effect", **line}
     if residuals is not None:
         scatter(ax, x.values if x.levels is None else jittered(x.values, 0.3), effect + residuals)
     # Rows closer together than a thousandth of the axis add nothing to the curve.

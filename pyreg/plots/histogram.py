@@ -126,7 +126,9 @@ def draw_bars(ax: Axes, left: Any, right: Any, bottom: Any, top: Any, fill: Any,
     from matplotlib.collections import PolyCollection
 
     left, right, bottom, top = np.broadcast_arrays(left, right, bottom, top)
-    corners = np.array([(left, bottom), (left, top), (right, top), (right, bottom)], dtype=float).transpose(2, 0, 1)
+    corners: Any = np.array([(left, bottom), (left, top), (right, top), (right, bottom)], dtype=float).transpose(
+        2, 0, 1
+    )
     bars = PolyCollection(corners[..., ::-1] if flip else corners, facecolors=fill, edgecolors=edge, linewidths=0.8)
     if not bottom.any():
         (bars.sticky_edges.x if flip else bars.sticky_edges.y).append(0)

@@ -73,7 +73,7 @@ def draw_line(ax: Axes, intercept: float, slope: float, **line: Any) -> None:
     ax.autoscale_view()
     through = np.array([(x, intercept + slope * x) for x in ax.xaxis.get_transform().transform(ax.get_xlim())])
     limits = ax.dataLim.frozen()
-    ax.axline(*ax.transScale.inverted().transform(through), **{"gid": "line"} | line)
+    ax.axline(*ax.transScale.inverted().transform(through), gid="line", **line)
     ax.dataLim.set(limits)
 
 
@@ -86,11 +86,9 @@ def add_key(ax: Axes, look: Mapping[str, Any]) -> None:
     if groups is None or not groups.levels or len(groups.levels) > _MOST_IN_KEY:
         return
     shared = [name for name, other in factors.items() if np.array_equal(other.values, groups.values, equal_nan=True)]
+    dot: dict[str, Any] = {"linestyle": "none", "marker": "o", "color": POINT}
     handles = [
-        Line2D(
-            [], [], **{"linestyle": "none", "marker": "o", "color": POINT} | _properties(dict.fromkeys(shared, k), 1)
-        )
-        for k in range(1, len(groups.levels) + 1)
+        Line2D([], [], **dot | _properties(dict.fromkeys(shared, k), 1)) for k in range(1, len(groups.levels) + 1)
     ]
     add_legend(ax, handles, [shortened(level, 24) for level in groups.levels], groups.label or None)
 

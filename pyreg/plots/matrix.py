@@ -115,7 +115,7 @@ def pairs_panels(
         elif row < column:
             _write_correlations(ax, [each[row, column] for each in correlations], groups, digits)
         else:
-            size = {"markersize": float(np.interp(np.log10(len(up)), [1.7, 4], [4, 1.8]))}
+            size: dict[str, Any] = {"markersize": float(np.interp(np.log10(len(up)), [1.7, 4], [4, 1.8]))}
             for k, rows in enumerate(members):
                 scatter(ax, across[rows], up[rows], group_colour(k), crowd=len(up), **size)
             if not members:

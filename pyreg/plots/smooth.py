@@ -52,4 +52,5 @@ def draw_smooth(ax: Axes, x: Floats, y: Floats, span: float = 2 / 3, iterations:
     delta = 0.01 * float(x[-1] - x[0])
     corners = anchor_rows(x, delta)
     smooth = smooth_sorted(x, y[order], span, iterations, delta)
-    ax.plot(x[corners], smooth[corners], **{"color": ACCENT, "linewidth": 1.5, "gid": "smooth"} | line)
+    line = {"color": ACCENT, "linewidth": 1.5, **line}
+    ax.plot(x[corners], smooth[corners], gid="smooth", **line)

@@ -119,7 +119,9 @@ def set_categories(ax: Axes, names: Sequence[object], positions: Any = None, axi
     room = panel_points(ax)[axis == "y"] / max(len(texts), 1)
     crowded = axis == "x" and max(map(len, texts), default=0) * 5.6 > room
     slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
-    step = math.ceil((14 if crowded else 9) / room)
+    if crowded and room < 14:
+        slant = {"rotation": 90, "fontsize": 8}
+    step = math.ceil(9 / room)
     (ax.xaxis if axis == "x" else ax.yaxis).set_ticks(places[::step], texts[::step], **slant, **PLAIN)
 
 
@@ -134,7 +136,7 @@ def add_legend(
     if handles is None:
         handles = ax.get_legend_handles_labels()[0]
     texts = [str(label) for label in labels] if labels is not None else [handle.get_label() for handle in handles]
-    options = {"loc": "best", "fontsize": 9, "title_fontsize": 9, "framealpha": 0.85, "edgecolor": "none"} | options
+    options = {"loc": "best", "fontsize": 9, "title_fontsize": 9, "framealpha": 0.85, "edgecolor": "none", **options}
     # matplotlib drops a label that starts with an underscore, so the words go in afterwards.
     box = ax.legend(handles, ["."] * len(texts), title=None if title is None else str(title), **options)
     for entry, text in zip(box.get_texts(), texts, strict=True):
@@ -176,7 +178,8 @@ def scatter(ax: Axes, x: Floats, y: Floats, color: Any = None, *, crowd: int | N
     if not finite.all():
         x, y = x[finite], y[finite]
     crowd = crowd or len(x)
-    look = {"linestyle": "none", "marker": "o", "markeredgewidth": 0, "color": POINT if color is None else color}
+    look: dict[str, Any] = {"linestyle": "none", "marker": "o", "markeredgewidth": 0}
+    look["color"] = POINT if color is None else color
     look |= {"markersize": marker_size(crowd), "alpha": np.interp(math.log10(crowd + 1), [2, 4], [0.8, 0.45])} | marks
     look |= {"gid": "points", "rasterized": crowd > THIN_ABOVE}
     if len(x) <= THIN_ABOVE:
@@ -190,7 +193,8 @@ def scatter(ax: Axes, x: Floats, y: Floats, color: Any = None, *, crowd: int | N
     depth = (np.log(counts) / np.log(max(counts.max(), 32) + 1) * len(shades)).astype(int)
     for level in np.unique(depth):
         rows = kept[depth == level]
-        ax.plot(x[rows], y[rows], **look | {"color": shades[level], "alpha": 1.0})
+        look.update(color=shades[level], alpha=1.0)
+        ax.plot(x[rows], y[rows], **look)
         look.pop("label", None)
 
 
