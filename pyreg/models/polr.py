@@ -93,7 +93,7 @@ class OrdinalFit(CategoricalFit):
         self.parameters = self._to_raw @ self.optimum.parameters
         self.estimates = np.full(len(self.coefficient_names), nan)
         self.estimates[self._kept] = self.parameters[: len(self._kept)]
-        self.df_residual = self.n - self.edf
+        self.df_residual = self.wald_df = self.n - self.edf
         self.Hessian = self._labelled(np.linalg.inv(self.full_covariance())) if options["Hess"] else None
 
     def outcome_of(self, frame: Frame) -> tuple[tuple[str, ...], Outcome]:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from pyreg.base.arguments import check_count, check_positive, match_option, quoted
 from pyreg.base.arrays import Floats
-from pyreg.base.errors import ArgumentError, ConvergenceWarning, DataError, FitError, warn
+from pyreg.base.errors import ArgumentError, ConvergenceWarning, DataError, FitError, UnsupportedError, warn
 from pyreg.design.frame import Frame
 from pyreg.design.inputs import gather
 from pyreg.formula.convert import as_numbers, to_value
@@ -94,6 +94,10 @@ class RobustPredictor(Predictor):
         weights = self.psi(residuals(block) / self.scale)
         return weights if block.weights is None else weights * block.weights
 
+    def scores(self, block: Block) -> Floats:
+        # Least squares' sandwich would take the robustness weights as given, and so understate the errors.
+        raise UnsupportedError("a fit from rlm() does not have a sandwich covariance; use vcov(), or boot()")
+
 
 class RobustFit(Regression):
     """The result of `rlm`, with the scale `s`, the robustness weights `w`, and `conv`, each iteration's change."""
@@ -166,11 +170,12 @@ class RobustFit(Regression):
         """What stands for sigma in the standard errors."""
         return effective_deviation(self._found, self.cases, self.rank, self.psi)
 
-    def covariance(self) -> Floats:
-        return self.stddev**2 * self._ordinary.unscaled_covariance()
+    def unscaled_covariance(self) -> Floats:
+        """Without the robustness weights."""
+        return self._ordinary.unscaled_covariance()
 
-    def estimating_functions(self) -> Floats:
-        raise self.lacks("estimating functions")
+    def covariance(self) -> Floats:
+        return self.stddev**2 * self.unscaled_covariance()
 
     def _as_linear(self) -> LinearFit:
         """R treats these estimates as those of lm, with the scale `s` as known."""
@@ -194,7 +199,7 @@ class RobustFit(Regression):
     def summary(self, method: str = "XtX", correlation: bool = False, *, digits: int = 4) -> RobustSummary:
         """R's summary. With `method="XtWX"`, the standard errors take in the robustness weights too."""
         if match_option("method", method, ("XtX", "XtWX")) == "XtX":
-            unscaled = self._ordinary.unscaled_covariance()
+            unscaled = self.unscaled_covariance()
         else:
             weights = self.psi(self._found.residuals / (self.s or 1)) * self.weights.to_numpy()
             reweighted = copy.copy(self._ordinary)
