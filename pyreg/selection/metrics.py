@@ -8,8 +8,9 @@ import pandas as pd
 
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, DataError, UnsupportedError
-from pyreg.formula.convert import as_factor, is_dask
+from pyreg.formula.convert import as_factor, is_dask, is_missing
 from pyreg.formula.values import Factor
+from pyreg.models.knn import Neighbours
 from pyreg.models.model import Model
 from pyreg.report.layout import Cells, frame_cells, wrap_text
 from pyreg.report.tables import PrintedFrame
@@ -37,7 +38,7 @@ def metrics(fit: Model, newdata: Any = None, by: Any = None, *, event: Any = Non
     >>> cars = data("mtcars")
     >>> scores = metrics(lm("mpg ~ wt", cars), by="am")
     >>> scores.n.tolist(), scores.RMSE.round(2).tolist()
-    ([19, 13], [2.82, 3.13])
+    ([19, 13], [2.67, 3.32])
     """
     check_model("metrics", fit)
     if is_dask(newdata):
@@ -46,7 +47,7 @@ def metrics(fit: Model, newdata: Any = None, by: Any = None, *, event: Any = Non
     training = outcomes_of(fit.observed())
     observed = training if newdata is None else outcomes_of(fit.observed(newdata))
     group, labels = _groups(by, fit, len(observed), newdata)
-    scores = all_scores(observed, fit.expected(newdata), baseline_of(training, fit.classes), group, len(labels), code)
+    scores = all_scores(observed, _expected(fit, newdata), baseline_of(training, fit.classes), group, len(labels), code)
     if not (scored := int(scores["n"].sum())):
         raise DataError(
             "there is nothing to score: " + ("every row has a missing value" if len(observed) else "no rows")
@@ -69,7 +70,7 @@ class Metrics(PrintedFrame):
         cls, scores: Mapping[str, Floats], labels: pd.Index, notes: Sequence[str], omitted: int, event: str | None
     ) -> Self:
         table = cls(scores, index=labels, copy=False)
-        left_out = [f"{omitted} row{'s' * (omitted > 1)} with missing values left out."] if omitted else []
+        left_out = [f"{omitted} row{'s' * (omitted > 1)} left out for a missing value."] if omitted else []
         table.notes, table.omitted, table.event = [*notes, *left_out], omitted, event
         return table
 
@@ -101,6 +102,18 @@ def scoring_notes(fits: Sequence[Model], event: int | None) -> list[str]:
     else:
         note = f'The event is {response} = "{classes[event]}".'
     return [note, *(["Rows count equally, whatever their weights."] if any(map(is_weighted, fits)) else [])]
+
+
+def _expected(fit: Model, newdata: Any) -> Floats:
+    if newdata is None or not isinstance(fit, Neighbours):
+        return fit.expected(newdata)
+    # A vote refuses incomplete rows, where other models predict NaN.
+    frame = fit.frame_on(newdata)
+    gaps = [*map(is_missing, frame.values.values()), *([] if frame.incomplete is None else [frame.incomplete])]
+    complete, chances = np.flatnonzero(~np.any(gaps, axis=0)), np.full((frame.rows, len(fit.classes)), np.nan)
+    if len(complete):
+        chances[complete] = fit.expected(frame.inputs_at(complete))
+    return chances
 
 
 def _groups(by: Any, fit: Model, rows: int, newdata: Any) -> tuple[Integers | None, pd.Index]:

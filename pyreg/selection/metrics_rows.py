@@ -35,6 +35,11 @@ def response_of(fit: Model) -> str:
     return "y" if frame is None else str(frame.terms.response)
 
 
+def function_of(fit: Model) -> str:
+    """The function that made the fit, as Python spells it."""
+    return fit.call.function.removesuffix(".formula").removesuffix(".default").replace(".", "_")
+
+
 def is_weighted(fit: Model) -> bool:
     frame = frame_of(fit)
     return getattr(fit, "_training").weights is not None if frame is None else WEIGHTS in frame.values  # noqa: B009

@@ -1,0 +1,61 @@
+"""Any model's predictions on the scale of its response, with the limits that it can give."""
+
+from functools import partial
+from math import inf
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
+
+from pyreg.base.arrays import Floats
+from pyreg.base.errors import ArgumentError
+from pyreg.models.categorical import CategoricalFit
+from pyreg.models.model import Model
+from pyreg.models.prediction import wald_quantile
+from pyreg.models.regression import Regression
+
+_STEP_IN_ERRORS = 1e-4
+
+
+class Bands(NamedTuple):
+    """Arrays with a column for each of `classes`, or one column where there are not more than two."""
+
+    fit: Floats
+    lower: Floats | None
+    upper: Floats | None
+    classes: tuple[str, ...] | None = None
+
+
+def bands_of(fit: Model, rows: pd.DataFrame, interval: str, level: float) -> Bands:
+    is_linear = isinstance(fit, Regression) and fit.family is None
+    if interval == "prediction" and not is_linear:
+        raise ArgumentError(f'a fit from {fit.call.function}() has no interval="prediction"; that needs lm()')
+    values: list[Any]
+    if isinstance(fit, Regression) and interval != "none":
+        table = fit.predict(rows, type="response", interval=interval, level=level).to_numpy()  # type: ignore[attr-defined]
+        return Bands(table[:, :1], table[:, 1:2], table[:, 2:])
+    if isinstance(fit, CategoricalFit) and interval != "none":
+        values = _probability_limits(fit, rows, level)
+    else:
+        values = [fit.expected(rows).reshape(len(rows), -1), None, None]
+    if fit.event is None:
+        return Bands(values[0], values[1], values[2], fit.classes)
+    return Bands(*(None if each is None else each[:, 1:] for each in values))  # type: ignore[arg-type]
+
+
+def _probability_limits(fit: CategoricalFit, rows: pd.DataFrame, level: float) -> list[Floats]:
+    """The delta method on the logit of each probability, which keeps the limits between 0 and 1."""
+    source, best = fit.source.on(fit.frame_on(rows)), fit.optimum.parameters
+    sizes, directions = np.linalg.eigh(np.nan_to_num(fit.parameter_covariance))
+    steps = (directions * np.sqrt(sizes.clip(0)) * _STEP_IN_ERRORS).T
+    at = partial(_chances_at, fit, source)
+    chances = at(best)
+    errors = np.sqrt(sum((at(best + step) - at(best - step)) ** 2 for step in steps)) / (2 * _STEP_IN_ERRORS)
+    with np.errstate(all="ignore"):
+        half = wald_quantile(level, inf) * errors / (chances * (1 - chances))
+        return [chances, expit(logit(chances) - half), expit(logit(chances) + half)]
+
+
+def _chances_at(fit: CategoricalFit, source: Any, parameters: Floats) -> Floats:
+    return source.collect(fit.likelihood.chances(parameters))
