@@ -27,7 +27,8 @@ class Job:
     """`code` and `setup` are pyreg lines, spelt in R as conformance cases are (`# R: code` overrides a line).
 
     `data(rows)` gives the named frames, matrices and vectors that they use. If `code` assigns `answer`, its numbers
-    must agree among contestants to `tolerance`. `peers` maps a name to Python code and `r_peers` to R code.
+    must agree among contestants to `tolerance`. `peers` maps a name to Python code, or to untimed setup and code;
+    `r_peers` maps a name to R code.
     `targets` maps each number of rows to the wanted ratio over the fastest other contestant.
     """
 
@@ -36,7 +37,7 @@ class Job:
     data: Callable[[int], dict]
     targets: dict[int, float]
     setup: str = ""
-    peers: dict[str, str] = field(default_factory=dict)
+    peers: dict[str, str | tuple[str, str]] = field(default_factory=dict)
     r_peers: dict[str, str] = field(default_factory=dict)
     tolerance: float = 1e-6
 
@@ -55,7 +56,7 @@ def time_python(setup, code, data, budget):
         exec(setup, scope)
         gc.collect()
         runs = []
-        while len(runs) < (1 if not budget or sum(runs) > 8 else 4) or sum(runs[1:]) < budget and len(runs) < 2000:
+        while not runs or (budget and sum(runs) < 6 and (len(runs) < 4 or sum(runs[1:]) < budget)):
             started = time.perf_counter()
             exec(timed, scope)
             runs.append(time.perf_counter() - started)
@@ -100,7 +101,7 @@ def run(job, rows, budget=SECONDS_PER_CONTESTANT):
     timings |= time_r(script_in_r(job.setup), {"R": script_in_r(job.code)} | job.r_peers, data, budget)
     for name, code in job.peers.items():
         with contextlib.suppress(ImportError):
-            timings[name] = time_python("", code, data, budget)
+            timings[name] = time_python(*(("", code) if isinstance(code, str) else code), data, budget)
     return timings
 
 

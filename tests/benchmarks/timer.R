@@ -23,7 +23,7 @@ time.code <- function(code, budget) {
   suppressWarnings(rm("answer", envir = globalenv()))
   gc()
   runs <- c()
-  while (length(runs) < (if (budget == 0 || sum(runs) > 8) 1 else 4) || (sum(runs) <= 8 && sum(runs[-1]) < budget && length(runs) < 2000)) {
+  while (!length(runs) || (budget > 0 && sum(runs) < 6 && (length(runs) < 4 || sum(runs[-1]) < budget))) {
     started <- as.numeric(Sys.time())
     eval(timed, globalenv())
     runs <- c(runs, as.numeric(Sys.time()) - started)
