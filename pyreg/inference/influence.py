@@ -10,6 +10,7 @@ import pandas as pd
 from pyreg.base.arguments import match_option
 from pyreg.base.arrays import Floats
 from pyreg.inference.requirements import need_regression
+from pyreg.models.fit import Fit
 from pyreg.models.regression import Predictor, Regression
 from pyreg.numerics.blocks import Block
 from pyreg.numerics.least_squares import Solution
@@ -109,12 +110,12 @@ def change_transform(fit: Regression, scaled: bool) -> Floats:
     return fit.solution.whitener() @ root.T
 
 
-def estimable_names(fit: Any) -> list[str]:
+def estimable_names(fit: Fit) -> list[str]:
     """The names of the coefficients that are not aliased."""
     return [name for name, value in zip(fit.coefficient_names, fit.estimates.tolist(), strict=True) if value == value]
 
 
-def is_padded(fit: Regression) -> bool:
+def is_padded(fit: Fit) -> bool:
     """Whether per-row results get back the rows that na.exclude took out."""
     return bool(fit.frame.omitted) and fit.frame.inputs.na_action == "na.exclude"
 
@@ -123,8 +124,7 @@ def measure_rows(
     fit: Regression, measure: Callable[..., Floats], columns: Sequence[str] | None = None, excluded: Any = None
 ) -> Any:
     """A method of `Deletion` for each row that has weight. Rows that na.exclude took out get `excluded`, or NaN."""
-    function = partial(Deletion(fit).apply, measure)
-    return with_weight(fit, function, columns, excluded)
+    return with_weight(fit, partial(Deletion(fit).apply, measure), columns, excluded)
 
 
 def with_weight(
@@ -132,17 +132,19 @@ def with_weight(
 ) -> Any:
     """A function's per-row results, labelled and padded, without the rows of weight zero."""
     values = fit.source.per_row(function, columns, pad=True)
-    fills, drops = excluded is not None and is_padded(fit), fit.weighted_rows < fit.source.rows
-    if fills or drops:
-        weights = fit.source.per_row(_prior_weights, pad=True)
-        if fills:
-            values.loc[weights.isna()] = excluded
-        if drops:
-            values = values[weights != 0]
+    if excluded is not None and is_padded(fit):
+        values.loc[padding(fit)] = excluded
+    if fit.weighted_rows < fit.source.rows:
+        values = values[fit.source.per_row(prior_weights, pad=True) != 0]
     return values
 
 
-def _prior_weights(block: Block) -> Floats:
+def padding(fit: Regression) -> pd.Series:
+    """Which rows of a padded result na.exclude took out."""
+    return fit.source.per_row(prior_weights, pad=True).isna()
+
+
+def prior_weights(block: Block) -> Floats:
     return np.ones(block.rows) if block.weights is None else block.weights
 
 
