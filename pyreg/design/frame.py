@@ -225,7 +225,10 @@ def keep_levels(value: Text | Factor, used: Integers, label: str) -> Factor:
     if len(used) == len(value.levels):
         return value
     if value.contrasts is not None:
-        warn(f"the contrasts of {label!r} were dropped, as some of its levels have no rows; use droplevels() first", DataWarning)
+        warn(
+            f"the contrasts of {label!r} were dropped, as some of its levels have no rows; use droplevels() first",
+            DataWarning,
+        )
         value = replace(value, contrasts=None)
     new_codes = np.full(len(value.levels), -1)
     new_codes[used] = np.arange(len(used))

@@ -33,18 +33,12 @@ class Control:
 
 @dataclass(frozen=True, slots=True)
 class Iterate:
-    """A point on the way: coefficients for the shifted columns, or None for the family's starting means.
-
-    `predictor` gives a block's linear predictor in place of either, to start from another model's fit.
-    """
+    """A point on the way: coefficients for the shifted columns, or None for the family's starting means."""
 
     family: Family
     coefficients: Floats | None = None
-    predictor: Callable[[Block], Floats] | None = None
 
     def eta(self, block: Block) -> Floats:
-        if self.predictor is not None:
-            return self.predictor(block)
         if self.coefficients is None:
             sizes = block.weights if block.trials is None else block.trials
             return self.family.link_function.function(self.family.variance_function.start(block.y, sizes))
@@ -75,7 +69,7 @@ class Iterate:
         with np.errstate(all="ignore"):
             eta = self.eta(block)
             mu, slope = link.inverse(eta)
-            if not family.slope_is_variance and not (_allowed(link.allows, eta) and _allowed(variance.allows, mu)):
+            if not family.slope_is_variance and not in_range(family, eta, mu):
                 return np.nan, 0.0
             deviance = weighted_sum(variance.deviance(block.y, mu), block.weights)
             return deviance, block.gram(*self._working(block, eta, mu, slope)) if with_gram else 0.0
@@ -95,8 +89,9 @@ class Iterate:
         return response, weights if block.weights is None else weights * block.weights
 
 
-def _allowed(allows: Callable[[Floats], bool] | None, values: Floats) -> bool:
-    return allows is None or allows(values)
+def in_range(family: Family, eta: Floats, mu: Floats) -> bool:
+    link, variance = family.link_function, family.variance_function
+    return (link.allows is None or link.allows(eta)) and (variance.allows is None or variance.allows(mu))
 
 
 @dataclass(slots=True)

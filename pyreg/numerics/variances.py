@@ -39,8 +39,7 @@ def _binomial_deviance(y: Floats, mu: Floats) -> Floats:
 
 def binary_deviance(y: Floats, mu: Floats) -> Floats:
     """The binomial deviance where every y is 0 or 1, which needs one logarithm in place of two."""
-    chance = 1 - y
-    chance -= mu
+    chance = (1 - y) - mu
     np.log(np.abs(chance, out=chance), out=chance)
     chance *= -2
     return chance

@@ -189,7 +189,10 @@ def _path_table(path: list[tuple[str, Score]], submodels: Submodels, k: float, c
     columns = {
         "Step": [label for label, _ in path],
         "Df": [nan, *(before.rank - after.rank for before, after in pairs)],
-        "Deviance": [nan, *(abs(before.deviance - after.deviance) * (before.rank != after.rank) for before, after in pairs)],
+        "Deviance": [
+            nan,
+            *(abs(before.deviance - after.deviance) * (before.rank != after.rank) for before, after in pairs),
+        ],
         "Resid. Df": [submodels.rows - submodels.idle_rows - score.rank for score in scores],
         "Resid. Dev": [score.deviance for score in scores],
         submodels.criterion: [submodels.extract_aic(score, k) for score in scores],

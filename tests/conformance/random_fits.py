@@ -26,7 +26,14 @@ NUMERIC = [
     *("log(z)", "sqrt(n)", "I(x^2)", "I(x * z)", "I(2 * x)", "exp(z/10)", "abs(x)", "scale(z)", "pmax(x, 0)"),
     *("poly(n, 2)", "poly(x, 2, raw = TRUE)", "ns(n, 2)", "bs(z, degree = 2)", "ifelse(b, x, 1)", "as.numeric(f)"),
 ]
-FACTORS = [*["f", "g", "o", "b"] * 3, "factor(k)", "I(x > 0)", "cut(z, c(0, 2, 5, Inf))", "C(f, sum)", "interaction(b, g)"]
+FACTORS = [
+    *["f", "g", "o", "b"] * 3,
+    "factor(k)",
+    "I(x > 0)",
+    "cut(z, c(0, 2, 5, Inf))",
+    "C(f, sum)",
+    "interaction(b, g)",
+]
 FAMILIES = {
     "lm": ["y", "y", "y", "log(p)", "I(y * 1000)", "y/1000", "count"],
     "gaussian": ["y"],
