@@ -17,7 +17,9 @@ from pyreg.guidance.check_linearity import linearity
 from pyreg.guidance.drift import Drift
 from pyreg.guidance.prose import Entry, ProseReport, counted, listed
 from pyreg.inference.requirements import need_regression
+from pyreg.models.curve import refuse_partitions
 from pyreg.models.model import FormulaModel
+from pyreg.models.multi_response import MultiResponseFit
 from pyreg.models.regression import Regression
 from pyreg.plots.checks import draw_report
 
@@ -52,6 +54,10 @@ def check(fit: Any, newdata: Any = None, *, plot: bool = False) -> "Check":
     if not isinstance(plot, bool | np.bool_):
         raise ArgumentError(f"plot= should be True or False, not {plot!r}")
     name = _variable_name(fit, "fit")
+    if isinstance(fit, FormulaModel):
+        refuse_partitions(fit.frame.inputs, "check")
+    if isinstance(fit, MultiResponseFit):
+        raise fit.lacks("one set of residuals to check")
     if newdata is None:
         fit = need_regression(fit, "check")
         if fit.call.function == "rlm":

@@ -70,7 +70,7 @@ def _inflation_by_predictor(rows: Rows) -> dict[Cluster, float]:
         span for term, span in zip(fit.design.coded, fit.design.spans, strict=True) if term == ((term[0][0], False),)
     ]
     constant = [triangle[:, :1]] if fit.design.intercept else [triangle[:, s].sum(axis=1, keepdims=True) for s in full]
-    root = np.linalg.qr(np.hstack([*constant, triangle[:, columns]]), mode="r")[len(constant) :, len(constant) :]
+    root = np.linalg.qr(np.hstack([*constant, triangle[:, columns]])).R[len(constant) :, len(constant) :]
     root /= np.linalg.norm(root, axis=0)
     inverse = np.linalg.inv(root)
     correlation, precision = root.T @ root, inverse @ inverse.T
@@ -138,11 +138,9 @@ def leakage(rows: Rows) -> Finding:
     # One predictor that fits closely is often a law of nature; among several, it is more often a slip.
     limit = _LEAST_BINARY_SHARE if rows.is_binary else _LEAST_SHARE_ALONE if is_alone else _LEAST_SHARE
     verdict = PROBLEM if share >= limit else NOTE if share >= (0.8 if rows.is_binary else _NOTED_SHARE) else OK
-    evidence = f"On its own, {label} accounts for {percent(share)} of the variation in the response."
+    evidence = f"On its own, {label} explains {percent(share)} of the variation in the response."
     if verdict == OK:
-        evidence = (
-            f"No predictor gives the response away: {label} comes closest, with {percent(share)} of its variance."
-        )
+        evidence = f"No predictor gives the response away. The best on its own, {label}, explains {percent(share)}."
     remedy = _without(rows, rows.clusters[label].labels)
     return Finding(topic, verdict, evidence, advice * (verdict != OK), remedy, share)
 
@@ -155,11 +153,13 @@ def _shares_alone(rows: Rows) -> dict[str, float]:
     if rows.is_binary and min(y.sum(), len(y) - y.sum()) < 200:
         y = rows.y
     take = sample_of if len(y) < rows.count else np.asarray
-    ranked, shares = ranks(y), {}
+    ranked = ranks(y)
+    shares: dict[str, float] = {}
     for axis in rows.numeric_axes:
         x = take(axis.values)
         if np.ptp(x) > 0 and axis.label:
-            shares[axis.label] = _best_split(x, y) if rows.is_binary else max(_r2(x, y), _r2(ranks(x), ranked))
+            share = _best_split(x, y) if rows.is_binary else max(_r2(x, y), _r2(ranks(x), ranked))
+            shares[axis.label] = max(share, shares.get(axis.label, 0.0))
     for label in rows.fit.design.levels:
         codes = take(rows.codes(label))
         counts = np.bincount(codes)

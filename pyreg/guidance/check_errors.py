@@ -122,7 +122,7 @@ def normality(rows: Rows) -> Finding:
     z = (residuals - residuals.mean()) / residuals.std()
     skew, kurtosis = float((z * z) @ z) / len(z), float((z * z) @ (z * z)) / len(z) - 3
     if len(z) <= _MOST_FOR_SHAPIRO:
-        test, p_value = "Shapiro-Wilk", float(shapiro_test(z).p_value)
+        test, p_value = "Shapiro-Wilk", shapiro_test(z).p_value or 0.0
     else:
         test, p_value = "Jarque-Bera", float(chdtrc(2, len(z) * (skew**2 / 6 + kurtosis**2 / 24)))
     # Kurtosis cannot fall below -2, so light tails are measured against a nearer limit.
@@ -134,7 +134,11 @@ def normality(rows: Rows) -> Finding:
     )
     shape = f"are skewed to the {'right' if skew > 0 else 'left'}"
     shape = shape if is_skewed else "have heavy tails" if kurtosis > 0 else "are flat or have two peaks"
-    harm = "with this many rows, the coefficients' intervals suffer little" if len(z) >= 200 else "p-values may be too"
+    harm = (
+        "with this many rows, the coefficients' intervals suffer little"
+        if len(z) >= 200
+        else "with so few rows, p-values may be off too"
+    )
     advice = f"They {shape}. Prediction intervals will be off; {harm}."
     remedy = f"plot({rows.name}, which=2)"
     if is_skewed and skew > 0 and _can_log_response(rows):
@@ -149,10 +153,12 @@ def independence(rows: Rows) -> Finding:
         return Finding(topic, UNTESTED, "There are too few rows to judge.")
     if steps.min() >= 0 or steps.max() <= 0:
         return Finding(topic, UNTESTED, "The rows are sorted by the response, so their order cannot speak to it.")
+    if rows.is_binary and not rows.is_plain_binary:
+        return Finding(topic, UNTESTED, "Weighted rows of yes and no are tallies, whose order says nothing.")
     residuals = rows.pearson - rows.pearson.mean() * (not rows.fit.design.intercept)
     if rows.is_binary:
         # Pearson residuals of rare events are so skewed that one pair of neighbours could decide.
-        residuals = (rows.y - rows.mu) * np.sqrt(rows.prior)
+        residuals = rows.y - rows.mu
     products, squares = residuals[1:] * residuals[:-1], float(residuals @ residuals)
     correlation = float(products.sum()) / squares
     excess = correlation - _expected_correlation(rows)

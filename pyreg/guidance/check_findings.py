@@ -11,6 +11,7 @@ import pandas as pd
 
 from pyreg.base.arrays import Floats, Integers
 from pyreg.formula.deparse import name_text
+from pyreg.formula.syntax import Name
 from pyreg.formula.values import Matrix
 from pyreg.guidance.predictors import clusters
 from pyreg.inference.influence import leverage
@@ -19,7 +20,7 @@ from pyreg.numerics.blocks import Block
 
 OK, NOTE, PROBLEM, UNTESTED = "ok", "note", "problem", "not tested"
 # Each topic's chance of a false alarm is held below this, so that those of a whole report stay under one in ten.
-ALPHA = 0.02
+ALPHA = 0.015
 _SAMPLED_ROWS = 4000
 
 
@@ -80,6 +81,7 @@ class Rows:
         self.count = len(self.y)
         self.variance_name = "constant" if fit.family is None else fit.family.variance_function.name
         self.is_binary = fit.family is not None and fit.family.is_binomial and bool(np.isin(self.y, (0, 1)).all())
+        self.is_plain_binary = self.is_binary and bool((self.prior == 1).all())
         self.is_discrete = self.variance_name in ("mu", "mu(1-mu)", "mu + mu^2/theta")
         self.pearson_dispersion = float(self.pearson @ self.pearson) / max(fit.df_residual, 1)
         self.clusters = clusters(fit.frame)
@@ -102,7 +104,7 @@ class Rows:
     @cached_property
     def noise(self) -> float:
         """The variance of a Pearson residual. Overdispersion is allowed for, lest it pass for every other fault."""
-        if self.is_binary:
+        if self.is_plain_binary:
             return 1.0
         is_fixed = self.family is not None and self.family.dispersion is not None
         return max(self.pearson_dispersion, 1.0) if is_fixed else self.pearson_dispersion
@@ -132,6 +134,8 @@ class Rows:
                 name, value = label, frame.values[label]
                 if isinstance(value, Matrix) and value.values.shape[1] == 1:
                     value = value.values[:, 0]
+                elif isinstance(value, Matrix) and isinstance(frame.terms.variables[label], Name):
+                    axes += [Axis(f"{label}[, {j + 1}]", x[self.used], label) for j, x in enumerate(value.values.T)]
                 elif isinstance(value, Matrix) and len(cluster.columns) == 1:
                     name, value = name_text(cluster.columns[0]), frame.raw_value(cluster.columns[0])  # type: ignore[assignment]
                 if isinstance(value, np.ndarray):

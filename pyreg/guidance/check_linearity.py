@@ -14,7 +14,7 @@ from pyreg.plots.checks import draw_binned
 
 # A bend matters once it is this share of the residual variation, or for events and counts, this far on the link scale.
 _LEAST_SHARE, _LEAST_SHIFT = 0.02, 0.15
-_RATIO_LINKS = ("logit", "probit", "cloglog", "log")
+_RATIO_LINKS = {"logit": "log odds", "probit": "probit", "cloglog": "linear predictor", "log": "log of the mean"}
 
 
 class Bend(NamedTuple):
@@ -39,15 +39,15 @@ def linearity(rows: Rows) -> Finding:
         return is_real, size(bend) * (1 if bend.axis.label else 0.5) if is_real else -bend.p_value
 
     worst = max(bends, key=rank)
-    verdict, where = judge(worst.p_value, size(worst), 1), worst.axis.name
+    verdict, where = judge(worst.p_value, size(worst), 1), worst.axis.name if worst.axis.label else "the fitted values"
     gain = f"remove {percent(worst.share)} of the residual variation"
     if by_link:
-        scale = "log odds" if rows.family and rows.family.link == "logit" else "linear predictor"
+        scale = _RATIO_LINKS[rows.family.link] if rows.family else ""
         gain = f"move the {scale} by about {number(worst.shift, 2)} on a typical row"
     evidence = f"A curve in {where} would {gain} ({p_text(worst.p_value)})."
-    advice = "The model misses a curve, so it predicts too high in some ranges and too low in others."
+    advice = "A model that misses a curve predicts too high in some ranges and too low in others."
     if worst.axis.label is None:
-        advice = "The predictors do not simply add up: an interaction, a curve or another scale is missing."
+        advice = "That points to a missing interaction or curve, or to the wrong scale for the response."
     if verdict == OK:
         slight = f"There is a curve, but too slight to matter. {evidence}"
         evidence, advice = slight if worst.p_value < ALPHA else "The residuals show no clear curve.", ""
@@ -120,7 +120,7 @@ def _cross_products(
 def _bend(rows: Rows, axis: Axis, explained: float, df: int) -> Bend:
     total, left = float(rows.pearson @ rows.pearson), rows.fit.df_residual - df
     noise = max(total - explained, 1e-14 * total) / left
-    if rows.is_binary or (rows.family is not None and rows.family.dispersion is not None and noise < 1):
+    if rows.is_plain_binary or (rows.family is not None and rows.family.dispersion is not None and noise < 1):
         noise, p_value = 1.0, chdtrc(df, explained)
     else:
         p_value = fdtrc(df, left, explained / df / noise)
@@ -137,6 +137,8 @@ def _remedy(rows: Rows, axis: Axis) -> str:
         return f"plot({rows.name}, which=1)"
     cluster, sample = rows.clusters[label].labels, sample_of(axis.values)
     distinct = len(np.unique(sample))
+    if axis.name.startswith(f"{label}[, "):
+        return rows.update(f". ~ . + I({axis.name}^2)")
     if any(len(term) > 1 and set(term) & set(cluster) for term in fit.terms.terms):
         power = 1 + sum(len(fit.design.variables[member].suffixes) for member in cluster)
         return rows.update(f". ~ . + I({axis.name}^{power})")

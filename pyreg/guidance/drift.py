@@ -14,10 +14,11 @@ from pyreg.design.new_rows import _new_inputs
 from pyreg.formula.convert import as_factor, is_missing, length
 from pyreg.formula.deparse import name_text
 from pyreg.formula.syntax import Name
-from pyreg.formula.values import Factor, Logical, Text, Value
+from pyreg.formula.values import Factor, Logical, Matrix, Text, Value
 from pyreg.guidance.check_findings import ALPHA, NOTE, OK, PROBLEM, UNTESTED, Finding, judge, python_text
-from pyreg.guidance.predictors import clusters, columns_of, quietly
+from pyreg.guidance.predictors import columns_of, quietly
 from pyreg.guidance.prose import counted, listed, number, p_text, percent
+from pyreg.models.curve import refuse_partitions
 from pyreg.models.model import FormulaModel
 from pyreg.plots.checks import draw_bars, draw_two_samples
 
@@ -37,24 +38,23 @@ class Drift:
     def __init__(self, fit: FormulaModel, newdata: Any, fit_name: str, data_name: str) -> None:
         self.fit, self.fit_name, self.data_name, frame = fit, fit_name, data_name, fit.frame
         self.inputs = _new_inputs(newdata, frame, with_response=False)
+        refuse_partitions(self.inputs, "check")
         env = self.inputs.environment(frame.learned)
         with quietly():
-            self.values = {label: self.inputs.evaluate(frame.terms.variables[label], env) for label in clusters(frame)}
+            self.values = {
+                label: self.inputs.evaluate(frame.terms.variables[label], env) for label in fit.design.variables
+            }
         assert self.inputs.table is not None
         self.table = self.inputs.table
         self.rows = self.table.rows or max(map(length, self.values.values()), default=0)
         if not self.rows:
             raise DataError("newdata has no rows to compare with those of the fit")
         self.factors = {label: _as_levels(self.values[label]) for label in fit.design.levels}
+        numeric = [frame.terms.variables[label] for label in self.values if label not in self.factors]
         self.numbers: dict[str, tuple[Floats, Floats]] = {}
-        for label in self.values.keys() - self.factors.keys():
-            for name in columns_of(frame, frame.terms.variables[label]):
-                old, new = frame.raw_value(name), self.inputs.evaluate(Name(name), env)
-                if isinstance(old, np.ndarray) and not isinstance(new, np.ndarray) and not is_missing(new).all():
-                    raise DataError(f"{name!r} was numeric in the fit but is not in newdata")
-                if isinstance(old, np.ndarray) and isinstance(new, np.ndarray) and np.isfinite(new).any():
-                    self.numbers[name] = old[np.isfinite(old)], new[np.isfinite(new)]
-        self.numbers = {name: self.numbers[name] for name in frame.predictor_names if name in self.numbers}
+        for name in dict.fromkeys(name for node in numeric for name in columns_of(frame, node)):
+            if name in self.table:
+                self.numbers |= _paired(name, frame.raw_value(name), self.inputs.evaluate(Name(name), env))
         self.unseen = {label: self._unseen(label) for label in self.factors}
         self.gaps = {label: np.broadcast_to(is_missing(value), self.rows) for label, value in self.values.items()}
 
@@ -193,6 +193,18 @@ class Drift:
         return Finding(topic, verdict, evidence, advice, remedy, size, p_value, panel)
 
 
+def _paired(name: str, old: Value | None, new: Value) -> dict[str, tuple[Floats, Floats]]:
+    """The finite old and new values of a numeric column of the data, or of each column of a matrix."""
+    pairs = {}
+    if isinstance(old, Matrix) and isinstance(new, Matrix):
+        pairs = {f"{name}[, {j + 1}]": pair for j, pair in enumerate(zip(old.values.T, new.values.T, strict=False))}
+    elif isinstance(old, np.ndarray) and isinstance(new, np.ndarray):
+        pairs = {name: (old, new)}
+    elif isinstance(old, np.ndarray) and not is_missing(new).all():
+        raise DataError(f"{name!r} was numeric in the fit but is not in newdata")
+    return {key: (a[np.isfinite(a)], b[np.isfinite(b)]) for key, (a, b) in pairs.items() if np.isfinite(b).any()}
+
+
 def _as_levels(value: Value) -> Factor | Text:
     if isinstance(value, Logical):
         return Factor(value.codes, ("FALSE", "TRUE"))
@@ -216,7 +228,7 @@ def _beyond_range(name: str, old: Floats, new: Floats) -> Change:
     if np.maximum(low - new, new - high).max() > high - low and len(old) >= 20 and len(new) < 20:
         p_value = 0.0  # too few rows for ranks to tell, but a whole range away
     words = (
-        f"{name_text(name)} on {counted(int(below + above), 'row')} (from {number(new.min(), 5)} to "
+        f"{name} on {counted(int(below + above), 'row')} (from {number(new.min(), 5)} to "
         f"{number(new.max(), 5)}, against {number(low, 5)} to {number(high, 5)})"
     )
     return Change(name, float(below + above) / len(new), float(p_value), words)
@@ -230,7 +242,7 @@ def _mean_shift(name: str, old: Floats, new: Floats) -> Change | None:
     p_value = 2 * stdtr(min(len(old), len(new)) - 1, -abs(shift) / error)
     digits = 4 if spread > 0.01 * abs(old.mean()) else 6
     words = (
-        f"the mean of {name_text(name)} went from {number(old.mean(), digits)} to {number(new.mean(), digits)}, "
+        f"the mean of {name} went from {number(old.mean(), digits)} to {number(new.mean(), digits)}, "
         f"by {number(abs(shift) / spread, 2)} standard deviations"
     )
     return Change(name, float(abs(shift) / spread), float(p_value), words)

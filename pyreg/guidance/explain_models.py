@@ -11,22 +11,28 @@ import pandas as pd
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import FitError, UnsupportedError
 from pyreg.formula.deparse import deparse
+from pyreg.formula.syntax import Constant, Name, Node, call
 from pyreg.guidance.equation import Equation, column_factors
 from pyreg.guidance.explain_scales import Scale, odds_scale, offset_nodes, response_scale, with_offsets
-from pyreg.guidance.explain_sentences import Estimates, Reader, Reading
+from pyreg.guidance.explain_sentences import Estimates, Reader, Reading, interval_words, plain_numbers
 from pyreg.guidance.explain_steps import Variables
 from pyreg.guidance.predictors import quietly
 from pyreg.guidance.prose import listed
 from pyreg.models.categorical import CategoricalFit
+from pyreg.models.curve import refuse_partitions
 from pyreg.models.fit import Fit
-from pyreg.models.model import Model
+from pyreg.models.model import FormulaModel, Model
+from pyreg.models.multi_response import MultiResponseFit
 from pyreg.models.multinom import MultinomialFit
+from pyreg.models.nls import NlsFit
+from pyreg.models.nls_expression import rewritten
 from pyreg.models.polr import OrdinalFit
 from pyreg.models.prediction import wald_quantile
 from pyreg.models.regression import Regression
 from pyreg.numerics.blocks import Block
 from pyreg.numerics.least_squares import Solution, least_squares, unshift
 from pyreg.numerics.links import LINKS
+from pyreg.report.numbers import signif
 
 Unread = dict[int, tuple[str, str]]
 Told = tuple[list[Equation], list[str], list[Reading]]
@@ -37,15 +43,21 @@ _WALD = "The intervals are Wald intervals; confint(fit) profiles the likelihood,
 
 
 def read_model(fit: Any, level: float) -> Told:
+    if isinstance(fit, FormulaModel):
+        refuse_partitions(fit.frame.inputs, "explain")
     if isinstance(fit, Regression):
         return _regression(fit, level)
     if isinstance(fit, MultinomialFit):
         return _multinomial(fit, level)
     if isinstance(fit, OrdinalFit):
         return _ordinal(fit, level)
+    if isinstance(fit, MultiResponseFit):
+        return _by_response(fit, level)
+    if isinstance(fit, NlsFit):
+        return _nonlinear(fit, level)
     if isinstance(fit, Model):
         raise UnsupportedError(
-            f"a fit from {fit.call.function}() has no coefficients that can be read one at a time; "
+            f"a fit from {fit.call.function}() has no coefficients with intervals to read one at a time; "
             "predict() shows what it says about any rows"
         )
     raise UnsupportedError(f"explain() takes a fitted model, such as lm() returns, not a {type(fit).__name__}")
@@ -58,6 +70,40 @@ def _regression(fit: Regression, level: float) -> Told:
     limits, notes = _limits(fit, level)
     estimates = Estimates(scale, fit.estimates, limits, fit.covariance(), unread=unread)
     return [_equation(fit, scale, fit.estimates)], [*scale.notes, *notes], _readings(fit, estimates, level)
+
+
+def _by_response(fit: MultiResponseFit, level: float) -> Told:
+    equations, notes, readings = [], [], []
+    for name, own in fit.fits.items():
+        told = _regression(own, level)
+        equations += told[0]
+        notes += told[1]
+        readings += [reading._replace(term=f"{name}:{reading.term}") for reading in told[2]]
+    return equations, notes, readings
+
+
+def _nonlinear(fit: NlsFit, level: float) -> Told:
+    """A parameter means whatever its place in the formula makes it mean, so only its value is told."""
+    limits, notes = _limits(fit, level)
+    values, readings = dict(zip(fit.coefficient_names, fit.estimates.tolist(), strict=True)), []
+    for (name, value), (lower, upper) in zip(values.items(), limits.tolist(), strict=True):
+        shown = plain_numbers(np.array([value, lower, upper]))
+        interval = interval_words(level, *shown[1:]) if lower == lower else "no interval can be given"
+        sentence = f"The parameter {name} is estimated at {shown[0]} ({interval})."
+        readings.append(Reading(name, value, "parameter", value, lower, upper, sentence))
+
+    def filled_in(node: Node) -> Node:
+        if not isinstance(node, Name) or node.id not in values:
+            return node
+        size = Constant(signif(abs(values[node.id]), 4))
+        return size if values[node.id] >= 0 else call("(", call("-", size))
+
+    formula = fit.formula
+    left = "0" if formula.lhs is None else deparse(formula.lhs)
+    note = (
+        f"The model is {deparse(formula.as_node())}. Its parameters need not be slopes: read each by its place there."
+    )
+    return [Equation(left, [(None, [deparse(rewritten(formula.rhs, filled_in))])])], [note, *notes], readings
 
 
 def _multinomial(fit: MultinomialFit, level: float) -> Told:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyreg.base.arrays import Floats
-from pyreg.design.coding import Atom, CodedTerm
+from pyreg.design.coding import MATRIX_COLUMN, Atom, CodedTerm
 from pyreg.formula.deparse import name_text
 from pyreg.guidance.explain_scales import Scale
 from pyreg.guidance.explain_steps import Origin, Step, Variables
@@ -124,7 +124,10 @@ class Reader:
         numbers = np.array([estimate, *self.estimates.limits[column]])
         if not steps:
             return Reading(name, estimate, *self._baseline(numbers, origins))
-        others = self.cluster_count > len(steps) + len(origins)
+        is_one_of_many = any(
+            kind == MATRIX_COLUMN and self.design.variables[label].width(True) > 1 for label, kind, _ in moved
+        )
+        others = is_one_of_many or self.cluster_count > len(steps) + len(origins)
         return Reading(name, estimate, *self._comparison(numbers, list(filter(None, steps)), origins, others))
 
     def _baseline(self, numbers: Floats, origins: list[Origin]) -> tuple[str, float, float, float, str]:
@@ -251,7 +254,11 @@ class Reader:
         if cluster.labels == (label,) and variables.is_factor(label):
             codes = variables.frame.values[label].codes  # type: ignore[union-attr]
             words = f"{variables.at_level(label, codes.max())} rather than {variables.level(label, codes.min())}"
-            return variables.name(label), f"{words} (the last level and the first)", [codes.argmin(), codes.argmax()]
+            return (
+                variables.name(label),
+                f"{words} (the last level and the first)",
+                [int(codes.argmin()), int(codes.argmax())],
+            )
         x = variables.raw(cluster)
         if x is None:
             return None

@@ -116,7 +116,7 @@ class Variables:
             words = f"{self.at_level(label, above[0])} rather than the unweighted average of all its levels"
             return Step(words)
         first, second = (
-            ("the average of " if len(side) > 1 else "") + listed(self.level(label, code) for code in side)
+            ("the average of " if len(side) > 1 else "") + listed(self.level(label, int(code)) for code in side)
             for side in (above, below)
         )
         return Step(f"{self.name(label)} = {first} rather than {second}", 1 / weights[above].sum())

@@ -72,7 +72,7 @@ def clusters(frame: Frame) -> dict[str, Cluster]:
     """The cluster of each variable that is in a term."""
     labels = list(dict.fromkeys(label for term in frame.terms.terms for label in term))
     owner: dict[str, Cluster] = {}
-    found = {}
+    found: dict[str, Cluster] = {}
     for label in labels:
         own = columns_of(frame, frame.terms.variables[label])
         met = list(dict.fromkeys(owner[name] for name in own if name in owner))

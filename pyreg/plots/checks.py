@@ -16,7 +16,6 @@ from pyreg.plots.style import (
     ACCENT,
     FILL,
     GUIDE,
-    INK,
     POINT,
     add_legend,
     finish,
@@ -89,7 +88,7 @@ def _draw_means(ax: Axes, x: Floats, y: Floats, expected: float) -> None:
     places, means = np.bincount(codes, x) / counts, np.bincount(codes, y) / counts
     errors = np.sqrt(np.bincount(codes, (y - means[codes]) ** 2) / counts / np.maximum(counts - 1, 1))
     guide_line(ax, h=expected, linestyle="--")
-    look: dict[str, Any] = {"color": INK, "marker": "o", "markersize": 3, "linewidth": 1.2, "elinewidth": 0.8}
+    look: dict[str, Any] = {"color": ACCENT, "marker": "o", "markersize": 3, "linewidth": 1.2, "elinewidth": 0.8}
     ax.errorbar(places, means, 2 * errors, zorder=3, **look)
 
 
@@ -122,6 +121,9 @@ def draw_bars(names: Sequence[str], sizes: Sequence[float], xlab: str, limit: fl
 def draw_two_samples(old: Floats, new: Floats, name: str, ax: Axes) -> None:
     """The histogram of the new rows over that of the fitted rows."""
     edges = np.histogram_bin_edges(np.concatenate([old, new]), int(np.clip(np.sqrt(min(len(old), len(new))), 10, 40)))
+    if (old == np.round(old)).all() and (new == np.round(new)).all():  # each bin should hold as many whole numbers
+        width = np.ceil(edges[1] - edges[0])
+        edges = np.arange(min(old.min(), new.min()) - 0.5, edges[-1] + width, width)
     ax.stairs(np.histogram(old, edges)[0] / len(old), edges, fill=True, color=FILL, label="Fitted rows")
     ax.stairs(np.histogram(new, edges)[0] / len(new), edges, color=ACCENT, linewidth=1.5, label="New rows")
     set_labels(ax, xlab=name, ylab="Share of rows")

@@ -98,7 +98,7 @@ def draw_data(rng, model, rows, fault=None):
         eta = eta - x[:, 0] * np.polyfit(x[:, 0], eta, 1)[0] + 1.5 * x[:, 0]
     y = draw_response(rng, model, eta, fault, x)
     if fault == "influential rows":  # a slip in one row: x1 far out, and a response that goes against the trend
-        x[0, 0] = max(8, rows**0.5 / 2)
+        x[0, 0] = max(8, rows**0.5)
         y[0] = {"lm": eta.mean() + 6 * x[0, 0], "logit": 0, "poisson": np.round(10 * y.max())}[model]
     if fault == "collinearity":  # correlation 0.99
         x = np.column_stack([x, x[:, 0] + 0.14 * rng.normal(size=rows)])
@@ -147,7 +147,7 @@ def rate(model, rows, fault, samples, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=2027)
+    parser.add_argument("--seed", type=int, default=314)
     seed = parser.parse_args().seed
     cases = [(None, model) for model in (*MODELS, "drift")]
     cases += [(fault, model) for fault, models in FAULTS.items() for model in models]

@@ -172,6 +172,19 @@ def test_drift_of_a_single_row_far_away():
     assert check(lm("mpg ~ log(wt) + factor(cyl)", CARS), {"wt": 40, "cyl": 5}).problems == ["new levels", "ranges"]
 
 
+def test_the_columns_of_a_matrix_are_predictors():
+    rng = np.random.default_rng(2)
+    X = rng.normal(size=(200, 2))
+    fit = lm("y ~ X", {"X": X, "y": X[:, 1] ** 2 + rng.normal(size=200)})
+    assert run(check(fit).table.try_next["linearity"], fit=fit).coef.iloc[-1] == approx(1, abs=0.2)
+    assert "shifted means" in check(fit, {"X": X + 1}).problems
+
+
+def test_survey_weights_raise_no_alarm():
+    frame = sample("logit", 2000)
+    assert check(glm("y ~ .", "quasibinomial", frame, weights=np.linspace(200, 900, 2000))).problems == []
+
+
 def test_bad_input_is_named():
     fit = lm("mpg ~ wt", CARS)
     with pytest.raises(pr.UnsupportedError, match="DataFrame"):

@@ -250,6 +250,21 @@ def test_robust_fits_speak_of_typical_values():
     assert reading(fit, "x", "typical y").value == approx(mean_at(fit, x=5) - mean_at(fit, x=4))
 
 
+def test_each_of_several_responses_has_its_own_scale():
+    fit = lm("cbind(n, log(y)) ~ x", D)
+    first, second = (predict(fit, place(x=5)) - predict(fit, place(x=4))).iloc[0]
+    table = explain(fit).table
+    assert table.value.iloc[[1, 3]].tolist() == approx([first, np.exp(second)])
+    assert len(explain(fit).equations) == 2
+
+
+def test_nonlinear_parameters_fill_in_the_formula():
+    fit = pr.nls("y ~ a * exp(-b * x)", D, start={"a": 3, "b": -0.1})
+    assert reading(fit, "a", "the parameter a").value == approx(predict(fit, place(x=0)).iloc[0])
+    right = explain(fit).equation.removeprefix("y = ")
+    assert eval(right, {"exp": np.exp, "x": 3}) == approx(predict(fit, place()).iloc[0], rel=1e-3)
+
+
 def chances(fit, **values):
     return predict(fit, place(**values), type="probs")
 
