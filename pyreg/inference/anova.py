@@ -13,7 +13,6 @@ from pyreg.base.errors import ArgumentError, ComparisonWarning, FitError, warn
 from pyreg.inference.anova_tests import (
     changes,
     check_comparable,
-    check_fit,
     chisq_pvalues,
     f_test,
     formula_text,
@@ -22,6 +21,7 @@ from pyreg.inference.anova_tests import (
     warn_if_saturated,
     with_same_response,
 )
+from pyreg.inference.requirements import need_fit
 from pyreg.models.glm import GlmFit
 from pyreg.models.glm_predictor import GlmPredictor
 from pyreg.models.lm import LinearFit
@@ -37,7 +37,7 @@ TESTS = ("Chisq", "LRT", "Rao", "F", "Cp")
 def anova_table(fit: Any, *others: Any, test: str | bool | None = None, dispersion: float | None = None) -> Any:
     """R's `anova`. `test=False` leaves the tests out, and `dispersion` is what R calls `scale` for lm."""
     for other in others:
-        check_fit("anova", other)
+        need_fit(other, "anova")
     if hasattr(fit, "anova_of"):
         if dispersion is not None:
             raise fit.lacks("a dispersion to fix")

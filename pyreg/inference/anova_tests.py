@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import chdtrc, fdtrc
 
 from pyreg.base.arrays import Floats
-from pyreg.base.errors import ComparisonWarning, DataError, UnsupportedError, warn
+from pyreg.base.errors import ComparisonWarning, DataError, warn
 from pyreg.formula.deparse import deparse_lines
 from pyreg.inference.criteria import why_not_comparable
 from pyreg.models.fit import Fit
@@ -19,12 +19,6 @@ from pyreg.numerics.families import weighted_sum
 from pyreg.numerics.least_squares import least_squares
 
 _SPARE_ROWS = 200
-
-
-def check_fit(function: str, fit: Any) -> Fit:
-    if not isinstance(fit, Fit):
-        raise UnsupportedError(f"{function}() needs a fitted model, such as lm's or glm's, not a {type(fit).__name__}")
-    return fit
 
 
 def changes(values: Any) -> Floats:
@@ -51,6 +45,13 @@ def f_test(squares: Any, df: Any, scale: Any, residual_df: Any) -> tuple[Floats,
         statistics = np.asarray(squares, dtype=float) / df / scale
     statistics[(np.asarray(df) == 0) | (statistics < 0)] = np.nan
     return statistics, f_pvalues(statistics, df, residual_df)
+
+
+def nested_test_columns(test: str, statistics: Floats, df: Floats, residual_df: Any) -> dict[str, Floats]:
+    """Wald statistics as an "F" or a "Chisq" test."""
+    if test == "F":
+        return dict(zip(("F", "Pr(>F)"), f_test(statistics, np.abs(df), 1, residual_df), strict=True))
+    return {"Chisq": statistics, "Pr(>Chisq)": chisq_pvalues(statistics, df)}
 
 
 def rao_score(source: Source, smaller: Predictor, intercept: bool) -> float:

@@ -13,8 +13,9 @@ from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, ConvergenceWarning, FitError, warn
 from pyreg.base.progress import progress
 from pyreg.frames.printed import PrintedSeries
-from pyreg.inference.anova_tests import check_fit, warn_if_saturated
+from pyreg.inference.anova_tests import warn_if_saturated
 from pyreg.inference.profiles import GlmProfile, profile_limits
+from pyreg.inference.requirements import need_fit
 from pyreg.models.fit import Fit
 from pyreg.models.glm import GlmFit
 from pyreg.models.prediction import wald_quantile
@@ -31,7 +32,7 @@ def confint_default(object: Any, parm: str | Sequence[str] | None = None, level:
            2.5 %    97.5 %
     wt -6.839293 -1.208647
     """
-    fit, level = check_fit("confint_default", object), check_probability("level", level)
+    fit, level = need_fit(object, "confint_default"), check_probability("level", level)
     chosen = _positions(fit, parm)
     return _labelled(fit, chosen, _wald_limits(fit, chosen, level, inf), interval_labels(level))
 
