@@ -76,7 +76,8 @@ class _Study:
     def __init__(self, fits: Mapping[Any, Model]) -> None:
         self.names, self.fits = list(fits), list(fits.values())
         observed = [fit.observed() for fit in self.fits]
-        self.outcomes, self.rows = list(map(outcomes_of, observed)), shared_rows(self.fits, [y.index for y in observed])
+        self.outcomes, self.labels = list(map(outcomes_of, observed)), [y.index for y in observed]
+        self.rows = shared_rows(self.fits, self.labels)
         self.statistics = [statistics_of(fit, len(y)) for fit, y in zip(self.fits, observed, strict=True)]
         self.notes: list[str] = []
         self.unranked: set[str] = set()
@@ -154,7 +155,7 @@ class _Study:
     def _cross_validate(self, chosen: Sequence[int], rows: Mapping[int, Any], k: Any, group: Any, time: Any) -> int:
         first, results = chosen[0], {}
         with borrowed_stream(_SEED):
-            (folds,) = plan_folds(self.fits[first], len(self.outcomes[first]), rows[first], k, group, time, 1)
+            (folds,) = plan_folds(self.fits[first], self.labels[first], rows[first], k, group, time, 1)
             for j in chosen:
                 if (result := self._hold_out(j, rows[j], folds)) is not None:
                     results[j] = result

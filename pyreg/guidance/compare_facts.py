@@ -8,6 +8,7 @@ from pyreg.base.arrays import Floats
 from pyreg.base.errors import UnsupportedError
 from pyreg.models.fit import Fit
 from pyreg.models.lm import LinearFit
+from pyreg.models.loess import LoessFit
 from pyreg.models.model import Model
 from pyreg.models.regression import Regression
 from pyreg.models.rlm import RobustFit
@@ -44,7 +45,7 @@ def statistics_of(fit: Any, rows: int) -> dict[str, float]:
     if type(fit) is LinearFit:
         summary = fit.summary()
         found |= {"R2": summary.r_squared, "adj_R2": summary.adj_r_squared}
-    if isinstance(fit, RobustFit):
+    if isinstance(fit, RobustFit | LoessFit):
         return found | {"RSE": fit.s}
     if hasattr(fit, "sigma") and family_of(fit) in (None, "gaussian"):
         found["RSE"] = fit.sigma()

@@ -11,8 +11,10 @@ import pandas as pd
 
 from pyreg.base.arguments import check_probability, did_you_mean, match_option, quoted
 from pyreg.base.errors import ArgumentError, LimitError, UnsupportedError
+from pyreg.formula.builtin import clock_key
 from pyreg.formula.convert import strings_of, to_value
-from pyreg.formula.syntax import variable_names
+from pyreg.formula.syntax import Name, variable_names
+from pyreg.formula.times import DAY
 from pyreg.guidance.effects_bands import Bands, bands_of
 from pyreg.guidance.predictors import quietly
 from pyreg.inference.grid import grid, is_discrete, predictors, span
@@ -48,7 +50,8 @@ def predict_grid(
     A number is held at its mean, and a factor or 0/1 indicator at its most common value; `.held` lists them.
 
     `fit`, `lwr` and `upr` are on the scale of the formula's left side: probabilities of the event or counts for a glm,
-    but logs for `log(y) ~ x`. More than two classes get a row each. Models without standard errors have no limits.
+    but logs for `log(y) ~ x`. More than two classes get a row each. The limits of `nls`, `multinom` and `polr`
+    come from the delta method; `glmnet`, `naive_bayes` and `kNN` have none.
 
     >>> table = predict_grid(lm("mpg ~ wt + hp", data("mtcars")), wt=[2, 3])
     >>> table.fit.round(2).tolist(), table.held
@@ -67,6 +70,7 @@ def predict_grid(
         raise LimitError(f"the grid would have more than {_MOST_ROWS:,} rows; give fewer values")
     rows, held = grid(model, axes, known)
     bands = bands_of(fit, rows, interval, level)
+    held |= {name: clock.texts(np.array([held[name]]))[0] for name in held if (clock := _calendar(model, name))}
     table = _grid_table(rows, list(axes), bands)
     limits = "" if bands.lower is None else f", with {100 * level:g}% {interval} limits"
     table.held, table.notes = held, [f"Predicted {_quantity(fit)}{limits}.", *([_held_text(held)] if held else [])]
@@ -119,7 +123,9 @@ def plot_effects(
         if isinstance(spans[name], list):
             handles = draw_levels(panel, [_value_text(value) for value in spans[name]], curves)
         else:
-            handles = draw_curves(panel, spans[name], curves, known[name].to_numpy())
+            clock = _calendar(model, name)
+            scale = 1 if clock is None else clock.unit / DAY
+            handles = draw_curves(panel, spans[name] * scale, curves, known[name].to_numpy() * scale, clock is not None)
         style.set_labels(panel, None, name, _quantity(fit) if ax is not None or _starts_a_row(panel) else None)
         if panel is panels[0] and len(curves) > 1:
             style.add_legend(panel, handles, [curve.name for curve in curves], by or response_of(fit))
@@ -139,6 +145,12 @@ def _with_formula(verb: str, fit: Any) -> Any:
     if frame is None:
         raise UnsupportedError(f"{verb}() needs a fit from a formula, not from a matrix")
     return SimpleNamespace(frame=frame, terms=frame.terms)
+
+
+def _calendar(model: Any, name: str) -> Any:
+    """How a predictor's numbers stand for dates; None if they do not."""
+    clock = model.frame.learned.get(clock_key(Name(name)))
+    return None if clock is None or clock.is_duration else clock
 
 
 def _read_options(interval: Any, level: Any, known: Mapping[str, Any]) -> tuple[str, float]:
@@ -171,7 +183,8 @@ def _as_axis(name: str, given: Any) -> Any:
 def _grid_table(rows: pd.DataFrame, names: list[str], bands: Bands) -> PredictionGrid:
     count = bands.fit.shape[1]
     results: dict[str, Any] = {} if bands.classes is None else {"class": np.tile(bands.classes, len(rows))}
-    results |= {name: x.ravel() for name, x in zip(("fit", "lwr", "upr"), bands, strict=False) if x is not None}  # type: ignore[attr-defined]
+    limits = {"fit": bands.fit, "lwr": bands.lower, "upr": bands.upper}
+    results |= {name: values.ravel() for name, values in limits.items() if values is not None}
     # A predictor that has the name of a result makes way for it.
     columns = {name + "_" * (name in results): rows[name].array.repeat(count) for name in names}
     return PredictionGrid(columns | results, index=pd.RangeIndex(1, len(rows) * count + 1))

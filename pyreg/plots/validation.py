@@ -40,7 +40,8 @@ def plot_scores(
         line = "-" if numeric else "none"
         ax.plot(x[order], scores[order], marker="o", linestyle=line, color=style.POINT, gid="scores")
     if best is not None:
-        ax.plot(x[best], scores[best], "o", markersize=9, color=style.ACCENT, label="best", gid="best")
+        ax.plot(x[best], scores[best], "o", markersize=9, color=style.ACCENT, gid="best")
+        ax.annotate("best", (x[best], scores[best]), (7, -12), textcoords="offset points", color=style.ACCENT)
     for (name, level), colour, dashes in zip(lines.items(), (style.ACCENT, style.GUIDE), ("-", "--"), strict=False):
         ax.axhline(level, color=colour, linestyle=dashes, linewidth=1.2, label=name)
     if not numeric:
@@ -48,7 +49,7 @@ def plot_scores(
         ax.set_xlim(-0.5, len(x) - 0.5)
     elif places.dtype.kind != "f":
         ax.locator_params("x", integer=True, nbins=12)
-    if lines or best is not None:
+    if lines:
         style.add_legend(ax)
     style.set_labels(ax, *labels)
     return style.finish(ax)
@@ -63,8 +64,13 @@ class Curve(NamedTuple):
     upper: Floats | None
 
 
-def draw_curves(ax: Axes, x: Floats, curves: Sequence[Curve], seen: Floats) -> list[Any]:
-    """Lines with bands, over a rug of the values `seen`. Returns a handle for each."""
+def draw_curves(ax: Axes, x: Floats, curves: Sequence[Curve], seen: Floats, in_days: bool = False) -> list[Any]:
+    """Lines with bands, over a rug of the values `seen`. Returns a handle for each. Days count from 1970."""
+    if in_days:
+        from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+
+        locator = AutoDateLocator(minticks=3, maxticks=7)
+        ax.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
     handles = []
     for place, curve in enumerate(curves):
         colour = style.group_colour(place)
@@ -73,7 +79,7 @@ def draw_curves(ax: Axes, x: Floats, curves: Sequence[Curve], seen: Floats) -> l
         handles += ax.plot(x, curve.fit, color=colour, linewidth=1.8, gid="effect")
     marks = np.sort(seen[~np.isnan(seen)])
     marks = marks[np.linspace(0, len(marks) - 1, min(len(marks), _MOST_RUG_MARKS)).astype(int)]
-    look = {"linestyle": "none", "marker": 2, "color": style.INK, "alpha": 0.4, "gid": "rug"}
+    look: dict[str, Any] = {"linestyle": "none", "marker": 2, "color": style.INK, "alpha": 0.4, "gid": "rug"}
     ax.plot(marks, np.zeros(len(marks)), transform=ax.get_xaxis_transform(), **look)
     return handles
 

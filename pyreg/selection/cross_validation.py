@@ -45,14 +45,14 @@ def cross_validate(
     >>> cars = data("mtcars")
     >>> fits = {degree: lm(f"mpg ~ poly(hp, {degree})", cars) for degree in (1, 2, 3)}
     >>> cross_validate(fits, k=32).metrics.RMSE.round(2).to_dict()
-    {1: 4.15, 2: 3.25, 3: 3.26}
+    {1: 4.15, 2: 3.25, 3: 3.25}
     """
     fits = named_fits("cross_validate", fit)
     models = list(fits.values())
     code, observed = event_code(models[0], event), [each.observed() for each in models]
     outcomes, rows = list(map(outcomes_of, observed)), shared_rows(models, [each.index for each in observed])
     _check_same_outcomes(models, outcomes, rows)
-    plans = plan_folds(models[0], len(outcomes[0]), rows[0], k, group, time, repeats)
+    plans = plan_folds(models[0], observed[0].index, rows[0], k, group, time, repeats)
     troubles = {name: Troubles() for name in fits}
     jobs = [(*job, folds) for job in zip(fits, outcomes, rows, strict=True) for folds in plans]
     results: dict[Any, list[HeldOut]] = {name: [] for name in fits}
@@ -83,7 +83,7 @@ def named_fits(verb: str, given: Any) -> dict[Any, Model]:
     names = [name_of(fit) for fit in fits]
     if not all(name.isidentifier() for name in names):
         frames = map(frame_of, fits)
-        names = ["y ~ x" if frame is None else " ".join(str(frame.terms.formula()).split()) for frame in frames]
+        names = ["y ~ x" if frame is None else " ".join(str(frame.inputs.formula).split()) for frame in frames]
     if len(set(names)) < len(fits) or max(map(len, names)) > 40:
         names = [f"{function_of(fit)} {place}" for place, fit in enumerate(fits, 1)]
     return dict(zip(names, fits, strict=True))
@@ -117,7 +117,8 @@ def _check_same_outcomes(fits: Sequence[Model], outcomes: Sequence[Any], rows: S
 def _tell_of_troubles(
     troubles: Mapping[Any, Troubles], results: Mapping[Any, list[HeldOut]], plans: Sequence[Folds]
 ) -> None:
-    losses, heard = {}, {}
+    losses: dict[Any, str] = {}
+    heard: dict[Any, str] = {}
     wanted = sum(len(folds.ids) - folds.sizes[0] for folds in plans)
     for name, own in troubles.items():
         causes = own.causes()

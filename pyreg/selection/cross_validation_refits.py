@@ -43,7 +43,7 @@ class Troubles:
         found = [f"their training rows lack {label} = {quoted(levels)}" for label, levels in self.new_levels.items()]
         if self.failures:
             found.append(f"{len(self.failures)} of the folds could not be fitted, as {self.failures[0]}")
-        return " and ".join(found) or "a transform learned on other rows gives NA, as cut() does beyond their range"
+        return " and ".join(found) or "a model of other rows gives NA, as cut() and loess() do beyond their range"
 
 
 @dataclass

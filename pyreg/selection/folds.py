@@ -48,8 +48,10 @@ class Folds:
         return (totals.cumsum(axis=0) if self.in_order else totals.sum(axis=0)) - totals
 
 
-def plan_folds(fit: Model, fitted: int, rows: Integers, k: Any, group: Any, time: Any, repeats: Any) -> list[Folds]:
-    """The folds of each repeat, for those `rows` of the `fitted` that `fit` has."""
+def plan_folds(
+    fit: Model, fitted: pd.Index, rows: Integers, k: Any, group: Any, time: Any, repeats: Any
+) -> list[Folds]:
+    """The folds of each repeat, for some `rows` of a fit whose own have the labels `fitted`."""
     repeats = check_count("repeats", repeats)
     if time is not None and group is not None:
         raise ArgumentError("give time= or group=, not both; rows of one time already stay together")
@@ -60,7 +62,7 @@ def plan_folds(fit: Model, fitted: int, rows: Integers, k: Any, group: Any, time
     units, count = np.arange(len(rows)), len(rows)
     if group is not None:
         value = _complete("group", group, fit, fitted, rows)
-        distinct, units = np.unique(getattr(value, "codes", value), return_inverse=True)
+        distinct, units = np.unique(np.asarray(getattr(value, "codes", value)), return_inverse=True)
         count = len(distinct)
     k = _fold_count(k, count, f"{count} {'row' if group is None else 'group'}{'s' * (count != 1)}")
     if k == count:
@@ -79,7 +81,7 @@ def _fold_count(k: Any, most: int, available: str, least: int = 2) -> int:
     return min(_USUAL_FOLDS, most) if k is None else int(k)
 
 
-def _complete(name: str, column: Any, fit: Model, fitted: int, rows: Integers) -> Value:
+def _complete(name: str, column: Any, fit: Model, fitted: pd.Index, rows: Integers) -> Value:
     value = take(column_on_rows(name, column, fit, fitted), rows)
     if missing := np.count_nonzero(is_missing(value)):
         raise DataError(f"{name}= is missing on {missing} of the fitted rows, which so have no fold; fit without them")

@@ -14,7 +14,16 @@ from pyreg.models.knn import Neighbours
 from pyreg.models.model import Model
 from pyreg.report.layout import Cells, frame_cells, wrap_text
 from pyreg.report.tables import PrintedFrame
-from pyreg.selection.metrics_rows import check_model, column_on_rows, frame_of, is_weighted, response_of, shown_levels
+from pyreg.selection.metrics_rows import (
+    check_model,
+    column_on_rows,
+    dates_as_levels,
+    frame_of,
+    is_weighted,
+    response_of,
+    shown_levels,
+    table_of,
+)
 from pyreg.selection.metrics_sums import all_scores, baseline_of, outcomes_of
 from pyreg.selection.vectors import level_code
 
@@ -44,9 +53,10 @@ def metrics(fit: Model, newdata: Any = None, by: Any = None, *, event: Any = Non
     if is_dask(newdata):
         raise UnsupportedError("metrics() needs newdata in memory; call its .compute(), or that of a sample")
     code = event_code(fit, event)
-    training = outcomes_of(fit.observed())
-    observed = training if newdata is None else outcomes_of(fit.observed(newdata))
-    group, labels = _groups(by, fit, len(observed), newdata)
+    own = fit.observed()
+    response = own if newdata is None else fit.observed(newdata)
+    training, observed = outcomes_of(own), outcomes_of(response)
+    group, labels = _groups(by, fit, response.index, newdata)
     scores = all_scores(observed, _expected(fit, newdata), baseline_of(training, fit.classes), group, len(labels), code)
     if not (scored := int(scores["n"].sum())):
         raise DataError(
@@ -116,18 +126,20 @@ def _expected(fit: Model, newdata: Any) -> Floats:
     return chances
 
 
-def _groups(by: Any, fit: Model, rows: int, newdata: Any) -> tuple[Integers | None, pd.Index]:
+def _groups(by: Any, fit: Model, rows: pd.Index, newdata: Any) -> tuple[Integers | None, pd.Index]:
     if by is None:
         return None, pd.Index(["all"])
-    are_names = isinstance(by, list | tuple) and 0 < len(by) != rows and all(isinstance(name, str) for name in by)
+    are_names = isinstance(by, list | tuple) and len(by) > 0 and all(isinstance(name, str) for name in by)
+    if are_names and len(by) == len(rows):  # or else a group for each row
+        are_names = set(by) <= set(table_of(fit, newdata).names)
     codes, levels = [], []
     for column in by if are_names else [by]:
-        value = column_on_rows("by", column, fit, rows, newdata)
+        value = column_on_rows("by", dates_as_levels(column, fit, newdata), fit, rows, newdata)
         factor = as_factor(value)
         codes.append(factor.codes.astype(np.intp))
         levels.append(shown_levels(column, value, factor.levels))
     if len(codes) == 1:
         return codes[0], levels[0]
-    known, group = np.min(codes, axis=0) >= 0, np.full(rows, -1)
+    known, group = np.min(codes, axis=0) >= 0, np.full(len(rows), -1)
     cells, group[known] = np.unique(np.array(codes)[:, known], axis=1, return_inverse=True)
     return group, pd.MultiIndex(levels, cells, names=by)

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.errors import DataError, UnsupportedError
+from pyreg.base.errors import DataError, DataWarning, UnsupportedError, warn
 from pyreg.design.frame import WEIGHTS, Frame, evaluate_on_rows
 from pyreg.design.inputs import gather
+from pyreg.design.tables import Table, as_table
 from pyreg.formula.convert import length, take
 from pyreg.formula.parse import parse
 from pyreg.formula.syntax import Name
@@ -45,13 +46,16 @@ def is_weighted(fit: Model) -> bool:
     return getattr(fit, "_training").weights is not None if frame is None else WEIGHTS in frame.values  # noqa: B009
 
 
-def column_on_rows(name: str, column: Any, fit: Model, rows: int, newdata: Any = None) -> Value:
-    """A column's name, R code or an array, as one value for each of the `rows` rows of the fit or of `newdata`."""
-    frame = frame_of(fit) if newdata is None else None
+def column_on_rows(name: str, column: Any, fit: Model, labels: pd.Index, newdata: Any = None) -> Value:
+    """A column's name, R code or an array, as one value for each row of the fit or of `newdata`."""
+    frame, rows = frame_of(fit) if newdata is None else None, len(labels)
     if not isinstance(column, str):
         value = as_vector(name, column)
         if frame is not None and frame.positions is not None and length(value) == frame.data_rows:
-            value = take(value, frame.positions)
+            value, labels = take(value, frame.positions), frame.inputs.labels(frame.data_rows)
+        labelled = isinstance(column, pd.Series) and len(column) == len(labels)
+        if labelled and not column.index.equals(labels) and column.index.isin(labels).all():
+            warn(f"{name}= has the data's row labels in another order, but is matched by position", DataWarning)
     elif newdata is None and frame is None:
         raise DataError(f"a fit from a matrix has no column {column!r}; give {name}= a value for each row")
     else:
@@ -66,6 +70,26 @@ def column_on_rows(name: str, column: Any, fit: Model, rows: int, newdata: Any =
     if length(value) != rows:
         raise DataError(f"{name}= has {length(value)} values, but there are {rows} rows")
     return value
+
+
+def table_of(fit: Model, newdata: Any) -> Table:
+    """The columns of `newdata`, or else of the fit's data, if it had any."""
+    if newdata is not None:
+        return as_table(newdata, "newdata", keep=False)
+    frame = frame_of(fit)
+    return Table({}, [], 0) if frame is None or frame.inputs.table is None else frame.inputs.table
+
+
+def dates_as_levels(column: Any, fit: Model, newdata: Any) -> Any:
+    """A column of dates as a factor, since R code would see only numbers; any other column as it is."""
+    values = column
+    if isinstance(column, str):
+        table = table_of(fit, newdata)
+        values = table.column(column) if column in table else None
+    if getattr(getattr(values, "dtype", None), "kind", "") != "M":
+        return column
+    codes, dates = pd.factorize(pd.DatetimeIndex(values), sort=True)
+    return pd.Categorical.from_codes(codes, dates.astype(str))
 
 
 def shown_levels(column: Any, value: Value, levels: tuple[str, ...]) -> pd.Index:
