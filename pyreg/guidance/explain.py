@@ -32,7 +32,7 @@ def explain(fit: Any, level: float = 0.95) -> "Explanation":
     >>> print(told.equation)
     mpg = 37.29 - 5.344 * wt
     >>> told.table.loc["wt", "sentence"]
-    'A 1-unit higher wt is associated with 5.34 lower mean mpg (95% CI 4.2 to 6.49).'
+    'A 1-unit higher wt is associated with 5.34 lower mean mpg (95% CI 4.20 to 6.49).'
     """
     with np.errstate(all="ignore"):  # a ratio may overflow, and then reads as inf
         return Explanation(*read_model(fit, check_probability("level", level)))

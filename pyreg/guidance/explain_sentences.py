@@ -167,11 +167,7 @@ class Reader:
             size, interval = self._shift(values)
             return f"{step} is associated with {size} {self.scale.subject} ({interval})"
         shown, ratio = plain_numbers(values, 1.0), values[0]
-        size = (
-            f"{shown[0]} times the"
-            if ratio >= 2
-            else f"{percent(abs(ratio - 1), 3 if abs(ratio - 1) >= 0.1 else 2)} {_direction(ratio - 1)}"
-        )
+        size = f"{shown[0]} times the" if ratio >= 2 else f"{percent(abs(ratio - 1), 3)} {_direction(ratio - 1)}"
         detail = f"{self.scale.ratio} {shown[0]}, {self._interval(values, shown)}"
         return f"{step} is associated with {size} {self.scale.subject} ({detail})"
 

@@ -188,9 +188,7 @@ def test_a_logged_response_gives_ratios(left, base, of):
     fit = lm(f"{left} ~ x + log(z)", D)
     row = reading(fit, "x", f"higher geometric mean {of}")
     assert row.value == approx(base ** mean_at(fit, x=5) / base ** mean_at(fit, x=4))
-    assert (
-        f"{100 * (row.value - 1):.3g}% higher" in row.sentence or f"{100 * (row.value - 1):.2g}% higher" in row.sentence
-    )
+    assert f"{100 * (row.value - 1):.3g}% higher" in row.sentence
     assert reading(fit, "log(z)", "a 1% higher z").value == approx(base ** (mean_at(fit, z=2.02) - mean_at(fit, z=2)))
     assert reading(fit, "(Intercept)").value == approx(base ** mean_at(fit, x=0, z=1))
 
