@@ -7,6 +7,7 @@ import pandas as pd
 
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, UnsupportedError
+from pyreg.design.coding import Design, Variable
 from pyreg.design.frame import Frame
 from pyreg.design.inputs import Inputs
 from pyreg.models.model import FormulaModel
@@ -14,6 +15,18 @@ from pyreg.models.model import FormulaModel
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+
+class CurveDesign(Design):
+    """Each variable's kind and levels, to which new data must conform; there are no columns."""
+
+    def __init__(self, variables: dict[str, Variable], function: str) -> None:
+        self.variables, self.coded, self.intercept, self._function = variables, (), False, function
+
+    def _refuse(self) -> Any:
+        raise UnsupportedError(f"a fit from {self._function}() does not have a model matrix, or terms to add and drop")
+
+    columns = names = spans = property(_refuse)  # type: ignore[assignment]
 
 
 class CurveModel(FormulaModel):

@@ -18,7 +18,7 @@ from pyreg.formula.terms import Formula
 from pyreg.formula.values import Matrix
 from pyreg.models.call import Call, record_call
 from pyreg.models.comparable import check_alike
-from pyreg.models.curve import CurveModel, refuse_partitions
+from pyreg.models.curve import CurveDesign, CurveModel, refuse_partitions
 from pyreg.models.lm import numeric_response
 from pyreg.models.loess_summary import LoessPrediction, LoessSummary
 from pyreg.numerics.local_regression import LocalRegression, Settings
@@ -299,4 +299,4 @@ def _numeric_design(frame: Frame) -> Design:
             raise DataError(f"{label!r} is not numeric, as loess() needs; fit each of its groups with subset=")
     if not 1 <= (count := sum(len(variable.suffixes) for variable in variables.values())) <= 4:
         raise FormulaError(f"loess() takes one to four predictors, not {count}")
-    return Design(variables, (), False, frame.rows)
+    return CurveDesign(variables, "loess")

@@ -28,9 +28,9 @@ def multivariate_anova(fits: Sequence["MultiResponseFit"], test: Any) -> AnovaTa
     largest = min(fits, key=lambda fit: fit.df_residual)
     _check_full_rank(largest)
     if len(fits) == 1:
-        labels, df, products = _sequential_products(largest)
-        rows = [_test(test, *hypothesis, largest) for hypothesis in zip(products, df, strict=True)]
-        columns = {"Df": [*df, largest.df_residual]} | _test_columns(test, [*rows, (nan,) * 5])
+        labels, counts, hypotheses = _sequential_products(largest)
+        rows = [_test(test, *hypothesis, largest) for hypothesis in zip(hypotheses, counts, strict=True)]
+        columns = {"Df": [*counts, largest.df_residual]} | _test_columns(test, [*rows, (nan,) * 5])
         return AnovaTable.of(columns, [*labels, "Residuals"], [_TITLE])
     residual_df = np.array([fit.df_residual for fit in fits])
     df, products = np.diff(residual_df), np.array([fit.residual_products for fit in fits])
@@ -76,6 +76,7 @@ def _test(test: str, hypothesis: Floats, q: int, fit: "MultiResponseFit") -> tup
     roots, df = eigh(hypothesis, fit.residual_products, eigvals_only=True), fit.df_residual
     p = len(roots)
     least, most = min(p, q), max(p, q)
+    below: float
     if test == "Pillai":
         statistic, above, below = (roots / (1 + roots)).sum(), p * q, least * (df - p + least)
         ratio = statistic / (least - statistic)

@@ -295,8 +295,9 @@ class NlsFit(CurveModel, Fit):  # type: ignore[misc]
     def parts(self) -> list[Part]:
         weights, source = self.frame.weights, self.call.arguments["data"] or "parent.frame()"
         weighted = "weighted " if weights is not None and np.ptp(weights) else ""
+        formula = str(self.formula).replace("\n", "")
         return [
-            f"Nonlinear regression model\n  model: {self.formula}\n   data: {source}",
+            f"Nonlinear regression model\n  model: {formula}\n   data: {source}",
             coefficient_vector(self.coefficient_names, self.estimates.tolist(), gap=1),
             f" {weighted}residual sum-of-squares: {format_number(self.deviance, 4)}",
             self.convergence_text(),

@@ -20,6 +20,7 @@ from pyreg.formula.evaluate import evaluate
 from pyreg.formula.syntax import Call, Name, Node, variable_names, walk
 from pyreg.formula.terms import Terms
 from pyreg.formula.values import Factor, Matrix
+from pyreg.models.curve import CurveDesign
 from pyreg.models.nls_starts import spelt_out
 
 # Each parameter's place in the vector of them all.
@@ -84,7 +85,6 @@ def curve_frame(inputs: Inputs, parameters: Collection[str]) -> Frame:
 
 
 def curve_design(frame: Frame) -> Design:
-    """No columns, but each variable's kind and levels, to which new data must conform."""
     variables = {}
     for label in frame.terms.labels:
         value = frame.values[label]
@@ -94,7 +94,7 @@ def curve_design(frame: Frame) -> Design:
             variables[label] = Variable(("",))
         else:
             variables[label] = Variable((), value.levels if isinstance(value, Factor) else ("FALSE", "TRUE"))
-    return Design(variables, (), False, frame.rows)
+    return CurveDesign(variables, "nls")
 
 
 class Expression:

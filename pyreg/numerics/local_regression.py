@@ -182,7 +182,7 @@ class LocalRegression:
         if rows > _MOST_ROWS_ONE_BY_ONE:
             raise LimitError(f'standard errors of this fit on {rows:,} rows take too long; fit with surface="direct"')
         total, places = np.zeros(len(x)), _laid_out(x / self._x_unit)
-        for row in np.flatnonzero(variances):
+        for row in np.flatnonzero(variances).tolist():
             total += variances[row] * self._run(np.eye(1, rows, row)[0])[0].predict(places).values ** 2
         return total
 

@@ -29,8 +29,9 @@ def test_protocol(kind):
     np.testing.assert_allclose(fit.refit_rows(rows).expected(fit.rows_at([1, 3])), direct.predict(CARS.iloc[[1, 3]]))
     np.testing.assert_allclose(r.fitted(r.update(fit, data=CARS.iloc[rows])), r.fitted(direct))
     assert r.predict(fit, {"speed": [10, np.nan]}).isna().to_numpy().reshape(2, -1)[:, 0].tolist() == [False, True]
-    with pytest.raises(r.UnsupportedError):
-        r.step(fit)
+    for verb in (r.step, r.drop1):
+        with pytest.raises(r.UnsupportedError):
+            verb(fit)
 
 
 @pytest.mark.parametrize("kind", ["nls", "loess"])
