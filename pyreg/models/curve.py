@@ -26,7 +26,7 @@ class CurveDesign(Design):
     def _refuse(self) -> Any:
         raise UnsupportedError(f"a fit from {self._function}() does not have a model matrix, or terms to add and drop")
 
-    columns = names = spans = property(_refuse)  # type: ignore[assignment]
+    columns = names = spans = property(_refuse)
 
 
 class CurveModel(FormulaModel):
