@@ -120,7 +120,7 @@ def _why_not_nested(first: Fit, second: Fit, number: int) -> str | None:
         return "have different families or links"
     if first.frame.weights is not None or second.frame.weights is not None:
         sums = [fit.source.select(np.arange(0)).total(_weight_sums) for fit in (first, second)]
-        if not np.allclose(*sums):
+        if not np.allclose(sums[0], sums[1]):
             return "have different weights"
     small, large = sorted((first, second), key=lambda fit: fit.rank)
     return None if _lies_within(small, large) else f"are not nested (numbers {number} and {number + 1})"

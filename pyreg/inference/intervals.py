@@ -77,8 +77,8 @@ def _positions(fit: Fit, parm: Any) -> list[int]:
 
 
 def _labelled(fit: Fit, chosen: list[int], limits: Floats, labels: list[str]) -> RMatrix:
-    names = pd.Index([fit.coefficient_names[j] for j in chosen])
-    return RMatrix(limits, index=names, columns=pd.Index(labels), copy=False)
+    names = pd.Index([fit.coefficient_names[j] for j in chosen], dtype=object)  # Inferring a type is slow.
+    return RMatrix(limits, index=names, columns=pd.Index(labels, dtype=object), copy=False)
 
 
 def _wald_limits(fit: Fit, chosen: list[int], level: float, df: float) -> Floats:

@@ -106,7 +106,7 @@ def family_size(pairs: int) -> float:
 
 def adjusted_pvalues(ratios: Floats, df: float, adjust: str) -> Floats:
     """Two-sided p-values for one family, which leaves out the missing."""
-    count = np.count_nonzero(ratios == ratios)
+    count = int(np.count_nonzero(ratios == ratios))
     if adjust == "tukey" and count > 1:
         return np.asarray(ptukey(sqrt(2) * np.abs(ratios), family_size(count), df, lower_tail=False))
     pvalues = 2 * (ndtr(-np.abs(ratios)) if df == inf else stdtr(df, -np.abs(ratios)))

@@ -137,6 +137,17 @@ class Estimates(PartedReport):
         )
         return contrasts.with_defaults(infer, level, adjust or family.adjust, type)
 
+    def regrid(self) -> "Estimates":
+        """The estimates moved to the response's scale by the delta method."""
+        if self.scale is None:
+            return self
+        if self.scale.inverse is None:
+            raise ArgumentError("these contrasts cannot be back-transformed; regrid() the means, then contrast them")
+        linear = self.functions @ self.coefficients
+        values, slopes = self.scale.inverse(linear + self.offsets)
+        functions, offsets = self.functions * slopes[:, None], values - slopes * linear
+        return replace(self, functions=functions, offsets=offsets, scale=None, name=self.scale.label)
+
     def __getitem__(self, column: str) -> pd.Series:
         return self.summary()[column]
 

@@ -14,6 +14,7 @@ from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, ComparisonWarning, LimitError, UnsupportedError, warn
 from pyreg.design.frame import OFFSET
 from pyreg.design.new_rows import frame_for
+from pyreg.formula.convert import as_numbers
 from pyreg.formula.syntax import Call, Name, Node, variable_names
 from pyreg.formula.terms import Formula, as_formula
 from pyreg.inference.grid import grid, is_discrete, predictors
@@ -25,7 +26,7 @@ from pyreg.inference.sandwich import chosen_covariance
 from pyreg.models.regression import Regression
 from pyreg.numerics.least_squares import unshift
 
-__all__ = ["contrast", "emmeans"]
+__all__ = ["contrast", "emmeans", "regrid"]
 
 MOST_GRID_CELLS = 50_000_000
 Names = str | Sequence[str]
@@ -107,6 +108,18 @@ def contrast(object: Any, method: Any = "eff", **options: Any) -> Estimates:
     return object.contrast(method, **options)
 
 
+def regrid(object: Any) -> Estimates:
+    """Marginal means moved to the response's scale, so that their contrasts are differences there, not ratios.
+
+    >>> rates = regrid(emmeans(glm("breaks ~ wool", poisson, data("warpbreaks")), "wool"))
+    >>> rates.pairs()["estimate"].round(2).tolist()
+    [5.78]
+    """
+    if not isinstance(object, Estimates):
+        raise UnsupportedError("regrid() takes the means that emmeans() gives")
+    return object.regrid()
+
+
 def _as_names(names: Any) -> list[str]:
     listed = [names] if isinstance(names, str) else names
     if not isinstance(listed, Sequence) or not all(isinstance(name, str) for name in listed):
@@ -178,7 +191,7 @@ def _grid_rows(fit: Regression, levels: dict[str, list[Any]], known: Any, offset
             raise ArgumentError(f"offset={offset!r} should be one number")
         offsets = np.full(count, float(offset))
     elif OFFSET in fit.frame.values:
-        offsets = offsets + np.mean(fit.frame.values[OFFSET])
+        offsets = offsets + float(as_numbers(fit.frame.values[OFFSET], "offset").mean())
     return np.column_stack([fit.source.on(frame).matrix(), offsets])
 
 

@@ -21,7 +21,7 @@ class MarginalTable(PrintedFrame):
     notes: Sequence[str] = ()
 
     def lines(self) -> list[str]:
-        return PartedReport.lines(self)  # type: ignore[arg-type]
+        return PartedReport.lines(self)
 
     def parts(self) -> Sequence[Part]:
         columns = {str(name): column.tolist() for name, column in self.items()}

@@ -1,6 +1,7 @@
 """Wald and likelihood ratio tests between nested models, as in lmtest."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from math import nan
 from typing import Any
 
@@ -42,7 +43,7 @@ def waldtest(object: Any, *others: Any, vcov: Any = None, test: str | None = Non
     if len(fits) > 2 and vcov is not None and not callable(vcov):
         raise ArgumentError("to compare more than two models, vcov= must be a function, such as vcovHC")
     statistics, error_df = [nan], [nan]
-    for number, pair in enumerate(zip(fits, fits[1:], strict=False), 1):
+    for number, pair in enumerate(pairwise(fits), 1):
         small, large = sorted(pair, key=lambda fit: len(fit.coefficient_names))
         refuse_aliased(large, "drop them, or use anova()")
         kept = set(small.coefficient_names)

@@ -49,6 +49,8 @@ def add1(object: Any, scope: Any, scale: float = 0, test: str = "none", *, k: fl
     [73.22, 63.84, 63.91]
     """
     fit = need_fit(object, "add1")
+    if type(fit).submodels is Fit.submodels:
+        raise fit.lacks("terms that can be added and dropped")
     labels = _as_labels(scope)
     upper = scope_terms(fit, scope if labels is None else " + ".join(["~ .", *labels]))
     present = set(map(frozenset, fit.terms.terms))
@@ -163,8 +165,8 @@ class _Changes:
             name = "scaled dev." if self.is_glm and self.dispersion != 1 else "LRT"
             rises = [self._rise(s.deviance, base.deviance) if self.is_glm else s.misfit - base.misfit for s in scores]
             statistics = np.maximum(sign * np.array([nan, *rises[1:]]), 0)
-        pvalues = {"Pr(>Chi)": chisq_pvalues(statistics, df)}
-        return pvalues if self.is_linear else {name: statistics} | pvalues
+        chances = {"Pr(>Chi)": chisq_pvalues(statistics, df)}
+        return chances if self.is_linear else {name: statistics} | chances
 
     def _rao_scores(self, changed: list[Columns], adding: bool) -> list[float]:
         submodels: Any = self.submodels

@@ -1,7 +1,6 @@
 """Tukey's honest significant differences between the cells of an analysis of variance."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from math import ceil
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -121,9 +120,8 @@ class TukeyIntervals(PartedReport, Mapping[str, pd.DataFrame]):
 
 
 def plot_differences(tables: Mapping[str, pd.DataFrame], title: str, colour: Any, ax: Any) -> "Figure":
-    most, across = max(map(len, tables.values())), min(len(tables), 3)
-    size = (max(6.4, 4.4 * across), min(max(3.6, 1.4 + 0.2 * most), 12) * ceil(len(tables) / across))
-    panels = style.new_panels(len(tables), ax, columns=across, size=size)
+    height = min(max(3.6, 1.4 + 0.2 * max(map(len, tables.values()))), 12)
+    panels = style.new_panels(len(tables), ax, columns=min(len(tables), 3), size=(4.8, height))
     colour = style.group_colour(0) if colour is None else colour
     for panel, (term, table) in zip(panels, tables.items(), strict=True):
         places = np.arange(len(table))

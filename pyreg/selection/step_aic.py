@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -39,10 +39,10 @@ def stepAIC(
     ['', '- drat']
     """
     search = plan_search(object, scope, scale, direction, trace, steps, k)
-    start = copy(object)
+    start: Any = copy(object)
     if isinstance(start, NegativeBinomialFit):
         start.__class__ = _SearchedWithTheta
-    chosen = select_stepwise(start, search)
+    chosen: Any = select_stepwise(start, search)
     chosen.__class__ = type(object)
     path = ModelPath(chosen.anova)
     path["Df"] = path["Df"].abs()
@@ -51,8 +51,8 @@ def stepAIC(
         "Stepwise Model Path \nAnalysis of Deviance Table\n\n"
         f"Initial Model:\n{object.formula}\n\nFinal Model:\n{chosen.formula}\n\n"
     )
-    chosen.anova = path  # type: ignore[method-assign,assignment]
-    return chosen
+    chosen.anova = path
+    return cast("F", chosen)
 
 
 class _SearchedWithTheta(NegativeBinomialFit):
