@@ -183,7 +183,7 @@ def evaluate_frame(inputs: Inputs, terms: Terms, env: Environment) -> Frame:
     frame = Frame(inputs, terms, values, rows, rows, env.learned)
     if inputs.subset is not None:
         frame.chosen = _chosen_rows(inputs, env, rows)
-        frame = _keep_rows(frame, frame.chosen)
+        frame = keep_rows(frame, frame.chosen)
     return frame
 
 
@@ -207,7 +207,7 @@ def complete_rows(frame: Frame) -> Frame:
     if missing.all():
         return replace(frame, rows=0, omitted=frame.rows)
     if missing.any():
-        frame = replace(_keep_rows(frame, np.flatnonzero(~missing)), omitted=int(missing.sum()))
+        frame = replace(keep_rows(frame, np.flatnonzero(~missing)), omitted=int(missing.sum()))
     for label in suspects:
         value = frame.values[label]
         if isinstance(value, np.ndarray | Matrix) and not _is_clean((label, value)) and _is_used(label, frame.terms):
@@ -248,7 +248,7 @@ def _is_clean(item: tuple[str, Value]) -> bool:
     return isfinite(np.einsum("i->", numbers))
 
 
-def _keep_rows(frame: Frame, rows: Integers) -> Frame:
+def keep_rows(frame: Frame, rows: Integers) -> Frame:
     values = list(frame.values.values())
     taken = (ordered_map if frame.rows > _THREADED_ROWS else map)(lambda value: take(value, rows), values)
     positions = rows if frame.positions is None else frame.positions[rows]

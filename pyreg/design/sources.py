@@ -1,7 +1,7 @@
 """The source of blocks for a frame in memory: cache-sized blocks on a thread pool, or one block and no pool."""
 
 import copy
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
@@ -11,7 +11,7 @@ from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import LimitError
 from pyreg.design.coding import Design
 from pyreg.design.encoding import Encoder
-from pyreg.design.frame import Frame
+from pyreg.design.frame import Frame, keep_rows
 from pyreg.numerics.blocks import Block, Source
 from pyreg.numerics.threads import ordered_map
 
@@ -31,9 +31,13 @@ class Outcome:
     offset: Floats | None = None
     trials: Floats | None = None
 
+    @property
+    def parts(self) -> tuple[Any, ...]:
+        return self.y, self.weights, self.offset, self.trials
+
     def attach(self, block: Block, rows: slice) -> Block:
         block.y, block.weights, block.offset, block.trials = [
-            None if part is None else part[rows] for part in (self.y, self.weights, self.offset, self.trials)
+            None if part is None else part[rows] for part in self.parts
         ]
         return block
 
@@ -124,9 +128,14 @@ class FrameSource(Source):
         """The same columns and shift on the rows of another frame."""
         return open_source(frame, self.design, _offset_only, self.shift)
 
-    def outcome_facts(self, describe: Callable[[Frame, Outcome], frozenset[str]]) -> frozenset[str]:
-        """Whatever `describe` finds true of any of the rows."""
-        return describe(self.frame, self.outcome)
+    def map_parts(self, function: Callable[..., T], each: Sequence[Any] | None = None) -> list[T]:
+        """`function` of the in-memory source of each partition that has rows, and of its item of `each` if given."""
+        return [function(self, *(each or ()))]
+
+    def rows_at(self, rows: Integers) -> "FrameSource":
+        """Some of the rows, with the same coding and shift."""
+        outcome = Outcome(*(None if part is None else part[rows] for part in self.outcome.parts))
+        return FrameSource(keep_rows(self.frame, rows), self.design, outcome, self.shift)
 
     def response_centre(self) -> float:
         """A number near the mean of the response less its offset."""

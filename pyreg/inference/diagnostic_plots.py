@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -13,12 +13,11 @@ from scipy.special import ndtri, stdtrit
 from pyreg.base.arguments import check_count, check_positive, check_probability
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, DataWarning, FitError, warn
+from pyreg.inference.diagnostic_rows import counted_rows, diagnostics_of, is_by_row, measures, on_rows
 from pyreg.inference.influence import Deletion
 from pyreg.inference.requirements import need_regression
 from pyreg.models.model import Model
-from pyreg.models.regression import Regression
-from pyreg.numerics.blocks import Block
-from pyreg.plots.diagnostics import Cells, Diagnostics, Panels
+from pyreg.plots.diagnostics import Panels
 from pyreg.plots.influence import draw_bubbles, draw_envelope
 from pyreg.plots.inputs import numbers
 from pyreg.plots.labels import label_points, largest
@@ -31,30 +30,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 __all__ = ["influencePlot", "qqPlot"]
-
-
-def counted_rows(fit: Regression) -> Any:
-    """An index of the fit's rows that leaves out those of weight zero."""
-    weights = fit.source.outcome.weights
-    return slice(None) if weights is None or weights.all() else np.flatnonzero(weights)
-
-
-def measures(fit: Regression, *wanted: Callable[..., Floats]) -> Floats:
-    """Several methods of `Deletion` in one pass: a row of the result for each, over the `counted_rows`."""
-    table = fit.source.collect(partial(Deletion(fit).apply, partial(_side_by_side, wanted)))
-    return np.ascontiguousarray(table[counted_rows(fit)].T)
-
-
-def _side_by_side(wanted: Sequence[Callable[..., Floats]], deletion: Deletion, block: Block, hat: Floats) -> Floats:
-    return np.array([measure(deletion, block, hat) for measure in wanted]).T
-
-
-def _eta(deletion: Deletion, block: Block, hat: Floats) -> Floats:
-    return deletion.predictor.eta(block)
-
-
-def _plain_residuals(deletion: Deletion, block: Block, hat: Floats) -> Floats:
-    return deletion.predictor.response_residuals(block) if deletion.is_linear else deletion.pearson(block, hat)
 
 
 def plot_diagnostics(
@@ -83,13 +58,13 @@ def plot_diagnostics(
     chosen = sorted({int(number) for number in as_list(which)})
     iterations = 3 * (fit.family is None) if iter_smooth is None else check_count("iter_smooth", iter_smooth, least=0)
     levels = [check_positive("cook_levels", level) for level in as_list(() if cook_levels is None else cook_levels)]
-    shown = _diagnostics(fit, labels_id)
+    shown = diagnostics_of(fit, labels_id)
     if chosen != [1] and len(pinned := shown.names[shown.leverage == 1]):
         listed = ", ".join(map(str, pinned[:8])) + ", ..." * (len(pinned) > 8)
         warn(f"rows with leverage one have no standardized residual and are not plotted: {listed}", DataWarning)
     id_n = check_count("id_n", id_n or 0, least=0)
     marks = {
-        name: on_rows(fit, values)[counted_rows(fit)] if _is_by_row(fit, values) else values
+        name: on_rows(fit, values)[counted_rows(fit)] if is_by_row(fit, values) else values
         for name, values in marks.items()
     }
     panels = Panels(shown, id_n, iterations if add_smooth else None, qqline, levels, marks)
@@ -101,39 +76,10 @@ def plot_diagnostics(
             set_labels(
                 panel, captions[number - 1] if len(captions) == 6 else captions[chosen.index(number) % len(captions)]
             )
-    if heading := "\n".join(filter(None, (main, sub_caption))):
+    sample = None if shown.sampled is None else f"A sample of {shown.sampled.sum():,} of {fit.nobs():,} rows"
+    if heading := "\n".join(filter(None, (main, sub_caption, sample and f"{sample}, plus the extreme rows"))):
         set_heading(axes[0], heading)
     return finish(axes[-1])
-
-
-def _is_by_row(fit: Regression, values: Any) -> bool:
-    return np.ndim(values) == 1 and len(values) in (fit.frame.rows, fit.frame.data_rows)
-
-
-def on_rows(fit: Regression, values: Any) -> Any:
-    """A vector given for the rows of the data or of the fit, on the rows of the fit."""
-    array = values.array if isinstance(values, pd.Series) else values if hasattr(values, "dtype") else np.array(values)
-    return array if len(array) == fit.frame.rows else array[fit.frame.positions]
-
-
-def _diagnostics(fit: Regression, labels_id: Any) -> Diagnostics:
-    if labels_id is not None and not _is_by_row(fit, labels_id):
-        raise ArgumentError(f"labels_id= should have a name for each of the fit's {fit.frame.rows} rows")
-    names = (fit.frame.labels if labels_id is None else on_rows(fit, labels_id))[counted_rows(fit)]
-    wanted = _eta, _plain_residuals, Deletion.standardised_pearson, Deletion.standardised, Deletion.hat, Deletion.cooks
-    eta, residuals, pearson, deviance, hat, cook = measures(fit, *wanted)
-    for_glm = None if fit.family is None else deviance
-    return Diagnostics(names, eta, residuals, pearson, for_glm, hat, cook, fit.rank, partial(_cells, fit))
-
-
-def _cells(fit: Regression) -> Cells | None:
-    factors = fit.design.levels
-    if not factors or len(factors) > 20:
-        return None
-    codes, count = np.zeros(fit.frame.rows), 1
-    for label, levels in factors.items():
-        codes, count = codes * len(levels) + fit.frame.values[label].codes, count * len(levels)  # type: ignore[union-attr]
-    return Cells(codes[counted_rows(fit)], count, *next(iter(factors.items())))
 
 
 def label_count(id: Any) -> int:

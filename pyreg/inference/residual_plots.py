@@ -12,7 +12,7 @@ from scipy.special import chdtrc, ndtr, stdtr
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import PyregWarning
 from pyreg.formula.terms import update_formula
-from pyreg.inference.diagnostic_plots import counted_rows
+from pyreg.inference.diagnostic_rows import counted_rows
 from pyreg.inference.requirements import need_regression
 from pyreg.inference.term_plots import chosen_terms, single_terms, term_axis, term_panels
 from pyreg.models.regression import Regression

@@ -14,7 +14,8 @@ from pyreg.base.errors import ArgumentError, DataWarning, FitError, LimitError, 
 from pyreg.formula.syntax import variable_names
 from pyreg.formula.terms import expand_terms, update_formula
 from pyreg.formula.values import Logical, Matrix
-from pyreg.inference.diagnostic_plots import counted_rows, label_count, noteworthy
+from pyreg.inference.diagnostic_plots import label_count, noteworthy
+from pyreg.inference.diagnostic_rows import counted_rows
 from pyreg.inference.influence import change_transform, estimable_names
 from pyreg.inference.requirements import need_regression
 from pyreg.models.prediction import term_contributions

@@ -125,13 +125,14 @@ def glm_source(frame: Frame, design: Design, family: Family) -> tuple[FrameSourc
         return source, frozenset()
     if isinstance(frame.sample.response, Factor | Text | Logical) and source.outcome.weights is None:
         return source, frozenset()
-    facts = source.outcome_facts(partial(_facts, family.is_binomial))
+    facts = frozenset().union(*source.map_parts(partial(_facts, family.is_binomial)))
     # With one trial a row, R's likelihood takes the weights for numbers of trials.
     single_trials = source.outcome.trials is not None and "several trials" not in facts
     return source.with_outcome(trials=None) if single_trials else source, facts
 
 
-def _facts(binomial: bool, frame: Frame, outcome: Outcome) -> frozenset[str]:
+def _facts(binomial: bool, source: FrameSource) -> frozenset[str]:
+    outcome = source.outcome
     y, trials = outcome.y, outcome.trials
     whole = bool((np.rint(y) == y).all())
     totals = outcome.weights if trials is None else trials

@@ -74,10 +74,10 @@ class LinearFit(Regression):
         self.source = linear_source(frame, self.design)
         with self.steady_blas():
             self.factor, solution, centre = factorise(self.source, tol)
-            self.adopt(solution, Predictor(solution.coefficients, centre))
-            if self.factor.by_qr and self.rank:
-                solution, raw = refine(self.source, solution, np.nan_to_num(self.estimates))
-                self.adopt(solution, Predictor(solution.coefficients, centre), raw)
+            raw = None
+            if self.factor.by_qr and solution.rank:
+                solution, raw = refine(self.source, solution, centre)
+            self.adopt(solution, Predictor(solution.coefficients, centre), raw)
         self.deviance = solution.rss if self.df_residual else 0.0
         self.dispersion = self.deviance / self.df_residual if self.df_residual else nan
         self.wald_df = self.df_residual

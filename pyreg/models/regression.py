@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from math import sqrt
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,8 @@ import pandas as pd
 from pyreg.base.arguments import match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import DataError
+from pyreg.design.frame import Frame
+from pyreg.design.partitioned.frame import outline
 from pyreg.design.sources import FrameSource
 from pyreg.design.tables import snapshot
 from pyreg.models.fit import Fit
@@ -159,6 +161,16 @@ class Regression(Fit):
 
     def fitted_of(self) -> pd.Series:
         return self.source.per_row(self.predictor.mean, pad=True)
+
+    def frame_on(self, newdata: Any, with_response: bool = False) -> Frame:
+        return newdata if isinstance(newdata, Frame) else super().frame_on(newdata, with_response)
+
+    def without_rows(self) -> Self:
+        """Just enough of the fit to give `observed` and `expected` on a partition's frame, and small enough to send."""
+        light = object.__new__(type(self))
+        light.frame, light.design, light.classes = outline(self.frame), self.design, self.classes
+        light.source, light.predictor, light.family = self.source.on(light.frame), self.predictor, self.family
+        return light
 
     def source_on(self, newdata: Any) -> FrameSource:
         """The fit's own rows, or those of `newdata` under the fit's coding."""

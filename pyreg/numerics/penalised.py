@@ -101,6 +101,7 @@ class Path:
     levels: Floats  # the linear predictor at `centre`, which unlike an intercept loses no digits to large offsets
     dev_ratio: Floats
     null_deviance: float  # for each unit of weight
+    weight: float
     passes: int
     converged: bool
 
@@ -124,6 +125,7 @@ class Solver(Protocol):
     rows: int
     y_scale: float
     null_deviance: float
+    weight: float
     passes: int
 
     def start(self) -> Work[float]:
@@ -163,7 +165,16 @@ def trace_path(solver: Solver, settings: Settings) -> Work[Path]:
     columns, slopes, centre, levels = solver.solutions(steps[:end])
     explained = np.where(np.abs(explained[:end]) < 1e-13, 0.0, explained[:end])
     return Path(
-        reported[:end], columns, slopes, centre, levels, explained, solver.null_deviance, solver.passes, converged
+        reported[:end],
+        columns,
+        slopes,
+        centre,
+        levels,
+        explained,
+        solver.null_deviance,
+        solver.weight,
+        solver.passes,
+        converged,
     )
 
 

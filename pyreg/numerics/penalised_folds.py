@@ -39,6 +39,20 @@ def fit_paths(sample: Sample, settings: Settings, folds: Sequence[Integers] = ()
     return whole.path, others
 
 
+def fit_paths_from(folds: Sequence[Moments], settings: Settings) -> tuple[Path, list[FoldFit]]:
+    """The same from each fold's moments alone, for a gaussian fit. One fold stands for all the rows."""
+
+    def job(held: Moments | None) -> Work[FoldFit]:
+        rest = reduce(Moments.plus, [fold for fold in folds if fold is not held])
+        varies = rest.squares_about_mean() > 1e-12 * rest.products.diagonal()
+        path = yield from trace_path(GramSolver(rest, varies, settings, _SCORED if held else _REPORTED), settings)
+        return FoldFit(path)
+
+    with one_blas_thread():
+        whole, *others = _run([job(held) for held in (None, *(folds if len(folds) > 1 else ()))], threaded=True)
+    return whole.path, others
+
+
 def _outside(fold: Integers, count: int) -> Integers:
     return np.delete(np.arange(count), fold)
 

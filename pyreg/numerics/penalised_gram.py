@@ -100,7 +100,7 @@ class GramSolver:
         from pyreg.numerics import descent
 
         self.rows, self._settings, self._follow = moments.rows, settings, descent.follow_quadratic
-        self._tightening = tightening
+        self._tightening, self.weight = tightening, moments.weight
         self._columns = settings.usable(varies[:-1])
         kept = np.append(self._columns, -1)
         means = moments.sums[kept] / moments.weight

@@ -50,6 +50,7 @@ class RowSolver:
     def __init__(self, source: Columns, rows: Integers, settings: Settings, tightening: float) -> None:
         sample = source.sample
         self.rows, self._source, self._settings, self._tightening = len(rows), source, settings, tightening
+        self.weight = float(source.sample.weights[rows].sum())
         self._positions = rows = rows[sample.weights[rows] > 0]
         self._weights = sample.weights[rows] / sample.weights[rows].sum()
         self._y, self._offset = sample.y[rows], sample.offset[rows]

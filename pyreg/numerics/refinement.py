@@ -5,6 +5,7 @@ remainder (Ozaki, Ogita, Oishi and Rump's error-free splitting). That gains abou
 """
 
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial
 from math import fsum
 
@@ -12,47 +13,55 @@ import numpy as np
 
 from pyreg.base.arrays import Floats
 from pyreg.numerics.blocks import Block, Source
-from pyreg.numerics.least_squares import Solution, unshift
+from pyreg.numerics.least_squares import Solution
 
 _MOST_ROUNDS = 5
 
 
-def refine(source: Source, solution: Solution, coefficients: Floats) -> tuple[Solution, Floats]:
-    """Improve `coefficients` (for the unshifted columns and response), and the solution's residual sum of squares."""
+def refine(source: Source, solution: Solution, centre: float) -> tuple[Solution, Floats]:
+    """A better solution for the response less its offset and `centre`, and its coefficients before any shifting."""
     shift, whitener, raw_rows = source.shift, solution.whitener(), source.densified(shifted=False)
     spreads = np.linalg.norm(solution.triangle, axis=0)
     condition = float(np.linalg.norm(solution.inverse * spreads[:, None]))
+    coefficients, step = solution.coefficients, np.zeros(len(shift))
     rss, previous = solution.rss, np.inf
     for _ in range(_MOST_ROUNDS):
-        parts, squares = raw_rows.total(partial(_gradient, coefficients))
-        gradient = np.array([fsum(column) for column in np.array(parts).T])
-        effects = (gradient - shift * gradient[0]) @ whitener
+        parts, squares = raw_rows.total(partial(_gradient, coefficients + step, shift, centre))
+        effects = np.array([fsum(column) for column in np.array(parts).T.tolist()]) @ whitener
         size = float(effects @ effects)
         if not size < previous:
             break
-        step = unshift(whitener @ effects, shift)
-        coefficients, rss, previous = coefficients + step, max(squares - size, 0.0), size
+        coefficients, step, rss, previous = coefficients + step, whitener @ effects, max(squares - size, 0.0), size
         # A round leaves about condition * epsilon of the error that it found.
         if size < 1e-8 * squares and (condition * np.abs(step) <= np.abs(coefficients)).all():
             break
-    # The shifted intercept would cancel if summed from the raw one; the triangle's first row gives it safely.
-    shifted, first_row, kept = coefficients.copy(), solution.triangle[0], solution.kept
-    shifted[kept[0]] = (solution.effects[0] - first_row[1:] @ coefficients[kept[1:]]) / first_row[0]
-    return replace(solution, coefficients=shifted, rss=rss), coefficients
+    refined = coefficients + step
+    raw = refined.copy()
+    if centre or shift.any():
+        # The intercept is a small difference of large products, so they are summed exactly, with the step unrounded.
+        products = (Fraction(c) * Fraction(b) for c, b in zip(shift.tolist(), coefficients.tolist(), strict=True) if c)
+        raw[0] = float(Fraction(centre) + Fraction(coefficients[0]) - sum(products) + Fraction(step[0] - shift @ step))
+    return replace(solution, coefficients=refined, rss=rss), raw
 
 
-def _gradient(coefficients: Floats, block: Block) -> tuple[list[Floats], float]:
-    """X'Wr as two parts to be summed exactly, and r'Wr."""
+def _gradient(coefficients: Floats, shift: Floats, centre: float, block: Block) -> tuple[list[Floats], float]:
+    """For the unshifted block less `shift`: X'Wr as two parts to be summed exactly, and r'Wr."""
     columns = block.dense[:-1]
-    bits = (52 - max(columns.shape).bit_length()) // 2
-    scales = _power_of_two_above(np.maximum(columns.max(axis=1), -columns.min(axis=1)))
-    leading = _leading_part(columns, scales[:, None], bits)
-    trailing = columns - leading
+    bits = (51 - max(columns.shape).bit_length()) // 2
+    scales = _power_of_two_above(np.maximum(columns.max(axis=1) - shift, shift - columns.min(axis=1)))
+    # A shift on the grid of the leading parts adds back to them exactly, so the split loses nothing.
+    grid = scales * 2.0**-bits
+    coarse = (np.round(shift / grid) * grid)[:, None]
+    leading = _leading_part(columns - coarse, scales[:, None], bits)
+    trailing = leading + coarse
+    np.subtract(columns, trailing, out=trailing)
+    trailing += coarse - shift[:, None]
 
     scaled = coefficients * scales
     short = _leading_part(scaled, _power_of_two_above(np.abs(scaled).max()), bits) / scales
-    high, low = _two_sum(block.y if block.offset is None else block.y - block.offset, -(short @ leading))
-    high, low = _two_sum(high, low - (coefficients - short) @ leading - coefficients @ trailing)
+    y, y_low = _two_sum(block.y if block.offset is None else block.y - block.offset, -centre)
+    high, low = _two_sum(y, -(short @ leading))
+    high, low = _two_sum(high, low + y_low - (coefficients - short) @ leading - coefficients @ trailing)
 
     weighted, low = (high, low) if block.weights is None else (high * block.weights, low * block.weights)
     short = _leading_part(weighted, _power_of_two_above(np.abs(weighted).max()), bits)
@@ -71,7 +80,7 @@ def _leading_part(values: Floats, bound: Floats, bits: int) -> Floats:
     return leading
 
 
-def _two_sum(first: Floats, second: Floats) -> tuple[Floats, Floats]:
+def _two_sum(first: Floats, second: Floats | float) -> tuple[Floats, Floats]:
     """The rounded sum and its exact error."""
     total = first + second
     second_part = total - first

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.special import ndtri
 
-from pyreg.base.arrays import Floats, Integers
+from pyreg.base.arrays import Booleans, Floats, Integers
 from pyreg.plots.histogram import pretty
 from pyreg.plots.labels import label_points, largest
 from pyreg.plots.marks import draw_line, draw_marks, draw_spikes
@@ -36,7 +36,10 @@ class Cells:
 
 @dataclass(frozen=True, slots=True)
 class Diagnostics:
-    """What the panels show, a value for each row. Standardized residuals are NaN where the leverage is one."""
+    """What the panels show, a value for each row. Standardized residuals are NaN where the leverage is one.
+
+    Where only some rows are shown, `counts` is how many each stands for, and those `sampled` are not picked as extreme.
+    """
 
     names: Any
     fitted: Floats
@@ -47,6 +50,19 @@ class Diagnostics:
     cook: Floats
     rank: int
     cells: Callable[[], Cells | None]
+    counts: Floats | None = None
+    sampled: Booleans | None = None
+
+    def typical(self, values: Floats) -> Floats:
+        return values if self.sampled is None else values[self.sampled]
+
+    def places(self, values: Floats) -> Floats:
+        """The share of all rows that lies below each of the finite `values`, in sorted order."""
+        finite = np.isfinite(values)
+        if self.counts is None:
+            return ppoints(np.count_nonzero(finite))
+        counts = self.counts[finite][values[finite].argsort()]
+        return (counts.cumsum() - counts / 2) / counts.sum()
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +88,7 @@ class Panels:
     def _cloud(self, ax: Axes, x: Floats, y: Floats) -> None:
         draw_marks(ax, x, y, self.marks)
         if self.smooth_iterations is not None:
-            draw_smooth(ax, x, y, iterations=self.smooth_iterations)
+            draw_smooth(ax, self.of.typical(x), self.of.typical(y), iterations=self.smooth_iterations)
 
     def _name_extremes(self, ax: Axes, x: Floats, y: Floats, scores: Floats) -> None:
         rows = largest(scores, self.id_n)
@@ -94,10 +110,11 @@ class Panels:
         ranked = np.sort(values[np.isfinite(values)])
         if not len(ranked):
             return
-        x = quantile(ppoints(len(ranked)))
+        x = quantile(self.of.places(values))
         draw_marks(ax, x, ranked, self.marks, rows=_ranked_rows(values))
         if self.qqline:
-            draw_line(ax, *quartile_line(ranked, quantile), color=GUIDE, linestyle=":", linewidth=1.2)
+            typical = ranked if self.of.sampled is None else values[self.of.sampled & np.isfinite(values)]
+            draw_line(ax, *quartile_line(typical, quantile), color=GUIDE, linestyle=":", linewidth=1.2)
         rows = largest(np.abs(values), self.id_n)
         ties_before = [np.count_nonzero(values[:row] == values[row]) for row in rows]
         ranks = ranked.searchsorted(values[rows]) + np.array(ties_before, dtype=int)
@@ -112,7 +129,7 @@ class Panels:
         self._name_extremes(ax, x, y, y)
 
     def _cook(self, ax: Axes) -> None:
-        x = np.arange(1.0, len(self.of.cook) + 1)
+        x = np.arange(1.0, len(self.of.cook) + 1) if self.of.counts is None else self.of.counts.cumsum()
         set_labels(ax, "Cook's distance", "Obs. number", "Cook's distance")
         draw_spikes(ax, x, self.of.cook, {"col": self.marks.get("col")})
         self._name_extremes(ax, x, self.of.cook, self.of.cook)

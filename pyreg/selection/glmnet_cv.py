@@ -14,8 +14,8 @@ from pyreg.base.arguments import match_option
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, ConvergenceWarning, DataError, DataWarning, warn
 from pyreg.models.call import Call
-from pyreg.numerics.penalised import Path, Sample
-from pyreg.numerics.penalised_folds import FoldFit, fit_paths
+from pyreg.numerics.penalised import Path, Sample, Settings
+from pyreg.numerics.penalised_folds import FoldFit, fit_paths, fit_paths_from
 from pyreg.numerics.random_indices import sample_positions
 from pyreg.numerics.threads import ordered_map
 from pyreg.plots.paths import plot_error_curve
@@ -24,6 +24,7 @@ from pyreg.report.layout import Cells
 from pyreg.report.markup import Part
 from pyreg.selection.glmnet_data import Training
 from pyreg.selection.glmnet_fit import Glmnet, PenalisedModel, call_line, log_lambda_axis, mean_response
+from pyreg.selection.glmnet_partitioned import fold_moments
 from pyreg.selection.glmnet_settings import Options
 
 if TYPE_CHECKING:
@@ -45,11 +46,11 @@ _THREADED_ROWS = 5000
 
 @dataclass(frozen=True)
 class Plan:
-    """How to cross-validate. `foldid`, if given, has a label for each row in use."""
+    """How to cross-validate. `foldid`, if given, has a label for each row in use; for Dask it is R code."""
 
     measure: str
     nfolds: int
-    foldid: Integers | None
+    foldid: Any
     by_fraction: bool
     grouped: bool
     keep: bool
@@ -76,47 +77,67 @@ class CvGlmnet(PenalisedModel):
     cvsd: Any
     cvup: Any
     cvlo: Any
+    fit_preval: pd.DataFrame | None
 
     def __init__(self, training: Training, options: Options, plan: Plan, call: Call) -> None:
         super().__init__(training, options, call)
         self._plan = plan
-        sample, settings = training.sample, options.settings(training.names)
+        settings = options.settings(training.names)
         if (settings.nlambda if settings.lambdas is None else len(settings.lambdas)) < 2:
             raise ArgumentError("cross-validation chooses among lambdas, so it needs at least two")
-        ids = plan.fold_ids(len(sample.y))
-        folds = np.split(np.argsort(ids, kind="stable"), np.cumsum(np.bincount(ids))[1:-1])
-        measure, grouped = _workable(plan, len(sample.y) / len(folds))
-        path, fits = fit_paths(sample, settings, folds)
+        validate = self._validate_rows if training.partitioned is None else self._validate_partitions
+        path, fits, measure, grouped = validate(settings)
         texts = {name: text for name, text in call.arguments.items() if name not in _OWN_ARGUMENTS}
         self.glmnet_fit = Glmnet(training, options, settings, path, Call("glmnet", texts))
         if path.converged and not all(fit.path.converged for fit in fits):
             warn(f"some folds did not converge within maxit={settings.maxit} passes; raise maxit", ConvergenceWarning)
         self.name = MEASURES[training.family][measure]
         self.lambda_, self.nzero = self.glmnet_fit.lambda_, pd.Series(self.glmnet_fit.df).add_prefix("s")
-        self.foldid = pd.Series(ids, index=training.labels)
-        self._score(_Scorer(sample, self.family, measure, grouped, path.lambdas, plan), folds, fits)
         self._choose(-self.cvm if measure == "auc" else self.cvm)
         if not grouped:  # R names these vectors only then
             curves = (self.cvm, self.cvsd, self.cvup, self.cvlo)
             self.cvm, self.cvsd, self.cvup, self.cvlo = (pd.Series(each, self.nzero.index) for each in curves)
 
-    def _score(self, scorer: _Scorer, folds: Sequence[Integers], fits: Sequence[FoldFit]) -> None:
+    def _validate_rows(self, settings: Settings) -> tuple[Path, list[FoldFit], str, bool]:
+        """The paths, the measure and whether it is grouped by fold; the scores are set meanwhile."""
+        plan, sample = self._plan, self._training.sample
+        ids = plan.fold_ids(len(sample.y))
+        folds = np.split(np.argsort(ids, kind="stable"), np.cumsum(np.bincount(ids))[1:-1])
+        measure, grouped = _workable(plan, len(sample.y) / len(folds))
+        path, fits = fit_paths(sample, settings, folds)
+        self.foldid = pd.Series(ids, index=self._training.labels)
+        scorer = _Scorer(sample, self.family, measure, grouped, path.lambdas, plan)
         run = ordered_map if self.nobs > _THREADED_ROWS else map
         scores, weights, predictions = zip(*run(scorer.score, list(zip(folds, fits, strict=True))), strict=True)
+        self._average(scores, weights, measure)
+        if plan.keep:
+            in_order = np.vstack(predictions)[np.argsort(np.concatenate(folds))]
+            self.fit_preval = pd.DataFrame(in_order, index=self._training.labels).add_prefix("s")
+        return path, fits, measure, grouped
+
+    def _validate_partitions(self, settings: Settings) -> tuple[Path, list[FoldFit], str, bool]:
+        plan, training = self._plan, self._training
+        if plan.measure == "mae" or plan.keep or plan.by_fraction or not plan.grouped:
+            training.need_rows()
+        assert training.design is not None
+        folds = fold_moments(training.partitioned, training.design, plan.nfolds, plan.foldid)
+        path, fits = fit_paths_from(folds, settings)
+        scores = [fold.mean_squared_error(fit.path, path.lambdas) for fold, fit in zip(folds, fits, strict=True)]
+        self._average(scores, [[fold.weight] for fold in folds], plan.measure)
+        return path, fits, plan.measure, True
+
+    def _average(self, scores: Sequence[Floats], weights: Sequence[Any], measure: str) -> None:
         score, weight = np.vstack(scores), np.concatenate(weights)
         known = ~np.isnan(score).any(axis=1)
         score, weight = score[known], weight[known]
         if len(score) < 2:
             raise DataError(
-                f"fewer than two folds can be scored by {self.name}; use fewer folds or another type_measure"
+                f"fewer than two folds can be scored by {measure!r}; use fewer folds or another type_measure"
             )
         with np.errstate(all="ignore"):
             self.cvm = weight @ score / weight.sum()
             self.cvsd = np.sqrt(weight @ (score - self.cvm) ** 2 / weight.sum() / (len(score) - 1))
         self.cvup, self.cvlo, self.fit_preval = self.cvm + self.cvsd, self.cvm - self.cvsd, None
-        if self._plan.keep:
-            in_order = np.vstack(predictions)[np.argsort(np.concatenate(folds))]
-            self.fit_preval = pd.DataFrame(in_order, index=self._training.labels, columns=self.nzero.index)
 
     def _choose(self, loss: Floats) -> None:
         # Lambdas that tie but for rounding count as tied, and the largest wins.

@@ -14,12 +14,15 @@ from pyreg.design.coding import Design, build_design
 from pyreg.design.frame import Frame, argument_value, build_frame
 from pyreg.design.inputs import Inputs, gather
 from pyreg.design.new_rows import frame_for
+from pyreg.design.partitioned.table import needs_memory
 from pyreg.design.sources import FrameSource, Outcome
 from pyreg.design.tables import row_labels
 from pyreg.formula.convert import as_factor, as_numbers, is_missing, length, take, to_value
 from pyreg.formula.terms import Formula
 from pyreg.formula.values import Factor, Matrix, Text, Value
-from pyreg.numerics.penalised import Sample
+from pyreg.numerics.penalised import Path, Sample, Settings
+from pyreg.numerics.penalised_folds import fit_paths, fit_paths_from
+from pyreg.selection.glmnet_partitioned import fold_moments
 
 _FEW_IN_A_CLASS = 8
 
@@ -47,6 +50,21 @@ class Training:
     frame: Frame | None = None
     design: Design | None = None
     response_name: Any = None
+    # For a Dask frame: all of it, while the fields above hold only a small sample.
+    partitioned: Any = None
+
+    @property
+    def rows(self) -> int:
+        return len(self.x) if self.partitioned is None else self.partitioned.rows
+
+    def fit_path(self, settings: Settings) -> Path:
+        if self.partitioned is None or self.design is None:
+            return fit_paths(self.sample, settings)[0]
+        return fit_paths_from(fold_moments(self.partitioned, self.design, 1), settings)[0]
+
+    def need_rows(self) -> None:
+        if self.partitioned is not None:
+            needs_memory()
 
     @property
     def sample(self) -> Sample:
@@ -102,11 +120,13 @@ class Training:
 
     def rows_at(self, positions: Integers) -> Any:
         """Some of the rows, as `new_rows` and `observed` take them."""
+        self.need_rows()
         return self.take(positions) if self.frame is None else self.frame.inputs_at(positions)
 
     def observed(self, new: Any) -> tuple[Value, pd.Index]:
         """The response in `new`, or in these rows if that is None, and the rows' labels."""
         if new is None or isinstance(new, Training):
+            self.need_rows()
             return (new or self).response, (new or self).labels
         if self.frame is not None and self.design is not None:
             frame = frame_for(new, self.frame, self.design, with_response=True)
@@ -121,6 +141,7 @@ class Training:
     def new_rows(self, new: Any, newoffset: Any) -> NewRows:
         """`new` is a table for a formula, and otherwise a matrix with the fitted columns."""
         if isinstance(new, Training):
+            new.need_rows()
             return NewRows(new.x, new.offset, new.labels)
         if self.frame is not None and self.design is not None:
             if newoffset is not None:
@@ -173,12 +194,19 @@ def read_training(x: Any, y: Any, data: Any, family: str, weights: Any, offset: 
 
 
 def _from_inputs(inputs: Inputs, family: str) -> Training:
-    frame = build_frame(inputs)
-    design = build_design(frame)
+    whole = build_frame(inputs)
+    frame, design = whole.sample, build_design(whole)
+    if whole.partitioned:
+        frame.ranges = whole.ranges
+        if family != "gaussian":
+            needs_memory()
     if not (names := design.names[design.intercept :]):
         raise DataError("the formula has no predictors to penalise")
     x = _encoded(frame, design)
-    return Training(family, x, names, frame.labels, frame.response, frame.weights, frame.offset, True, frame, design)
+    training = Training(
+        family, x, names, frame.labels, frame.response, frame.weights, frame.offset, True, frame, design
+    )
+    return replace(training, partitioned=whole) if whole.partitioned else training
 
 
 def _encoded(frame: Frame, design: Design) -> Floats:

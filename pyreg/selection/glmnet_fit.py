@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,12 +16,13 @@ from pyreg.base.arguments import match_option
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, ConvergenceWarning, SeparationWarning, UnsupportedError, warn
 from pyreg.design.new_rows import in_levels
-from pyreg.formula.convert import as_numbers
+from pyreg.design.partitioned.frame import outline
+from pyreg.design.partitioned.table import PartitionedTable
+from pyreg.formula.convert import as_numbers, is_dask
 from pyreg.formula.values import Matrix
 from pyreg.models.call import Call
 from pyreg.models.model import Model
 from pyreg.numerics.penalised import Path, Settings
-from pyreg.numerics.penalised_folds import fit_paths
 from pyreg.plots.paths import plot_paths
 from pyreg.report.coefficients import anova_cells
 from pyreg.report.layout import Cells, label_texts, matrix_lines
@@ -84,7 +87,7 @@ class PenalisedModel(Model):
 
     def __init__(self, training: Training, options: Options, call: Call) -> None:
         self._training, self._options, self.call = training, options, call
-        self.family, self.nobs, self.classnames = training.family, len(training.x), training.classes
+        self.family, self.nobs, self.classnames = training.family, training.rows, training.classes
         self.classes = (
             None
             if isinstance(training.response, Matrix) and training.response.values.shape[1] > 1
@@ -123,7 +126,7 @@ class Glmnet(PenalisedModel):
         self.npasses, self.offset = path.passes, training.offset is not None
         self.lambda_, self.dev_ratio = path.lambdas.copy(), path.dev_ratio.copy()
         self.df = np.count_nonzero(path.slopes, axis=1)
-        self.nulldev = path.null_deviance * float(training.sample.weights.sum())
+        self.nulldev = path.null_deviance * path.weight
         self.dim = (len(training.names), len(path.lambdas))
         if not path.converged:
             warn(
@@ -142,7 +145,7 @@ class Glmnet(PenalisedModel):
     def of(cls, training: Training, options: Options, call: Call) -> Glmnet:
         """Fit the path."""
         settings = options.settings(training.names)
-        return cls(training, options, settings, fit_paths(training.sample, settings)[0], call)
+        return cls(training, options, settings, training.fit_path(settings), call)
 
     def refit_rows(self, positions: Integers) -> Glmnet:
         self._scored()
@@ -202,8 +205,11 @@ class Glmnet(PenalisedModel):
             raise ArgumentError("give the rows to predict for, as newx= or as newdata=")
         if kind == "class" and self.classnames is None:
             raise ArgumentError('type="class" needs family="binomial"')
+        new = newdata if newx is None else newx
+        if is_dask(new) and not exact:
+            return self._predict_lazily(new, s=s, type=kind, newoffset=newoffset)
         lambdas, labels = self._lambdas(s)
-        rows = self._training.new_rows(newdata if newx is None else newx, newoffset)
+        rows = self._training.new_rows(new, newoffset)
         eta = _linear_predictor(self._path_for(lambdas, exact, x, y), rows, lambdas)
         if kind == "class":
             codes = np.where(np.isnan(eta), -1, eta > 0)
@@ -214,6 +220,14 @@ class Glmnet(PenalisedModel):
         if len(labels) == 1:
             return pd.Series(values[:, 0], index=rows.labels, name=labels[0], copy=False)
         return pd.DataFrame(values, index=rows.labels, columns=labels, copy=False)
+
+    def _predict_lazily(self, new: Any, **options: Any) -> Any:
+        frame, light = self._training.frame, copy.copy(self)
+        light._training = replace(self._training, partitioned=None, frame=frame and outline(frame))
+        table = PartitionedTable(new)
+        partitions = table.only(table.names if frame is None else frame.predictor_names)
+        predict = partial(light.predict, **options)
+        return partitions.lazily(predict, predict(partitions.empty))
 
     def _lambdas(self, s: Any) -> tuple[Floats, list[str]]:
         if s is None:
@@ -234,7 +248,7 @@ class Glmnet(PenalisedModel):
         if not exact:
             return self._path
         settings = replace(self._settings, lambdas=np.unique(lambdas)[::-1])
-        return Glmnet(training, self._options, settings, fit_paths(training.sample, settings)[0], self.call)._path
+        return Glmnet(training, self._options, settings, training.fit_path(settings), self.call)._path
 
     def deviance(self) -> Floats:
         """The deviance at each lambda."""

@@ -8,7 +8,9 @@ import numpy as np
 from pyreg.base.arguments import check_count, match_option, quoted
 from pyreg.base.arrays import Integers
 from pyreg.base.errors import ArgumentError
+from pyreg.design.frame import evaluate_on_rows
 from pyreg.formula.convert import as_factor, to_value
+from pyreg.formula.parse import parse
 from pyreg.formula.terms import Formula, as_formula
 from pyreg.models.call import Call, record_call
 from pyreg.selection.glmnet_cv import MEASURES, CvGlmnet, Plan
@@ -130,10 +132,16 @@ def _measure(name: str, family: str) -> str:
     return next(iter(MEASURES[family])) if measure == "default" else measure
 
 
-def _fold_labels(foldid: Any, training: Training) -> Integers | None:
+def _fold_labels(foldid: Any, training: Training) -> Integers | str | None:
     """One code for each row in use. With a formula, `foldid` may also cover the incomplete rows that were dropped."""
     if foldid is None:
         return None
+    if training.partitioned is not None:
+        if not isinstance(foldid, str):
+            raise ArgumentError('with a Dask frame, give foldid= as the name of a column, such as foldid="fold"')
+        return foldid
+    if isinstance(foldid, str) and training.frame is not None:
+        foldid = evaluate_on_rows(training.frame, parse(foldid), "foldid=")
     codes, frame = np.array(as_factor(to_value(foldid, "foldid")).codes), training.frame
     if frame is not None and frame.positions is not None and len(codes) == frame.data_rows:
         codes = codes[frame.positions]

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.arrays import Floats, Integers
-from pyreg.base.errors import ArgumentError, DataError, UnsupportedError
+from pyreg.base.errors import ArgumentError, DataError
 from pyreg.formula.convert import as_factor, is_dask, is_missing
 from pyreg.formula.values import Factor
 from pyreg.models.knn import Neighbours
 from pyreg.models.model import Model
 from pyreg.report.layout import Cells, frame_cells, wrap_text
 from pyreg.report.tables import PrintedFrame
+from pyreg.selection.metrics_partitioned import add_shares, partition_shares, training_baseline
 from pyreg.selection.metrics_rows import (
     check_model,
     column_on_rows,
@@ -24,7 +25,7 @@ from pyreg.selection.metrics_rows import (
     shown_levels,
     table_of,
 )
-from pyreg.selection.metrics_sums import all_scores, baseline_of, outcomes_of
+from pyreg.selection.metrics_sums import all_scores, baseline_of, outcomes_of, scores_from
 from pyreg.selection.vectors import level_code
 
 __all__ = ["metrics"]
@@ -49,20 +50,23 @@ def metrics(fit: Model, newdata: Any = None, by: Any = None, *, event: Any = Non
     >>> scores.n.tolist(), scores.RMSE.round(2).tolist()
     ([19, 13], [2.67, 3.32])
     """
-    check_model("metrics", fit)
-    if is_dask(newdata):
-        raise UnsupportedError("metrics() needs newdata in memory; call its .compute(), or that of a sample")
-    code = event_code(fit, event)
-    own = fit.observed()
-    response = own if newdata is None else fit.observed(newdata)
-    training, observed = outcomes_of(own), outcomes_of(response)
-    group, labels = _groups(by, fit, response.index, newdata)
-    scores = all_scores(observed, _expected(fit, newdata), baseline_of(training, fit.classes), group, len(labels), code)
+    lazy_fit = getattr(frame_of(fit), "partitioned", False) if isinstance(fit, Model) else False
+    code = event_code(fit if lazy_fit else check_model("metrics", fit), event)
+    own = None if lazy_fit else fit.observed()
+    baseline = training_baseline(fit) if own is None else baseline_of(outcomes_of(own), fit.classes)
+    if is_dask(newdata) or (lazy_fit and newdata is None):
+        shares = partition_shares(fit, newdata, by, baseline)
+        keys, rows = pd.concat([share.keys for share in shares]), sum(share.rows for share in shares)
+        group, labels = _groups(by, fit, keys.index, keys)
+        sums, areas = add_shares(shares, group, len(labels))
+        scores = scores_from(sums, code, areas)
+    else:
+        response = own if own is not None and newdata is None else fit.observed(newdata)
+        (group, labels), rows = _groups(by, fit, response.index, newdata), len(response)
+        scores = all_scores(outcomes_of(response), _expected(fit, newdata), baseline, group, len(labels), code)
     if not (scored := int(scores["n"].sum())):
-        raise DataError(
-            "there is nothing to score: " + ("every row has a missing value" if len(observed) else "no rows")
-        )
-    omitted = len(observed) - scored + (getattr(frame_of(fit), "omitted", 0) if newdata is None else 0)
+        raise DataError("there is nothing to score: " + ("every row has a missing value" if rows else "no rows"))
+    omitted = rows - scored + (getattr(frame_of(fit), "omitted", 0) if newdata is None else 0)
     notes = [f"Scored on {'the training rows' if newdata is None else 'new rows'}.", *scoring_notes([fit], code)]
     return Metrics.of(scores, labels, notes, omitted, None if code is None or not fit.classes else fit.classes[code])
 

@@ -43,7 +43,7 @@ def function_of(fit: Model) -> str:
 
 def is_weighted(fit: Model) -> bool:
     frame = frame_of(fit)
-    return getattr(fit, "_training").weights is not None if frame is None else WEIGHTS in frame.values  # noqa: B009
+    return getattr(fit, "_training").weights is not None if frame is None else WEIGHTS in frame.sample.values  # noqa: B009
 
 
 def column_on_rows(name: str, column: Any, fit: Model, labels: pd.Index, newdata: Any = None) -> Value:

@@ -10,6 +10,8 @@ import pandas as pd
 from pyreg.base.arguments import check_count, quoted
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, DataWarning, warn
+from pyreg.design.partitioned.table import needs_memory
+from pyreg.formula.convert import is_dask
 from pyreg.numerics import random_variates as methods
 from pyreg.numerics.random_indices import sample_positions
 from pyreg.numerics.random_stream import STREAM
@@ -269,8 +271,10 @@ def partition(data: Any, ratio: Any = (0.7, 0.3), set_seed: int | None = None) -
     shares = _checked("ratio", ratio, (lambda v: (v > 0) & (v < 1), "between 0 and 1, such as [0.8, 0.2]"))
     if shares.sum() > 1 + 1e-12:
         raise ArgumentError(f"ratio sums to {shares.sum():g}, but should sum to at most 1")
-    if len(getattr(data, "shape", ())) not in (1, 2) or not isinstance(data.shape[0], int):
-        raise ArgumentError(f"data should be a data frame or a matrix held in memory, not {type(data).__name__}")
+    if is_dask(data):
+        needs_memory()
+    if len(getattr(data, "shape", ())) not in (1, 2):
+        raise ArgumentError(f"data should be a data frame or a matrix, not {type(data).__name__}")
     if set_seed is not None:
         _set_seed(set_seed)
     left, groups = np.arange(data.shape[0]), []

@@ -1,5 +1,6 @@
 """A model frame whose rows stay in their partitions. One pass, the census, counts them and finds their levels."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,7 +14,7 @@ from pyreg.design.coding import Design
 from pyreg.design.frame import Frame, complete_rows, evaluate_frame, keep_levels, labels_in_use
 from pyreg.design.inputs import Inputs, is_code
 from pyreg.design.new_rows import frame_for, in_levels
-from pyreg.design.partitioned.learning import learn_from_partitions
+from pyreg.design.partitioned.learning import check_rowwise, learn_from_partitions
 from pyreg.design.partitioned.table import PartitionedTable, Partitions, needs_memory
 from pyreg.design.tables import PandasTable, Table
 from pyreg.formula.collation import sort_texts
@@ -33,6 +34,7 @@ class PartitionedFrame(Frame):
     def __init__(self, inputs: Inputs, terms: Terms, learned: dict[str, Any], parts: Partitions, load: Loader) -> None:
         self.inputs, self.terms, self.learned, self.partitions, self.load = inputs, terms, learned, parts, load
         self.rows = self.data_rows = self.omitted = 0
+        self.partition_rows: list[int] = []
         self._sample: Frame | None = None
 
     partitioned = True
@@ -47,6 +49,14 @@ class PartitionedFrame(Frame):
 
     def inputs_at(self, rows: Any) -> Inputs:
         needs_memory()
+
+    def reading(self, node: Node) -> "PartitionedFrame":
+        """The same frame, whose partitions also have the columns that `node` needs."""
+        wider, table = copy.copy(self), self.inputs.table
+        assert isinstance(table, PartitionedTable)
+        check_rowwise(node, self.inputs, table)
+        wider.partitions = table.only([*map(str, self.partitions.empty.columns), *variable_names(node)])
+        return wider
 
     def has_rows_of(self, other: Frame) -> bool:
         return self.rows == other.rows and self.omitted == other.omitted
@@ -85,6 +95,7 @@ def build_partitioned_frame(inputs: Inputs, terms: Terms) -> PartitionedFrame:
     factors = {label: _merge_levels([census.factors[label] for census in filled], label) for label in filled[0].factors}
     frame = PartitionedFrame(inputs, terms, learned, partitions, partial(_load_in_levels, load, factors))
     frame.rows, frame.data_rows, frame.omitted = np.sum([(c.rows, c.data_rows, c.omitted) for c in counts], 0).tolist()
+    frame.partition_rows = [census.rows for census in counts]
     frame.ranges = {
         name: (min(census.ranges[name][0] for census in filled), max(census.ranges[name][1] for census in filled))
         for name in filled[0].ranges
@@ -158,5 +169,5 @@ def outline(frame: Frame) -> Frame:
     inputs = replace(frame.inputs, table=table and Table({}, list(table.keys), 0), subset=None, weights=None)
     values = {label: take(value, np.arange(0)) for label, value in frame.sample.values.items()}
     light = Frame(inputs, frame.terms, values, 0, frame.data_rows, frame.learned)
-    light.ranges = {}
+    light.ranges, light.offset = {}, None
     return light

@@ -37,11 +37,11 @@ def learn_from_partitions(inputs: Inputs, table: PartitionedTable, nodes: list[N
     env = _PartitionedEnvironment(local, table)
     for node in nodes:
         inputs.evaluate(node, env)
-        _check_rowwise(node, inputs, table)
+        check_rowwise(node, inputs, table)
     return env.learned
 
 
-def _check_rowwise(node: Node, inputs: Inputs, table: PartitionedTable) -> None:
+def check_rowwise(node: Node, inputs: Inputs, table: PartitionedTable) -> None:
     if not is_rowwise(node, table.keys) or set(function_names(node)) & set(inputs.functions):
         raise UnsupportedError(
             f"on a Dask frame each row of {deparse(node)} must follow from that row's columns by R's own functions; "

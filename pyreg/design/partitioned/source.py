@@ -1,6 +1,6 @@
 """The source of blocks for a partitioned frame: each partition becomes an in-memory source where it lies."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, Self, TypeVar
 
@@ -9,11 +9,10 @@ import pandas as pd
 
 from pyreg.base.arrays import Floats, Integers
 from pyreg.design.coding import Design
-from pyreg.design.frame import Frame
 from pyreg.design.partitioned.frame import PartitionedFrame
 from pyreg.design.partitioned.quantiles import exact_quantiles
 from pyreg.design.partitioned.table import needs_memory
-from pyreg.design.sources import FrameSource, Outcome, OutcomeReader
+from pyreg.design.sources import FrameSource, OutcomeReader
 from pyreg.numerics.blocks import Block, add_results
 
 T = TypeVar("T")
@@ -35,16 +34,15 @@ class PartitionedSource(FrameSource):
         self.open: Opener = partial(_open, frame.load, design, read, shift)
 
     def map(self, function: Callable[[Block], T]) -> Iterator[T]:
-        listed = self.frame.partitions.map(partial(_using, self.open, partial(_list_blocks, function)))
-        return (result for results in listed if results is not None for result in results)
+        return (result for results in self.map_parts(partial(_list_blocks, function)) for result in results)
 
     def total(self, function: Callable[[Block], T], merge: Callable[[T, T], T] = add_results) -> T:
         on_source = partial(FrameSource.total, function=function, merge=merge)
         return self.frame.partitions.total(partial(_using, self.open, on_source), merge)
 
-    def outcome_facts(self, describe: Callable[[Frame, Outcome], frozenset[str]]) -> frozenset[str]:
-        on_source = partial(FrameSource.outcome_facts, describe=describe)
-        return self.frame.partitions.total(partial(_using, self.open, on_source), frozenset.union)
+    def map_parts(self, function: Callable[..., T], each: Sequence[Any] | None = None) -> list[T]:
+        results = self.frame.partitions.map(partial(_using, self.open, function), each)
+        return [result for result in results if result is not None]
 
     def has_unequal_weights(self) -> bool:
         if self.outcome.weights is None or self.local.has_unequal_weights():
@@ -89,11 +87,9 @@ class PartitionedSource(FrameSource):
         return self.frame.partitions.lazily(partial(_rows_of, self.open, function, empty, pads), empty)
 
     def quantiles(self, function: Callable[[Block], Floats], probabilities: Iterable[float]) -> list[float]:
-        def run(report: Callable[[Floats], Any]) -> list[Any]:
-            reports = self.frame.partitions.map(partial(_using, self.open, partial(_report_on, report, function)))
-            return [found for found in reports if found is not None]
-
-        return exact_quantiles(run, list(probabilities))
+        return exact_quantiles(
+            lambda report: self.map_parts(partial(_report_on, report, function)), list(probabilities)
+        )
 
     def collect(self, function: Callable[[Block], Floats]) -> Floats:
         needs_memory()
@@ -110,9 +106,9 @@ def _open(load: Any, design: Design, read: OutcomeReader, shift: Floats, rows: p
     return None if frame is None else FrameSource(frame, design, read(frame), shift)
 
 
-def _using(open_source: Opener, function: Callable[[FrameSource], T], partition: pd.DataFrame) -> T | None:
+def _using(open_source: Opener, function: Callable[..., T], partition: pd.DataFrame, *more: Any) -> T | None:
     source = open_source(partition)
-    return None if source is None else function(source)
+    return None if source is None else function(source, *more)
 
 
 def _list_blocks(function: Callable[[Block], T], source: FrameSource) -> list[T]:

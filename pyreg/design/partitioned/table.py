@@ -1,7 +1,7 @@
 """A Dask frame as a table, and running a function on each of its partitions."""
 
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, partial
 from typing import Any, NoReturn, TypeVar
 
 import pandas as pd
@@ -44,20 +44,33 @@ class Partitions:
     """Each of `map` and `total` is one pass. `function` gets a pandas frame, and must be picklable."""
 
     def __init__(self, frame: Any) -> None:
-        self.frame, self.count = frame, int(frame.npartitions)
+        self.frame = frame
+
+    @cached_property
+    def pieces(self) -> list[Any]:
+        """Fixed once, as Dask may join small partitions when it optimises."""
+        return self.frame.to_delayed()
+
+    @property
+    def count(self) -> int:
+        return len(self.pieces)
 
     @property
     def empty(self) -> pd.DataFrame:
         return self.frame._meta
 
-    def _tasks(self, function: Callable[[pd.DataFrame], Any]) -> list[Any]:
+    def _tasks(self, function: Callable[..., Any], each: Sequence[Any] | None = None) -> list[Any]:
         from dask import delayed
 
-        task = delayed(partial(_on_one_thread, function), name=_fresh_name(), traverse=False)
-        return [task(partition) for partition in self.frame.to_delayed()]
+        functions = [function] * self.count if each is None else [partial(_with_last, function, item) for item in each]
+        return [
+            delayed(partial(_on_one_thread, own), name=_fresh_name(), traverse=False)(partition)
+            for own, partition in zip(functions, self.pieces, strict=True)
+        ]
 
-    def map(self, function: Callable[[pd.DataFrame], T]) -> list[T]:
-        return list(_compute(*self._tasks(function)))
+    def map(self, function: Callable[..., T], each: Sequence[Any] | None = None) -> list[T]:
+        """With `each`, the function also gets that partition's item of it."""
+        return list(_compute(*self._tasks(function, each)))
 
     def total(self, function: Callable[[pd.DataFrame], T | None], merge: Callable[[T, T], T]) -> Any:
         """The results merged on the workers, in a fixed tree; None stands for a partition with no rows."""
@@ -70,7 +83,7 @@ class Partitions:
 
     def first(self, rows: int) -> pd.DataFrame:
         """The head of the first partition that has rows."""
-        for partition in self.frame.to_delayed():
+        for partition in self.pieces:
             head = _compute(partition.head(rows))[0]
             if len(head):
                 return head
@@ -85,6 +98,10 @@ def _fresh_name() -> str:
     from uuid import uuid4
 
     return f"pyreg-{uuid4().hex}"
+
+
+def _with_last(function: Callable[..., T], last: Any, partition: pd.DataFrame) -> T:
+    return function(partition, last)
 
 
 def _on_one_thread(function: Callable[[pd.DataFrame], T], partition: pd.DataFrame) -> T:

@@ -199,7 +199,9 @@ def _spline(inner: Floats, ends: Floats, degree: int, coefficients: Floats) -> C
     from scipy.interpolate import BSpline
 
     knots = np.sort(np.concatenate([ends.repeat(degree + 1), inner]))
-    return BSpline.construct_fast(knots, np.ascontiguousarray(coefficients), degree)
+    return BSpline.construct_fast(
+        np.array(knots), np.array(coefficients, order="C"), degree
+    )  # it refuses read-only arrays
 
 
 @builtin("bs")
