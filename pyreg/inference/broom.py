@@ -13,6 +13,7 @@ from pyreg.base.errors import UnsupportedError
 from pyreg.inference.broom_rows import augment_model
 from pyreg.inference.coefficient_tests import Estimates
 from pyreg.inference.requirements import need_fit
+from pyreg.inference.variance_fit import VarianceFit
 from pyreg.models.fit import Fit
 from pyreg.models.glm import GlmFit
 from pyreg.models.lm import LinearFit
@@ -48,7 +49,9 @@ def tidy(x: Any, *args: Any, **options: Any) -> pd.DataFrame:
     >>> tidy(glm("am ~ wt", binomial, data("mtcars")), exponentiate=True).round(3).iloc[1].to_dict()
     {'term': 'wt', 'estimate': 0.018, 'std.error': 1.436, 'statistic': -2.801, 'p.value': 0.005}
     """
-    general = tidy_anova if isinstance(x, AnovaTable) else tidy_fit
+    general: Callable[..., pd.DataFrame] = tidy_fit
+    if isinstance(x, AnovaTable | VarianceFit):
+        general = tidy_anova
     return _own_or("tidy", x, general)(x, *args, **options)
 
 
@@ -97,8 +100,9 @@ def tidy_fit(x: Any, conf_int: bool = False, conf_level: float = 0.95, exponenti
     return estimates.tidy(limits, exponentiate)
 
 
-def tidy_anova(x: AnovaTable) -> pd.DataFrame:
-    """`tidy` of an anova table. Where its rows are models, their formulas are the terms."""
+def tidy_anova(x: AnovaTable | VarianceFit) -> pd.DataFrame:
+    """`tidy` of an anova table, or of that of `aov`. Where its rows are models, their formulas are the terms."""
+    x = x.summary() if isinstance(x, VarianceFit) else x
     renamed = {theirs: ours for ours, spellings in _ANOVA_COLUMNS.items() for theirs in spellings}
     models = re.findall(r"^Model +\d+: (.*(?:\n +\S.*)*)", "\n".join(x.heading), flags=re.M)
     terms = [" ".join(model.split()) for model in models] if len(models) == len(x) else label_texts(x.index)
@@ -109,6 +113,9 @@ def tidy_anova(x: AnovaTable) -> pd.DataFrame:
 def glance_fit(x: Any) -> pd.DataFrame:
     """`glance` from the Fit protocol alone."""
     fit, row = need_fit(x, "glance"), {}
+    if isinstance(fit, VarianceFit):
+        last = {"deviance": fit.deviance, "nobs": fit.nobs(), "r.squared": LinearSummary(fit).r_squared}
+        return one_row(likelihood_measures(fit) | last)
     if isinstance(fit, LinearFit):
         summary, model_df = LinearSummary(fit), fit.rank - fit.design.intercept
         test = summary.fstatistic

@@ -17,6 +17,7 @@ from pyreg.inference.sandwich import chosen_covariance
 from pyreg.models.fit import Fit
 from pyreg.models.glm import GlmFit
 from pyreg.models.lm import LinearFit
+from pyreg.models.lm_summary import LinearSummary
 from pyreg.models.prediction import wald_quantile
 from pyreg.models.summary import wald_table
 from pyreg.models.tidy_columns import tidy_frame
@@ -153,7 +154,8 @@ class ShortSummary(PartedReport):
     """The result of `sumary`. It has the fields of the full summary, such as `coefficients`."""
 
     def __init__(self, fit: LinearFit | GlmFit) -> None:
-        self._fit, self._summary = fit, fit.summary()
+        self._fit = fit
+        self._summary = LinearSummary(fit) if isinstance(fit, LinearFit) else fit.summary()
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):

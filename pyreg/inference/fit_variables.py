@@ -62,4 +62,5 @@ def time_order(frame: Frame, order_by: Any, data: Any = None) -> Integers | slic
     values = variables_on_rows(frame, order_by, "order_by", data)
     if len(values) > 1:
         raise ArgumentError(f"order_by= should be one variable, not {len(values)}")
-    return np.argsort(getattr(values[0], "codes", values[0]), kind="stable")
+    key: Any = getattr(values[0], "codes", values[0])
+    return np.argsort(key, kind="stable")

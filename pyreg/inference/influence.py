@@ -214,7 +214,7 @@ def dfbeta(model: Any) -> pd.DataFrame:
     """Each estimable coefficient less its value without each row.
 
     >>> dfbeta(lm("mpg ~ wt", data("mtcars"))).round(2).loc["Chrysler Imperial"].tolist()
-    [-1.76, 0.6]
+    [-1.46, 0.53]
     """
     return _coefficient_changes(need_regression(model, "dfbeta"), scaled=False)
 

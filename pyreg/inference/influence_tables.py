@@ -1,5 +1,6 @@
 """Influence measures gathered together, and the test for outliers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from math import inf, sqrt
@@ -41,17 +42,28 @@ __all__ = ["influence", "influence_measures", "lm_influence", "outlierTest"]
 class Influence(Report):
     """`hat`, `coefficients` (as `dfbeta`), `sigma` without each row, and `wt_res`, or `dev_res` and `pear_res`."""
 
-    def __init__(self, fit: Regression, do_coef: bool, residuals: dict[str, Any]) -> None:
-        self.hat = hatvalues(fit)
-        self.coefficients = dfbeta(fit) if do_coef else None
-        self.sigma = measure_rows(fit, Deletion.sigma, excluded=fit.sigma())
-        vars(self).update({name: measure_rows(fit, measure) for name, measure in residuals.items()})
+    def __init__(self, fit: Regression, do_coef: bool, residuals: dict[str, Callable[..., Floats]]) -> None:
+        self._fields: dict[str, Callable[[], Any]] = {"hat": partial(hatvalues, fit)}
+        if do_coef:
+            self._fields["coefficients"] = partial(dfbeta, fit)
+        self._fields["sigma"] = partial(measure_rows, fit, Deletion.sigma, excluded=fit.sigma())
+        self._fields |= {name: partial(measure_rows, fit, measure) for name, measure in residuals.items()}
+
+    def __getattr__(self, name: str) -> Any:
+        """A field is a pass over the rows, so it is made only when asked for."""
+        if name.startswith("_") or name not in self._fields:
+            raise AttributeError(f"the influence measures have no field {name!r}")
+        vars(self)[name] = value = self._fields[name]()
+        return value
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self._fields]
 
     def __getitem__(self, name: str) -> Any:
         return getattr(self, name.replace(".", "_"))
 
     def lines(self) -> list[str]:
-        return list_lines({name.replace("_", "."): item for name, item in vars(self).items() if item is not None})
+        return list_lines({name.replace("_", "."): self[name] for name in self._fields})
 
 
 def lm_influence(model: Any, do_coef: bool = True) -> Influence:
@@ -149,7 +161,7 @@ def influence_measures(model: Any) -> InfluenceMeasures:
     """`dfbetas`, `dffits`, `covratio`, Cook's distance and leverage in one table; `summary` keeps the notable rows.
 
     >>> summary(influence_measures(lm("dist ~ speed", data("cars")))).index.tolist()
-    [1, 2, 23, 49]
+    [1, 2, 23, 49, 50]
     """
     return InfluenceMeasures(need_regression(model, "influence_measures", 2))
 

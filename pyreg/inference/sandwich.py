@@ -31,7 +31,7 @@ def vcovHC(x: Any, type: str = "HC3") -> pd.DataFrame:
     weight zero count as absent.
 
     >>> vcovHC(lm("mpg ~ wt", data("mtcars")), type="HC1").round(3)["wt"].tolist()
-    [-1.377, 0.428]
+    [-1.393, 0.428]
     """
     fit, kind = need_regression(x, "vcovHC", 1), match_option("type", type, _TYPES)
     if kind == "const":

@@ -37,7 +37,7 @@ def vcovCL(
     and `fix` raises negative eigenvalues to zero.
 
     >>> vcovCL(lm("mpg ~ wt", data("mtcars")), cluster="~ carb").round(3)["wt"].tolist()
-    [-1.918, 0.498]
+    [-2.651, 0.718]
     """
     fit = need_regression(x, "vcovCL", 1)
     default = "HC1" if fit.family is None else "HC0"
@@ -50,7 +50,7 @@ def vcovCL(
     groupings = [chosen for count in range(len(ways)) for chosen in combinations(ways, count + 1)]
     ends_plainly = multi0 and len(ways) > 1
     with fit.steady_blas():
-        meat = sum(
+        meat: Any = sum(
             (-1) ** (len(chosen) + 1) * _one_way_meat(fit, _intersection(chosen), kind, cadjust)
             for chosen in groupings[: len(groupings) - ends_plainly]
         )

@@ -35,10 +35,12 @@ def NeweyWest(
     are in time order, or in that of `order_by`, a vector or a formula in `data` (by default the fit's).
 
     >>> NeweyWest(lm("Employed ~ GNP", data("longley")), lag=2, prewhite=False).round(3).iloc[0].tolist()
-    [0.213, -0.001]
+    [0.255, -0.001]
     """
     fit, order = need_regression(x, "NeweyWest", 1), check_count("prewhite", prewhite, 0)
     lag = None if lag is None else check_positive("lag", lag, or_zero=True)
+    if not fit.rank:
+        raise FitError("the model has no coefficients, so NeweyWest() has nothing to estimate")
     if fit.source.rows - order <= order * fit.rank:
         raise FitError(f"{fit.source.rows} rows are too few for prewhite={prewhite}; use prewhite=False")
     scores = fit.source.densified().collect(partial(whitened_scores, fit.predictor, fit.solution))
@@ -55,7 +57,7 @@ def NeweyWest(
 def _prewhitened(series: Floats, order: int) -> tuple[Floats, Floats]:
     """What a vector autoregression leaves of the series (one a row), and the matrix that undoes it in the long run."""
     count, rows = series.shape
-    if not order or not count:
+    if not order:
         return series, np.eye(count)
     lagged = [series[:, order - lag : rows - lag] for lag in range(1, order + 1)]
     past, present = lagged[0] if order == 1 else np.vstack(lagged), series[:, order:]

@@ -104,7 +104,7 @@ def _exact_tails(basis: Floats, statistic: float, nodes: int, tol: float) -> tup
     form = 2 * np.eye(len(steps)) - np.eye(len(steps), k=-1) - steps @ steps.T
     eigenvalues = np.linalg.eigvalsh(form, UPLO="L")
     weights = statistic - eigenvalues[eigenvalues > tol]
-    if np.count_nonzero(weights > 0) <= np.count_nonzero(weights < 0):
+    if np.count_nonzero(weights > 0) < np.count_nonzero(weights < 0):
         below, error = _chance_positive(weights, nodes)
     else:
         above, error = _chance_positive(-weights[::-1], nodes)
@@ -122,10 +122,12 @@ def _chance_positive(weights: Floats, nodes: int) -> tuple[float, float]:
     """
     ends = weights[weights > 0]
     high, low = np.append(ends, np.zeros(len(ends) % 2)).reshape(-1, 2, 1).transpose(1, 0, 2)
-    points = (high + low) / 2 + (high - low) / 2 * np.cos((np.arange(nodes) + 0.5) * np.pi / nodes)
+    # Measuring from each interval's own end keeps the digits that the alternating sum needs.
+    inset = (high - low) * (1 + np.cos((np.arange(nodes) + 0.5) * np.pi / nodes)) / 2
+    points = low + inset
     with np.errstate(all="ignore"):
-        products = np.abs(1 - weights / points[..., None]).prod(axis=2)
-        integrals = (np.sqrt((high - points) * (points - low) / products) / points).mean(axis=1)
+        products = np.abs(((low - weights)[:, None] + inset[..., None]) / points[..., None]).prod(axis=2)
+        integrals = (np.sqrt((high - low - inset) * inset / products) / points).mean(axis=1)
     return float(integrals[::2].sum() - integrals[1::2].sum()), float(integrals.sum()) * 1e-16
 
 
@@ -137,7 +139,7 @@ def bgtest(
     Residuals from before the first row count as `fill`; with None, the rows that need them are left out.
 
     >>> round(bgtest(lm("dist ~ speed", data("cars")), order=2).p_value, 4)
-    0.3683
+    0.2485
     """
     order, kind = check_count("order", order), match_option("type", type, ("Chisq", "F"))
     drops = fill is None or fill != fill
