@@ -14,7 +14,7 @@ from pyreg.design.tables import as_table
 from pyreg.formula.convert import as_numbers
 from pyreg.formula.syntax import variable_names
 from pyreg.inference.influence import Deletion, is_padded, padding
-from pyreg.inference.requirements import need_fit
+from pyreg.inference.requirements import need_fit, need_rows
 from pyreg.models.fit import Fit
 from pyreg.models.regression import Regression
 from pyreg.numerics.blocks import Block
@@ -41,6 +41,8 @@ def augment_model(
         raise ArgumentError("type_predict= and type_residuals= apply to a glm")
     if newdata is not None and (data is not None or type_residuals is not None):
         raise ArgumentError("data= and type_residuals= are for the fitted rows, so they do not go with newdata=")
+    if newdata is None:
+        need_rows(fit)
     options: dict[str, Any] = {"se_fit": True} if se_fit else {}
     if match_option("interval", interval, ("none", "confidence", "prediction")) != "none":
         options |= {"interval": interval, "level": conf_level}

@@ -24,7 +24,7 @@ from pyreg.inference.influence import (
     measure_rows,
     rstudent,
 )
-from pyreg.inference.requirements import need_regression
+from pyreg.inference.requirements import need_regression, need_rows
 from pyreg.models.prediction import wald_quantile
 from pyreg.models.regression import Regression
 from pyreg.models.summary import wald_table
@@ -91,6 +91,7 @@ class InfluenceMeasures(Report):
     """`infmat` has the measures, and `is_inf` says which of them pass R's cutoffs."""
 
     def __init__(self, fit: Regression) -> None:
+        need_rows(fit)
         names = abbreviate(["1_" if name == "(Intercept)" else name for name in estimable_names(fit)])
         columns = [*(f"dfb.{name}" for name in names), "dffit", "cov.r", "cook.d", "hat"]
         measure = partial(_all_measures, transform=change_transform(fit, scaled=True))
@@ -211,6 +212,7 @@ def outlierTest(
     for name, value in (("cutoff", cutoff), ("n_max", n_max)):
         if not isinstance(value, Real) or not value > 0:
             raise ArgumentError(f"{name}={value!r} should be a positive number")
+    need_rows(fit)
     studentised = rstudent(fit)
     index, values = studentised.index if labels is None else pd.Index(np.ravel(labels)), studentised.to_numpy()
     if len(index) != len(values):

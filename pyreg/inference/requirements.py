@@ -3,6 +3,7 @@
 from typing import Any
 
 from pyreg.base.errors import FitError, UnsupportedError
+from pyreg.design.partitioned.table import PartitionedTable, needs_memory
 from pyreg.models.fit import Fit
 from pyreg.models.model import Model
 from pyreg.models.regression import Regression
@@ -25,6 +26,12 @@ def need_regression(model: Any, function: str, residual_df: int = 0) -> Regressi
             f"{model.df_residual}: it has {model.rank} coefficients for {model.nobs()} rows; drop terms or add rows"
         )
     return model
+
+
+def need_rows(fit: Fit) -> None:
+    """Refuse a fit whose rows are not in memory."""
+    if isinstance(fit.frame.inputs.table, PartitionedTable):
+        needs_memory()
 
 
 def _unsupported(thing: Any, function: str) -> UnsupportedError:

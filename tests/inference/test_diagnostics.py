@@ -199,3 +199,13 @@ def test_doubtful_results_warn(d, call, words):
 def test_refusals_say_why(d, call, words):
     with pytest.raises(r.PyregError, match=words):
         call(d, r.lm("y ~ x", d))
+
+
+def test_a_partitioned_fit_is_served_or_refused(d):
+    dask = pytest.importorskip("dask.dataframe")
+    whole, parted = r.lm("y ~ x + z", d), r.lm("y ~ x + z", dask.from_pandas(d, 3))
+    assert_allclose(r.vcovHC(parted), r.vcovHC(whole))
+    assert_allclose(r.cooks_distance(parted).compute(), r.cooks_distance(whole))
+    for function in (r.augment, r.outlierTest, r.influence_measures, lambda fit: r.vcovCL(fit, "~ firm")):
+        with pytest.raises(r.UnsupportedError, match="in memory"):
+            function(parted)
