@@ -13,10 +13,13 @@ from pyreg.base.errors import ComparisonWarning, DataError, warn
 from pyreg.formula.deparse import deparse_lines
 from pyreg.inference.criteria import why_not_comparable
 from pyreg.models.fit import Fit
+from pyreg.models.glm_submodels import GlmSubmodels
 from pyreg.models.regression import Predictor, Regression
+from pyreg.models.submodels import Columns, Score, Submodels
 from pyreg.numerics.blocks import Block, Source
 from pyreg.numerics.families import weighted_sum
 from pyreg.numerics.least_squares import least_squares
+from pyreg.numerics.threads import one_blas_thread
 
 _SPARE_ROWS = 200
 
@@ -52,6 +55,15 @@ def nested_test_columns(test: str, statistics: Floats, df: Floats, residual_df: 
     if test == "F":
         return dict(zip(("F", "Pr(>F)"), f_test(statistics, np.abs(df), 1, residual_df), strict=True))
     return {"Chisq": statistics, "Pr(>Chisq)": chisq_pvalues(statistics, df)}
+
+
+def scores_around(
+    submodels: Submodels, columns: Columns, drops: Sequence[Columns], adds: Sequence[Columns]
+) -> tuple[Score, list[Score]]:
+    """A glm's neighbours are fitted in full: what suffices for a search can move the last digit of a p-value."""
+    around = Submodels.around if isinstance(submodels, GlmSubmodels) else type(submodels).around
+    with one_blas_thread():
+        return around(submodels, columns, drops, adds)
 
 
 def rao_score(source: Source, smaller: Predictor, intercept: bool) -> float:

@@ -11,7 +11,7 @@ from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, ComparisonWarning, warn
 from pyreg.formula.terms import Terms
 from pyreg.inference.anova import score_for_adding, warn_of_f_test
-from pyreg.inference.anova_tests import chisq_pvalues, f_test, formula_text, warn_if_saturated
+from pyreg.inference.anova_tests import chisq_pvalues, f_test, formula_text, scores_around, warn_if_saturated
 from pyreg.inference.requirements import need_fit
 from pyreg.models.fit import Fit
 from pyreg.models.glm_submodels import GlmSubmodels
@@ -116,7 +116,8 @@ class _Changes:
     def table(self, spans: dict[str, Columns], adding: bool) -> AnovaTable:
         changed = list(spans.values())
         with one_blas_thread():
-            base, others = self.submodels.around(self.columns, [] if adding else changed, changed if adding else [])
+            drops, adds = ([], changed) if adding else (changed, [])
+            base, others = scores_around(self.submodels, self.columns, drops, adds)
             scores = [base, *(self._rescaled(base, others) if self.is_glm else others)]
             if self.is_glm:
                 shift = -2 * self.fit.logLik() + 2 * (self.fit.family.dispersion is None) - base.misfit
