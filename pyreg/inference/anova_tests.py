@@ -15,7 +15,7 @@ from pyreg.inference.criteria import why_not_comparable
 from pyreg.models.fit import Fit
 from pyreg.models.glm_submodels import GlmSubmodels
 from pyreg.models.regression import Predictor, Regression
-from pyreg.models.submodels import Columns, Score, Submodels
+from pyreg.models.submodels import Columns, Score, Submodels, without
 from pyreg.numerics.blocks import Block, Source
 from pyreg.numerics.families import weighted_sum
 from pyreg.numerics.least_squares import least_squares
@@ -60,10 +60,13 @@ def nested_test_columns(test: str, statistics: Floats, df: Floats, residual_df: 
 def scores_around(
     submodels: Submodels, columns: Columns, drops: Sequence[Columns], adds: Sequence[Columns]
 ) -> tuple[Score, list[Score]]:
-    """A glm's neighbours are fitted in full: what suffices for a search can move the last digit of a p-value."""
-    around = Submodels.around if isinstance(submodels, GlmSubmodels) else type(submodels).around
+    """A glm's neighbours get no misfit, but are fitted in full: a search's shortcut can move a p-value's last digit."""
     with one_blas_thread():
-        return around(submodels, columns, drops, adds)
+        if not isinstance(submodels, GlmSubmodels):
+            return submodels.around(columns, drops, adds)
+        changed = [without(columns, drop) for drop in drops] + [[*columns, *add] for add in adds]
+        found = (submodels.estimate(others)[1] for others in changed)
+        return submodels.score(columns), [Score(each.deviance, each.solution.rank, np.nan) for each in found]
 
 
 def rao_score(source: Source, smaller: Predictor, intercept: bool) -> float:
