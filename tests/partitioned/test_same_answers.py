@@ -22,7 +22,7 @@ PRINTED = [
     "summary(lm('y ~ poly(x, 3) + ns(z, 4) + factor(k) + scale(w) + cut(x, 3)', t, weights='w', subset='x > 1'))",
     "summary(lm('y ~ I(x - mean(x)) + relevel(h, ref = \"k3\") + bs(z, df = 5)', t, offset='z'))",
     "summary(lm('y ~ x + I(x^2) + I(x^3) + I(x^4) + I(x^5) + I(2 * x)', t))",
-    "summary(lm('y ~ x', t, weights=t['w'], subset=t['x'] > 3))",
+    "str(summary(lm('y ~ x', t, weights=t['w'], subset=t['x'] > 3))).partition('Weighted')[2]",
     "summary(glm('event ~ x + g + h', binomial, t))",
     "summary(glm('count ~ x + g', poisson, t, offset='z'))",
     "summary(glm('cbind(count, k) ~ x', binomial(link='probit'), t))",

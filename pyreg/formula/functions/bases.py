@@ -199,9 +199,9 @@ def _spline(inner: Floats, ends: Floats, degree: int, coefficients: Floats) -> C
     from scipy.interpolate import BSpline
 
     knots = np.sort(np.concatenate([ends.repeat(degree + 1), inner]))
-    return BSpline.construct_fast(
-        np.array(knots), np.array(coefficients, order="C"), degree
-    )  # it refuses read-only arrays
+    spline = BSpline.construct_fast(knots, np.ascontiguousarray(coefficients), degree)
+    # SciPy refuses the unaligned arrays that arrive from another process.
+    return lambda x, derivative=0: spline(np.require(x, requirements="A"), derivative)
 
 
 @builtin("bs")
