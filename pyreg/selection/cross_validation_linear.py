@@ -12,7 +12,7 @@ from pyreg.models.lm import LinearFit
 from pyreg.models.model import Model
 from pyreg.models.regression import Predictor
 from pyreg.numerics.blocks import Block
-from pyreg.selection.cv_glm import _has_closed_form
+from pyreg.selection.cv_glm import has_closed_form
 from pyreg.selection.folds import Folds
 from pyreg.selection.metrics_sums import rows_by_code
 
@@ -25,7 +25,7 @@ def linear_shortcut(fit: Model, folds: Folds) -> Floats | None:
     """Each row's prediction, with NaN in the folds that need a real refit; None if they all do."""
     if type(fit) is not LinearFit or fit.search is not None or not 0 < fit.rank == len(fit.estimates):
         return None
-    if fit.frame.inputs.contrasts or not _has_closed_form(fit):
+    if fit.frame.inputs.contrasts or not has_closed_form(fit):
         return None
     # Nor may a column come so near the others that a refit would alias it.
     clearance = np.min(np.abs(fit.solution.triangle.diagonal()) / fit.factor.column_norms())

@@ -15,6 +15,7 @@ from pyreg.base.progress import progress
 from pyreg.design.inputs import is_code
 from pyreg.formula.evaluate import is_rowwise
 from pyreg.models.call import Call, record_call
+from pyreg.models.lm import LinearFit
 from pyreg.models.regression import Regression
 from pyreg.numerics.random_indices import sample_positions
 from pyreg.report.base import Report
@@ -95,7 +96,7 @@ def _fold_count(n: int, K: Any) -> int:
 def _delta(fit: Regression, folds: Integers, one_by_one: bool, cost: Cost | None) -> Floats:
     """Equation 6.48 of Davison and Hinkley (1997)."""
     y, fitted = fit.source.outcome.y.astype(float), fit.source.collect(fit.predictor.mean)
-    updates = _one_row_updates(fit, y - fitted) if one_by_one and _has_closed_form(fit) else None
+    updates = _one_row_updates(fit, y - fitted) if one_by_one and has_closed_form(fit) else None
     if updates is None:
         refits = _refitted(fit, folds)
     elif cost is None:
@@ -124,9 +125,10 @@ def _refitted(fit: Regression, folds: Integers) -> Iterator[tuple[Integers, Floa
         yield np.flatnonzero(left_out), expected if expected.ndim == 1 else expected[:, 1]
 
 
-def _has_closed_form(fit: Regression) -> bool:
+def has_closed_form(fit: Regression) -> bool:
     """Whether a fit without one row is least squares on the same columns."""
-    if fit.family is not None and (fit.family.family, fit.family.link) != ("gaussian", "identity"):
+    is_gaussian = fit.family is not None and (fit.family.family, fit.family.link) == ("gaussian", "identity")
+    if not (is_gaussian or isinstance(fit, LinearFit)):
         return False
     terms, inputs = fit.terms, fit.frame.inputs
     for key in fit.frame.learned:

@@ -3,7 +3,7 @@ import importlib
 import numpy as np
 import pytest
 
-from pyreg import ArgumentError, DataError, DataWarning, UnsupportedError, cv_glm, data, glm, lm, set_seed
+from pyreg import ArgumentError, DataError, DataWarning, UnsupportedError, cv_glm, data, glm, lm, rlm, set_seed
 
 module = importlib.import_module("pyreg.selection.cv_glm")
 
@@ -21,11 +21,19 @@ module = importlib.import_module("pyreg.selection.cv_glm")
 def test_closed_form_is_used_just_where_it_equals_refitting(formula, closed, monkeypatch):
     cars = data("mtcars")
     fit = lm(formula, cars, weights="qsec")
-    assert module._has_closed_form(fit) == closed
-    monkeypatch.setattr(module, "_has_closed_form", lambda _: True)
+    assert module.has_closed_form(fit) == closed
+    monkeypatch.setattr(module, "has_closed_form", lambda _: True)
     quick = cv_glm(cars, fit).delta
-    monkeypatch.setattr(module, "_has_closed_form", lambda _: False)
+    monkeypatch.setattr(module, "has_closed_form", lambda _: False)
     assert np.allclose(quick, cv_glm(cars, fit).delta, rtol=1e-9) == closed
+
+
+@pytest.mark.filterwarnings("ignore:predict extrapolates")
+def test_a_robust_fit_is_refitted_without_each_row():
+    d = data("stackloss")
+    fit = rlm("stack.loss ~ .", d, maxit=100)
+    guesses = [rlm("stack.loss ~ .", d.drop(i), maxit=100).expected(d)[i - 1] for i in d.index]
+    assert cv_glm(d, fit).delta[0] == pytest.approx(np.mean((d["stack.loss"] - guesses) ** 2))
 
 
 def test_incomplete_rows_are_left_out_with_a_warning():
