@@ -19,6 +19,7 @@ from pyreg.frames.columns import (
     is_tabular,
     numbered_rows,
     r_class,
+    refuse_lazy,
     row_labels,
     variable_name,
 )
@@ -80,6 +81,8 @@ def rbind(*parts: Any, **rows: Any) -> pd.DataFrame:
     pieces = [(None, part) for part in parts if part is not None] + list(rows.items())
     if not pieces:
         raise ArgumentError("rbind needs at least one frame or vector")
+    for _, piece in pieces:
+        refuse_lazy(piece, "rbind")
     names = _bound_names([piece for _, piece in pieces])
     blocks: list[list[Any]] = []
     labels: list[Any] = []

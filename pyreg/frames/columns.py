@@ -10,13 +10,12 @@ import pandas as pd
 from pyreg.base.arguments import quoted
 from pyreg.base.caller import user_scope
 from pyreg.base.errors import DataError, UnsupportedError
-from pyreg.formula.convert import as_factor, to_value
+from pyreg.formula.convert import as_factor, is_dask, to_value
 from pyreg.formula.values import Factor
 
+BEFORE_PANDAS_3_1 = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
 # The options with which pandas reads decimals exactly; from 3.1 it always does, and deprecates being asked.
-EVERY_DIGIT: dict[str, Any] = (
-    {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
-)
+EVERY_DIGIT: dict[str, Any] = {"float_precision": "round_trip"} if BEFORE_PANDAS_3_1 else {}
 _R_CLASSES = {"f": "numeric", "i": "integer", "u": "integer", "b": "logical", "m": "difftime"}
 _KINDS_OF_OBJECTS = {"floating": "f", "mixed-integer-float": "f", "decimal": "f", "integer": "i", "boolean": "b"}
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
@@ -38,6 +37,8 @@ def row_labels(names: Iterable[object]) -> pd.Index:
 
 def assemble(names: Sequence[Any], columns: Iterable[Any], index: pd.Index) -> pd.DataFrame:
     """A frame that owns these arrays; names may repeat."""
+    if len(names) and all(type(name) is str for name in names) and len(set(names)) == len(names):
+        return pd.DataFrame(dict(zip(names, columns, strict=True)), index=index, copy=False)
     frame = pd.DataFrame(dict(enumerate(columns)), index=index, copy=False)
     frame.columns = pd.Index(names)
     return frame
@@ -88,12 +89,19 @@ def stored_column(values: np.ndarray, about: Mapping[str, Any]) -> Any:
     return values
 
 
+def refuse_lazy(x: Any, needer: str = "this") -> None:
+    """Computing a Dask frame or series unasked could fill the memory."""
+    if is_dask(x):
+        raise UnsupportedError(f"{needer} needs all the rows in memory, but got a Dask object; call .compute() first")
+
+
 def as_column(x: Any, name: str) -> Any:
     """A scalar or any vector as a NumPy or pandas array, which may share the caller's memory."""
     if isinstance(x, pd.Series | pd.Index):
         return x.to_numpy() if isinstance(x.dtype, np.dtype) else x.array
     if isinstance(x, pd.api.extensions.ExtensionArray):
         return x
+    refuse_lazy(x)
     if isinstance(x, range):
         return np.arange(x.start, x.stop, x.step)
     if isinstance(x, Mapping | set | frozenset) or callable(x):
@@ -124,6 +132,7 @@ def as_frame(x: Any, verb: str) -> pd.DataFrame:
     """A pandas frame as it is; a dict of columns, a matrix, or a Polars or Arrow table as a pandas frame."""
     if isinstance(x, pd.DataFrame):
         return x
+    refuse_lazy(x, verb)
     if isinstance(x, np.ndarray) and x.ndim == 2:
         return pd.DataFrame(x, index=numbered_rows(len(x)), columns=[f"V{j + 1}" for j in range(x.shape[1])])
     if is_foreign_frame(x):
@@ -145,6 +154,8 @@ def is_foreign_frame(x: Any) -> bool:
 
 def is_tabular(x: Any) -> bool:
     """Whether `x` has rows and columns."""
+    if is_dask(x):
+        return x.ndim == 2
     return isinstance(x, pd.DataFrame) or (isinstance(x, np.ndarray) and x.ndim == 2) or is_foreign_frame(x)
 
 

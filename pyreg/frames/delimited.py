@@ -3,6 +3,7 @@
 import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from numbers import Integral
 from typing import Any
 
@@ -12,7 +13,15 @@ import pandas as pd
 from pyreg.base.arguments import check_count, did_you_mean, match_option, quoted
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, warn
 from pyreg.frames import sniffing
-from pyreg.frames.cells import COLUMN_CLASSES, check_row_widths, declared_column, parse_columns, typed_column
+from pyreg.frames.cells import (
+    COLUMN_CLASSES,
+    Cells,
+    check_row_widths,
+    declared_column,
+    parse_columns,
+    split_columns,
+    typed_column,
+)
 from pyreg.frames.columns import as_categorical, assemble, numbered_rows, row_labels
 from pyreg.frames.naming import make_names
 from pyreg.frames.sniffing import WHITESPACE, Row, TextTable, is_number
@@ -66,8 +75,9 @@ def read_table(
     as_text = _textual_columns(layout, missing) | {i for i, kind in enumerate(classes) if kind}
     as_text |= {0} if layout.has_row_names else set()
     limit = None if nrows == -1 else check_count("nrows", nrows)
-    columns = dict(enumerate(parse_columns(layout.body, layout.width, as_text, dec, missing, limit)))
-    count = len(columns[0])
+    split = split_columns(layout.body, layout.sample, layout.width, as_text, dec, missing) if limit is None else None
+    columns = dict(enumerate(split or parse_columns(layout.body, layout.width, as_text, dec, missing, limit)))
+    count = len(columns[0].codes if isinstance(columns[0], Cells) else columns[0])
     if limit is None and _has_blanks(columns[layout.width - 1]):
         _check_short_rows(layout, fill)
     index = _row_index(columns.pop(label_column) if label_column is not None else row_names, count, table.name)
@@ -78,7 +88,7 @@ def read_table(
     for i in kept:
         if kind := classes[i]:
             columns[i] = declared_column(columns[i], names[i], dec, kind)
-        elif isinstance(columns[i], pd.Categorical):
+        elif isinstance(columns[i], Cells):
             columns[i] = typed_column(columns[i], names[i], dec, strip_white)
         if columns[i].dtype.kind == "O" and (kind == "factor" or (stringsAsFactors and not kind)):
             columns[i] = as_categorical(columns[i])
@@ -223,16 +233,16 @@ def _label_column(row_names: Any, names: list[str], has_row_names: bool) -> int 
 def _textual_columns(layout: _Layout, missing: list[str]) -> set[int]:
     """The columns that the first rows show to be text, which saves parsing the file twice."""
     blank = {"", *missing}
-    rows = (row.cells for row in layout.sample[:20])
-    return {i for cells in rows for i, cell in enumerate(cells) if cell not in blank and not is_number(cell)}
+    columns = zip_longest(*(row.cells for row in layout.sample[:20]), fillvalue="")
+    return {i for i, cells in enumerate(columns) if not sniffing.are_numbers(set(cells) - blank)}
 
 
 def _blanks(column: Any) -> np.ndarray:
-    return pd.isna(column) | (column == "") if isinstance(column, pd.Categorical) else pd.isna(column)
+    return np.append(column.distinct == "", True)[column.codes] if isinstance(column, Cells) else pd.isna(column)
 
 
 def _has_blanks(column: Any) -> bool:
-    return "" in column.categories if isinstance(column, pd.Categorical) else bool(pd.isna(column).any())
+    return "" in column.distinct if isinstance(column, Cells) else bool(pd.isna(column).any())
 
 
 def _check_short_rows(layout: _Layout, fill: bool) -> None:
@@ -256,6 +266,8 @@ def _is_padding(layout: _Layout, i: int, column: Any) -> bool:
 def _row_index(labels: Any, count: int, name: str) -> pd.Index:
     if labels is None:
         return numbered_rows(count)
+    if isinstance(labels, Cells):
+        labels = np.append(labels.distinct, [None])[labels.codes]
     if len(labels) != count:
         raise ArgumentError(f"row_names has {len(labels)} names for the {count} rows of {name}")
     if pd.isna(labels).any() if hasattr(labels, "dtype") else None in labels:

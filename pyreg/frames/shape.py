@@ -7,8 +7,15 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.errors import ArgumentError, UnsupportedError
+from pyreg.frames.columns import refuse_lazy
 
 __all__ = ["colnames", "dim", "head", "names", "ncol", "nrow", "rownames", "tail"]
+
+# The fields that R users look for come first, in R's order: those of a fit, then those of a summary of subsets.
+_R_FIELDS = (
+    *("coefficients", "residuals", "effects", "rank", "fitted_values", "assign", "df_residual", "xlevels", "call"),
+    *("terms", "model", "which", "rsq", "rss", "adjr2", "cp", "bic", "outmat", "obj"),
+)
 
 
 def head(x: Any, n: int = 6) -> Any:
@@ -37,6 +44,7 @@ def dim(x: Any) -> tuple[int, ...]:
     >>> dim(data("cars"))
     (50, 2)
     """
+    refuse_lazy(x, "counting rows")
     shape = getattr(x, "shape", ())
     if len(shape) < 2:
         raise UnsupportedError(f"a {type(x).__name__} has no rows and columns; len(x) gives a vector's length")
@@ -58,7 +66,7 @@ def ncol(x: Any) -> int:
     >>> ncol(data("cars"))
     2
     """
-    return dim(x)[1]
+    return len(x.columns) if hasattr(x, "columns") else dim(x)[1]
 
 
 def names(x: Any) -> list[Any]:
@@ -73,7 +81,9 @@ def names(x: Any) -> list[Any]:
         return list(x.keys())
     if not type(x).__module__.startswith("pyreg."):
         raise UnsupportedError(f"a {type(x).__name__} has no names")
-    return [name for name in dir(x) if not name.startswith("_") and not callable(getattr(type(x), name, None))]
+    found = [name for name in dir(x) if not name.startswith("_") and not callable(getattr(type(x), name, None))]
+    leading = [name for name in _R_FIELDS if name in found]
+    return leading + [name for name in found if name not in leading]
 
 
 def colnames(x: Any) -> list[Any]:
@@ -93,6 +103,7 @@ def rownames(x: Any) -> list[Any]:
     >>> rownames(data("mtcars"))[:2]
     ['Mazda RX4', 'Mazda RX4 Wag']
     """
+    refuse_lazy(x, "rownames")
     if not isinstance(x, pd.DataFrame | pd.Series):
         raise UnsupportedError(f"a {type(x).__name__} has no row names; rownames takes a pandas frame")
     return list(x.index)
@@ -105,6 +116,7 @@ def _whole(n: Any) -> int:
 
 
 def _rows(x: Any, rows: slice, verb: str) -> Any:
+    refuse_lazy(x, verb)
     if isinstance(x, pd.DataFrame | pd.Series):
         return x.iloc[rows].copy()
     if isinstance(x, list | tuple | range) or len(getattr(x, "shape", [])) > 0:

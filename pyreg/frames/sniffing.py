@@ -4,9 +4,10 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import NamedTuple
 
 from pyreg.base.errors import DataError, DataWarning, warn
 
@@ -19,15 +20,14 @@ _NUMBER = re.compile(r"\s*[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s*")
 _GROUPED_THOUSANDS = re.compile(r"\s*[-+]?[1-9]\d{0,2}[.,]\d{3}\s*")
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     first_line: int
     last_line: int
     cells: list[str]
 
     @property
     def filled(self) -> int:
-        return sum(bool(cell.strip()) for cell in self.cells)
+        return sum(map(bool, map(str.strip, self.cells)))
 
 
 @dataclass(frozen=True)
@@ -84,6 +84,10 @@ def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
+def are_numbers(cells: Iterable[str]) -> bool:
+    return all(map(_NUMBER.fullmatch, cells))
+
+
 def without_comments(text: str, sep: str, quotes: str, comment: str) -> str:
     """The text with comments cut and every quoted field in the first kind of quote, the only kind the parser knows."""
     escaped = sep == WHITESPACE and bool(quotes) and "\\" + quotes[0] in text
@@ -124,6 +128,8 @@ def without_empty_rows(table: TextTable) -> TextTable:
 
 def title_rows(rows: list[Row]) -> int:
     """How many sparse rows stand above one that is clearly the header."""
+    if rows[0].filled > max(1, max(len(row.cells) for row in rows) // 2):
+        return 0
     width = _usual_width(rows)
     most_filled = max(row.filled for row in rows)
     for i, row in enumerate(rows[: _MOST_TITLE_ROWS + 1]):

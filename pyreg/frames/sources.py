@@ -1,6 +1,7 @@
 """Getting the bytes and the text of a path, an address or an open file."""
 
 import os
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -75,6 +76,9 @@ def read_text(file: Any, encoding: str | None) -> str:
             return contents.decode(encoding.upper().removesuffix("-BOM"))
         except (LookupError, UnicodeError) as error:
             raise DataError(f"cannot read {name} with fileEncoding={encoding!r}: {error}") from None
+    if b"\0" not in contents:
+        with suppress(UnicodeError):
+            return contents.decode()
     from charset_normalizer import from_bytes
 
     # Tables of numbers look like noise to the detector, so no amount of it rules an encoding out.

@@ -36,9 +36,9 @@ def _lines(x: Any, indent: str) -> list[str]:
     if isinstance(x, np.ndarray) and x.ndim > 1:
         return [_vector_line(x.ravel(order="F"), ", ".join(f"1:{size}" for size in x.shape), fill_line=indent == " ")]
     if is_tabular(x):
-        columns = frame_columns(as_frame(x, "str_"))
+        columns = frame_columns(frame := as_frame(x, "str_"))
         count = len(columns)
-        heading = f"'data.frame':\t{len(x)} obs. of  {count} variable{'s' * (count != 1)}{':' * (count > 0)}"
+        heading = f"'data.frame':\t{len(frame)} obs. of  {count} variable{'s' * (count != 1)}{':' * (count > 0)}"
         return [heading, *_entries([(name, [_vector_line(column, None)]) for name, column in columns], indent)]
     if isinstance(x, Mapping):
         entries = [(name, _lines(item, indent + " ..")) for name, item in x.items()]
