@@ -95,18 +95,18 @@ def as_groups(given: Variable) -> Variable:
     return given if given.levels is not None else _factor(given.label, as_factor(given.values))
 
 
-def coordinates(x: Any, y: Any) -> tuple[Variable, Variable]:
+def coordinates(x: Any, y: Any, names: tuple[str, str] = ("x", "y")) -> tuple[Variable, Variable]:
     """Two vectors of one length. Alone, x is two columns, has `.x` and `.y`, or is set against 1, 2, ..."""
     if y is None and is_frame(x):
         columns = frame_variables(x)
         x, y = columns[0], columns[1] if len(columns) > 1 else None
     elif y is None and not isinstance(x, pd.Series) and hasattr(x, "x") and hasattr(x, "y"):
-        x, y = x.x, x.y
+        x, y, names = x.x, x.y, ("x", "y")
     if y is None:
-        up = variable(x, "x")
+        up = variable(x, names[0])
         across = Variable("Index", np.arange(1.0, len(up.values) + 1), is_index=True)
     else:
-        across, up = variable(x, "x"), variable(y, "y")
+        across, up = variable(x, names[0]), variable(y, names[1])
     if len(across.values) != len(up.values):
         raise DataError(
             f"{across.label!r} has {len(across.values)} values and {up.label!r} has {len(up.values)}; "

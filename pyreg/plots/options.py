@@ -28,6 +28,8 @@ class Frame(TypedDict, total=False):
     ylim: Any
     log: str
     las: int
+    xaxt: str
+    yaxt: str
 
 
 class Stroke(TypedDict, total=False):
@@ -133,7 +135,8 @@ def symbol(pch: Any) -> dict[str, Any]:
 
         letter = TextPath((0, 0), pch, usetex=False)
         centre = letter.get_extents().get_points().mean(axis=0)
-        return {"marker": letter.transformed(Affine2D().translate(*-centre)), "markeredgewidth": 0}
+        # Without an edge, a thin glyph such as + or | vanishes between pixels.
+        return {"marker": letter.transformed(Affine2D().translate(*-centre)), "markeredgewidth": 0.5}
     if not isinstance(pch, Real) or pch not in range(len(_SYMBOLS)):
         raise ArgumentError(f"pch={pch!r} should be a whole number from 0 to 25, or one character")
     number = int(float(pch))
@@ -170,8 +173,10 @@ def set_frame(ax: Axes, look: Mapping[str, Any], main: object = None, xlab: obje
             ticks.set_major_formatter("{x:g}")
             ticks.set_minor_formatter(partial(_minor_log_label, ticks))
             ticks.set_tick_params(which="minor", color=GUIDE, labelsize=9)
+        if match_option(f"{axis}axt", look.get(f"{axis}axt", "s"), ["s", "n"]) == "n":
+            getattr(ax, f"{axis}axis").set_tick_params(which="both", tick1On=False, label1On=False)
         if (limits := look.get(f"{axis}lim")) is not None:
-            ax.set(**{f"{axis}lim": _limits(f"{axis}lim", limits)})
+            ax.set(**{f"{axis}lim": _limits(f"{axis}lim", limits, axis in log)})
     if (las := look.get("las")) is not None:
         if las not in (0, 1, 2, 3):
             raise ArgumentError(f"las={las!r} should be 0, 1, 2 or 3")
@@ -186,8 +191,13 @@ def _minor_log_label(axis: Any, value: float, _position: object) -> str:
     return f"{value:g}" if decades < 0.8 or (decades < 3.5 and f"{value:e}"[:3] in ("2.0", "5.0")) else ""
 
 
-def _limits(name: str, limits: Any) -> list[float]:
+def _limits(name: str, limits: Any, is_log: bool) -> list[float]:
+    """As in R, the range gains 4% at each end, so that points on a limit show whole."""
     ends = as_list(limits)
     if len(ends) != 2 or not all(isinstance(end, Real) and np.isfinite(float(end)) for end in ends):
         raise ArgumentError(f"{name}={limits!r} should be two finite numbers, such as [0, 10]")
-    return ends
+    if is_log and min(ends) <= 0:
+        raise ArgumentError(f"{name}={limits!r} should be above zero on a log axis")
+    first, last = np.log(ends) if is_log else ends
+    wider = np.array([first - 0.04 * (last - first), last + 0.04 * (last - first)])
+    return (np.exp(wider) if is_log else wider).tolist()

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
+from pyreg.base.call_site import written_arguments
 from pyreg.base.errors import ArgumentError, DataError, LimitError
 from pyreg.formula.terms import Formula
 from pyreg.plots.boxes import draw_boxes, split
@@ -43,7 +44,8 @@ def plot_data(x: Any, y: Any = None, data: Any = None, *, ax: Any = None, **look
         data, columns = x, frame_variables(x)
     options = with_columns(look, data)
     if columns is None:
-        pairs = [coordinates(x, y)]
+        written = written_arguments("plot", ("x", "y")) or {}
+        pairs = [coordinates(x, y, (written.get("x", "x"), written.get("y", "y")))]
     elif response is not None:
         pairs = [coordinates(predictor, response) for predictor in columns] or [coordinates(response, None)]
     elif len(columns) > 2:

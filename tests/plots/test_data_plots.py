@@ -76,7 +76,7 @@ def test_limits_type_and_line_style():
     figure = plot_data(CARS, type="l", lty="dashed", lwd=2, xlim=(0, 30), ylim=[150, 0])
     (line,) = artists(figure, "line")
     assert (line.get_linestyle(), line.get_linewidth(), artists(figure, "points")) == ("--", 2.8, [])
-    assert (figure.axes[0].get_xlim(), figure.axes[0].get_ylim()) == ((0, 30), (150, 0))
+    assert (*figure.axes[0].get_xlim(), *figure.axes[0].get_ylim()) == pytest.approx((-1.2, 31.2, 156, -6))
 
 
 def test_abline_keeps_the_limits_and_is_straight_in_log10():
