@@ -1,4 +1,4 @@
-"""Classification by nearest neighbours, as the liver package does it."""
+"""Classification by nearest neighbours, as the liver and class packages do it."""
 
 from typing import Any
 
@@ -7,21 +7,22 @@ import pandas as pd
 
 from pyreg.base.arguments import check_count, match_option
 from pyreg.base.arrays import Floats, Integers
-from pyreg.base.errors import ArgumentError, DataWarning, warn
+from pyreg.base.errors import ArgumentError, DataError, DataWarning, LimitError, warn
 from pyreg.design.coding import build_design
 from pyreg.design.frame import Frame
 from pyreg.design.inputs import gather
 from pyreg.design.sources import FrameSource, Outcome
 from pyreg.formula.convert import is_missing
 from pyreg.formula.terms import Formula
+from pyreg.frames.columns import as_categorical, as_column, numbered_rows, numeric_matrix
 from pyreg.frames.scalers import SCALES, origin_and_unit
 from pyreg.models.call import Call, record_call
-from pyreg.models.classifier import Classifier
+from pyreg.models.classifier import MOST_CLASSES, Classifier
 from pyreg.numerics.neighbours import neighbour_votes, winners
 from pyreg.numerics.threads import one_blas_thread
 from pyreg.report.markup import Part
 
-__all__ = ["kNN"]
+__all__ = ["kNN", "knn"]
 
 
 def kNN(
@@ -54,6 +55,53 @@ def kNN(
     return model
 
 
+def knn(train: Any, test: Any, cl: Any, k: int = 1, l: int = 0, prob: bool = False) -> pd.Series:  # noqa: E741
+    """The class of each row of `test` by a vote of its `k` nearest rows of `train`, whose classes are `cl`.
+
+    Both hold numbers alone, in the same columns; nothing is scaled. Ties and `l` are as in `kNN`, which takes a
+    formula. With `prob`, the winners' shares of the votes are in `.attrs["prob"]`.
+
+    >>> iris = data("iris")
+    >>> x = iris.drop(columns="Species")
+    >>> knn(x.iloc[1::2], x.loc[[1, 51]], iris["Species"].iloc[1::2], k=5).tolist()
+    ['setosa', 'versicolor']
+    """
+    if isinstance(train, str | Formula):
+        raise ArgumentError("knn() takes the training rows, the test rows and the classes; kNN() takes a formula")
+    points, queries = numeric_matrix(train, "knn"), numeric_matrix(test, "knn")
+    classes = as_categorical(as_column(cl, "cl"))
+    if np.ndim(test) == 1 and len(queries) == points.shape[1]:  # as in R, a vector is one row
+        queries = queries.T
+    if len(classes) != len(points):
+        raise DataError(f"train has {len(points)} rows but cl has {len(classes)} classes")
+    if points.shape[1] != queries.shape[1] or not points.shape[1]:
+        raise DataError(f"train has {points.shape[1]} columns and test has {queries.shape[1]}; they need the same")
+    names = [list(getattr(rows, "columns", ())) for rows in (train, test)]
+    if names[0] != names[1] and set(names[0]) == set(names[1]):
+        raise DataError("test has the columns of train in another order; pass test[train.columns]")
+    for name, usable in (("train", np.abs(points) < 1e150), ("test", np.abs(queries) < 1e150), ("cl", classes.notna())):
+        if not usable.all():
+            raise DataError(f"{name} has missing or infinite values; drop those rows or fill them in")
+    if (count := len(classes.categories)) > MOST_CLASSES:
+        raise LimitError(f"cl has {count:,} different values; a classifier needs classes")
+    k, least = _vote_sizes(k, l, len(points))
+    with one_blas_thread():
+        votes = neighbour_votes(points, classes.codes.astype(np.intp), count, queries, k)
+    is_labelled = isinstance(test, pd.DataFrame | pd.Series) and len(test) == len(queries)
+    chosen = pd.Categorical.from_codes(winners(votes, k, least), classes.categories)
+    result = pd.Series(chosen, test.index if is_labelled else numbered_rows(len(queries)))
+    if prob:
+        result.attrs["prob"] = (votes.max(axis=1) / votes.sum(axis=1)).tolist()
+    return result
+
+
+def _vote_sizes(k: Any, least: Any, rows: int) -> tuple[int, int]:
+    k, least = check_count("k", k), check_count("l", least, 0)
+    if k > rows or least > k:
+        raise ArgumentError(f"k={k} should be at most the {rows} training rows, and at least l={least}")
+    return k, least
+
+
 class Neighbours(Classifier):
     """The scaled training rows, ready to vote."""
 
@@ -61,9 +109,7 @@ class Neighbours(Classifier):
 
     def __init__(self, frame: Frame, call: Call, k: int, scaler: Any, l: int) -> None:  # noqa: E741
         super().__init__(frame, call, k=k, scaler=scaler, l=l)
-        self.k, self.least = check_count("k", k), check_count("l", l, 0)
-        if self.k > frame.rows or self.least > self.k:
-            raise ArgumentError(f"k={k} should be at most the {frame.rows} training rows, and at least l={l}")
+        self.k, self.least = _vote_sizes(k, l, frame.rows)
         self.scale = None if scaler is False or scaler is None else "minmax"
         if self.scale and scaler is not True:
             self.scale = match_option("scaler", scaler, SCALES)

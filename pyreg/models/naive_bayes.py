@@ -54,17 +54,22 @@ def naive_bayes(
     >>> predict(fit, data("iris").loc[[51]], type="prob").round(3).to_numpy().tolist()
     [[0.0, 0.802, 0.198]]
     """
-    if formula is not None and x is not None:
-        raise ArgumentError("give either formula= or x=; the data go in data=")
     options = {"prior": prior, "laplace": laplace, "usekernel": usekernel, "usepoisson": usepoisson}
     given = {"x": x, "y": y, **options, "subset": subset, "formula": formula, "data": data}
     spelt = argument_spellings("naive_bayes", given, _DEFAULTS)
-    inputs = formula_or_columns(x if formula is None else formula, y, data, _column_name, subset=subset)
+    inputs = classifier_inputs(x, y, formula, data, subset)
     if inputs.formula.lhs == Name(RESPONSE):
         return NaiveBayes.build(inputs, Call("naive_bayes.default", spelt), **options)
     arguments = {"formula": inputs.formula, "data": spelt["y"] or spelt["data"]}
     arguments |= {name: spelt[name] for name in (*options, "subset")}
     return NaiveBayes.build(inputs, Call("naive_bayes.formula", arguments), **options)
+
+
+def classifier_inputs(x: Any, y: Any, formula: Any, data: Any, subset: Any) -> Inputs:
+    """Read a formula, given first or by name, and its data; or `x` and `y`."""
+    if formula is not None and x is not None:
+        raise ArgumentError("give either formula= or x=; the data go in data=")
+    return formula_or_columns(x if formula is None else formula, y, data, _column_name, subset=subset)
 
 
 class NaiveBayes(Classifier):

@@ -13,6 +13,7 @@ from pyreg.base.arguments import check_count
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, DataError
 from pyreg.base.progress import progress
+from pyreg.frames.columns import refuse_lazy
 from pyreg.models.call import Call, record_call
 from pyreg.numerics.random_indices import sample_positions
 from pyreg.plots.classifiers import plot_replicates
@@ -83,7 +84,9 @@ def boot(data: Any, statistic: Callable[..., Any], R: int, *, strata: Any = None
     """Compute `statistic(data, index)` on `R` resamples, which after `set_seed` are R's own.
 
     `index` holds positions counted from 0: take a frame's rows with `data.iloc[index]`, and an array's with
-    `data[index]`. With `strata`, each group is resampled apart. Further keywords are passed to `statistic`.
+    `data[index]`. R code counts from 1, so R's `subset = index` is `subset="index + 1"`.
+
+    With `strata`, each group is resampled apart. Further keywords are passed to `statistic`.
 
     >>> set_seed(1)
     >>> result = boot(data("mtcars"), lambda cars, index: cars["mpg"].iloc[index].mean(), R=200)
@@ -96,6 +99,8 @@ def boot(data: Any, statistic: Callable[..., Any], R: int, *, strata: Any = None
         raise ArgumentError(
             "statistic= should be a function of the data and an index, such as lambda d, i: d[i].mean()"
         )
+    _refuse_index_as_subset(statistic)
+    refuse_lazy(data, "boot")
     if isinstance(data, list | tuple | range):
         data = np.asarray(data)
     if not getattr(data, "shape", None) or not len(data):
@@ -112,6 +117,20 @@ def boot(data: Any, statistic: Callable[..., Any], R: int, *, strata: Any = None
     for replicate in progress(range(R), "bootstrap"):
         t[replicate] = _numbers(statistic(data, positions[replicate].astype(np.intp), **arguments), len(t0))
     return Boot(pd.Series(t0, original.index) if isinstance(original, pd.Series) else t0, t, R, positions, groups, call)
+
+
+def _refuse_index_as_subset(statistic: Any) -> None:
+    """The literal port of R's `subset = index` would run, but with each row in the place of its neighbour."""
+    code = getattr(statistic, "__code__", None)
+    if code is None or code.co_argcount < 2:
+        return
+    name = code.co_varnames[1]
+    passes_subset = "subset" in code.co_names or any(isinstance(c, tuple) and "subset" in c for c in code.co_consts)
+    if passes_subset and name in code.co_consts:
+        raise ArgumentError(
+            f'boot\'s {name!r} counts from 0, but R code counts from 1; write subset="{name} + 1", '
+            f"or take the rows with {code.co_varnames[0]}.iloc[{name}]"
+        )
 
 
 def _groups(strata: Any, n: int) -> list[Integers]:
