@@ -8,6 +8,8 @@ import warnings
 import pyreg
 from pyreg.frames.files import read_any
 
+_FILE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".gz", ".rds", ".rda", ".rdata", ".xls", ".xlsx")
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m pyreg", description=__doc__)
@@ -15,18 +17,23 @@ def main() -> None:
     parser.add_argument("data", help="the name of a data set, such as marketing, or a CSV, text or R data file")
     parser.add_argument("--family", help='such as binomial, poisson or "Gamma(link=log)"')
     args = parser.parse_args()
-    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
-    try:
-        is_file = os.path.isfile(args.data) or os.sep in args.data or args.data.lower().endswith(_FILE_SUFFIXES)
-        frame = read_any(args.data) if is_file else pyreg.data(args.data)
-        fit = pyreg.lm(args.formula, frame) if args.family is None else pyreg.glm(args.formula, args.family, frame)
-        fit.call = fit.call.changed({"data": args.data, "family": args.family})
-        print(fit.summary())
-    except pyreg.PyregError as error:
-        sys.exit(f"error: {error}")
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
+        try:
+            print(_summary(args.formula, args.data, args.family))
+        except pyreg.PyregError as error:
+            sys.exit(f"error: {error}")
 
 
-_FILE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".gz", ".rds", ".rda", ".rdata", ".xls", ".xlsx")
+def _summary(formula: str, source: str, family: str | None) -> str:
+    if "~" in source and "~" not in formula:
+        raise pyreg.ArgumentError(f'the formula comes first, as in: python -m pyreg "{source}" {formula}')
+    is_file = os.path.isfile(source) or os.sep in source or source.lower().endswith(_FILE_SUFFIXES)
+    frame = read_any(source) if is_file else pyreg.data(source)
+    fit = pyreg.lm(formula, frame) if family is None else pyreg.glm(formula, family, frame)
+    fit.call = fit.call.changed({"data": source, "family": family})
+    return str(fit.summary())
+
 
 if __name__ == "__main__":
     main()

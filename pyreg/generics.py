@@ -1,10 +1,12 @@
 """R's generic functions: each forwards to the method or field of the same name."""
 
-from collections.abc import Sequence
+import inspect
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 import pandas as pd
 
+from pyreg.base.arguments import check_positive, did_you_mean, match_option, quoted
 from pyreg.base.errors import UnsupportedError
 from pyreg.formula.terms import Formula, as_formula, update_formula
 from pyreg.frames.summaries import summarise_data
@@ -13,6 +15,7 @@ from pyreg.models.glm_summary import GlmSummary
 from pyreg.models.lm import LinearFit
 from pyreg.models.lm_summary import LinearSummary
 from pyreg.models.model import FormulaModel
+from pyreg.numerics.families import gaussian
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,6 +28,7 @@ __all__ = [
     "deviance",
     "df_residual",
     "extractAIC",
+    "family",
     "fitted",
     "fitted_values",
     "formula",
@@ -54,11 +58,24 @@ def _ask(thing: Any, names: Sequence[str], *args: Any, **options: Any) -> Any:
         if hasattr(type(thing), name) or hasattr(thing, name):
             member = getattr(thing, name)
             if callable(member):
-                return member(*args, **options)
+                return _call(member, names[-1], args, options)
             if not args and not options:
                 return member
             raise UnsupportedError(f"{names[-1]}() takes no further arguments for {_describe(thing)}")
     raise UnsupportedError(f"{names[-1]}() does not apply to {_describe(thing)}")
+
+
+def _call(method: Callable[..., Any], verb: str, args: Sequence[Any], options: dict[str, Any]) -> Any:
+    """R ignores an argument that a method lacks, as in `predict(fit, data=new)`; here the error lists those it has."""
+    try:
+        return method(*args, **options)
+    except TypeError:
+        parameters = inspect.signature(method).parameters
+        unknown = [name for name in options if name not in parameters]
+        if not unknown or any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+            raise
+        advice = did_you_mean(unknown[0], parameters) or f"; it takes {quoted(parameters) or 'none'}"
+        raise UnsupportedError(f"{verb}() has no argument {unknown[0]!r} for this object{advice}") from None
 
 
 def _describe(thing: Any) -> str:
@@ -171,13 +188,13 @@ def fitted(object: Any) -> Any:
 coefficients, resid, fitted_values = coef, residuals, fitted
 
 
-def vcov(object: Any, **options: Any) -> pd.DataFrame:
+def vcov(object: Any, *args: Any, **options: Any) -> pd.DataFrame:
     """The covariance of the coefficients; `complete=False` leaves out the aliased.
 
     >>> vcov(lm("mpg ~ wt", data("mtcars"))).round(3)["wt"].tolist()
     [-1.006, 0.313]
     """
-    return _ask(object, ["vcov"], **options)
+    return _ask(object, ["vcov"], *args, **options)
 
 
 def sigma(object: Any) -> float:
@@ -231,7 +248,7 @@ def extractAIC(fit: Any, scale: float = 0, k: float = 2) -> Any:
     >>> extractAIC(lm("mpg ~ wt", data("mtcars"))).round(2).tolist()
     [2.0, 73.22]
     """
-    return _ask(fit, ["extractAIC"], scale, k)
+    return _ask(fit, ["extractAIC"], check_positive("scale", scale, or_zero=True), check_positive("k", k, or_zero=True))
 
 
 def formula(x: Any) -> Formula:
@@ -243,10 +260,23 @@ def formula(x: Any) -> Formula:
     return _ask(x, ["formula"]) if _is_ours(x) else as_formula(x)
 
 
-def weights(object: Any) -> pd.Series | None:
-    """The prior weights of a fit; None for an unweighted lm.
+def family(object: Any) -> Any:
+    """The family and link of a fit; for lm, the gaussian.
+
+    >>> family(glm("am ~ wt", binomial, data("mtcars"))).link
+    'logit'
+    """
+    return _ask(object, ["family"]) or gaussian()
+
+
+def weights(object: Any, type: str = "prior") -> pd.Series | None:
+    """The "prior" weights of a fit, or the "working" weights of its last iteration; None for an unweighted lm.
 
     >>> weights(lm("mpg ~ wt", data("mtcars"), weights="cyl")).head(3).tolist()
     [6.0, 6.0, 4.0]
     """
-    return _ask(object, ["prior_weights", "weights"])
+    is_prior = match_option("type", type, ("prior", "working")) == "prior"
+    values = _ask(object, ["prior_weights", "weights"] if is_prior else ["weights"])
+    if isinstance(object, FormulaModel) and isinstance(values, pd.Series) and object.frame.omitted:
+        return object.frame.label(values.to_numpy(copy=True), pad=True)
+    return values

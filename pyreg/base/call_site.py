@@ -3,7 +3,8 @@
 import ast
 import json
 import linecache
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from itertools import islice
 from types import CodeType, FrameType
@@ -12,6 +13,8 @@ from typing import Any
 from pyreg.base.caller import user_frame
 
 _LONGEST_SHOWN_LIST = 12
+# The functions that are passed to others, and have a dot in R.
+_DOTTED_IN_R = re.compile(r"contr_(treatment|sum|helmert|poly|SAS)|na_(omit|exclude|fail)|glm_control|inverse_gaussian")
 
 
 def argument_texts(function_name: str, parameters: Mapping[str, Any]) -> dict[str, str]:
@@ -38,26 +41,44 @@ def name_of(value: Any) -> str:
     if value is None or isinstance(value, str | bool | int | float):
         return _literal(value)
     frame, _ = user_frame()
-    return _holder(value, frame) or _describe(value)
+    holder = next((name for name, held in _variables(frame) if held is value), None)
+    if holder is None and type(value).__name__ == "Series" and isinstance(value.name, str):
+        return _column_name(value, frame)
+    return _r_spelling(holder or _describe(value))
 
 
-def _holder(value: Any, frame: FrameType) -> str | None:
+def _variables(frame: FrameType) -> Iterator[tuple[str, Any]]:
+    """The variables that the user's code mentions, with their values."""
     code, local = frame.f_code, frame.f_locals
     for name in (*code.co_varnames, *code.co_cellvars, *code.co_freevars, *code.co_names):
-        if (local[name] if name in local else frame.f_globals.get(name)) is value:
-            return name
-    return None
+        yield name, local[name] if name in local else frame.f_globals.get(name)
+
+
+def _column_name(column: Any, frame: FrameType) -> str:
+    """`d$x` for a column of one of the user's frames. Arithmetic on a column keeps its name, so values must agree."""
+    owners = [(name, held) for name, held in _variables(frame) if hasattr(type(held), "iloc") and held.ndim == 2]
+    owners = [(name, held) for name, held in owners if column.name in held.columns]
+    for name, held in owners:
+        if hasattr(column, "iloc") and column.equals(held[column.name]):
+            return f"{name}${_backticked(column.name)}"
+    return "<Series>" if owners else str(column.name)
+
+
+def _backticked(name: Any) -> str:
+    return name if str(name).replace(".", "_").isidentifier() else f"`{name}`"
+
+
+def _r_spelling(name: str) -> str:
+    return name.replace("_", ".") if _DOTTED_IN_R.fullmatch(name) else name
 
 
 def _describe(value: Any) -> str:
     if isinstance(value, dict) and len(value) <= _LONGEST_SHOWN_LIST:
-        return "list(" + ", ".join(f"{key} = {name_of(item)}" for key, item in value.items()) + ")"
+        return "list(" + ", ".join(f"{_backticked(key)} = {name_of(item)}" for key, item in value.items()) + ")"
     if isinstance(value, list | tuple) and len(value) <= _LONGEST_SHOWN_LIST:
         return "c(" + ", ".join(map(name_of, value)) + ")"
     if hasattr(type(value), "as_code"):
         return str(value.as_code())
-    if type(value).__name__ == "Series" and isinstance(value.name, str):
-        return value.name
     return value.__name__ if callable(value) and hasattr(value, "__name__") else f"<{type(value).__name__}>"
 
 
@@ -90,13 +111,15 @@ def _spell(node: ast.expr) -> str:
         case ast.List(items) | ast.Tuple(items):
             return f"c({', '.join(map(_spell, items))})"
         case ast.Dict(keys, items) if all(isinstance(key, ast.Constant) for key in keys):
-            names = (getattr(key, "value", "") for key in keys)
+            names = (_backticked(getattr(key, "value", "")) for key in keys)
             return f"list({', '.join(f'{name} = {_spell(item)}' for name, item in zip(names, items, strict=True))})"
         case ast.Call(ast.Name(name), arguments, keywords) if all(keyword.arg for keyword in keywords):
             named = (f"{keyword.arg} = {_spell(keyword.value)}" for keyword in keywords)
-            return f"{name}({', '.join([*map(_spell, arguments), *named])})"
-        case ast.Subscript(ast.Name(frame), ast.Constant(str(column))) if column.replace(".", "_").isidentifier():
-            return f"{frame}${column}"
+            return f"{_r_spelling(name)}({', '.join([*map(_spell, arguments), *named])})"
+        case ast.Subscript(ast.Name(frame), ast.Constant(str(column))):
+            return f"{frame}${_backticked(column)}"
+        case ast.Name(name):
+            return _r_spelling(name)
     return ast.unparse(node)
 
 

@@ -8,6 +8,7 @@ from types import FrameType
 from typing import Any
 
 _PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_COMPREHENSIONS = ("<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>")
 
 
 def user_frame() -> tuple[FrameType, int]:
@@ -22,8 +23,9 @@ def user_scope() -> Mapping[str, Any]:
     """The variables that the user's line can see, without builtins. Copy what you need; do not keep it."""
     frame, _ = user_frame()
     scopes = [frame.f_locals]
-    # Before Python 3.12 a comprehension has a frame of its own, which lacks names used only inside quotes.
-    while frame.f_code.co_name in ("<listcomp>", "<dictcomp>", "<setcomp>") and frame.f_back is not None:
+    # A generator expression, and before Python 3.12 any comprehension, has a frame of its own, which lacks names
+    # used only inside quotes. They are in the frame that wrote it, if that is the one running it.
+    while frame.f_code.co_name in _COMPREHENSIONS and frame.f_back and frame.f_code in frame.f_back.f_code.co_consts:
         frame = frame.f_back
         scopes.append(frame.f_locals)
     return ChainMap(*scopes, frame.f_globals)

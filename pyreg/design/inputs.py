@@ -75,6 +75,16 @@ class Inputs:
         fields = {_FIELDS.get(name, name): _READERS[name](value, name) for name, value in changes.items()}
         return replace(self, required=(), **fields).capturing()
 
+    def releasing(self, code: Iterable[str], rows: int) -> "Inputs":
+        """Without its copies of the caller's variables that this new R code names, so that they are read anew.
+
+        What the formula reads for each of the data's `rows` rows stays: that is the fit's data.
+        """
+        named = (name for text in code for name in variable_names(parse(text)))
+        stale = {name for name, value in _find(named, user_scope(), {}) if _is_variable(value)}
+        stale -= {name for name in variable_names(self.formula.as_node()) if row_count(self.scope.get(name)) == rows}
+        return replace(self, scope={name: value for name, value in self.scope.items() if name not in stale})
+
     def capturing(self, *more: Node) -> "Inputs":
         """With a copy of each variable and function of the caller's that the R code needs and does not have yet."""
         nodes = [self.formula.as_node(), *filter(is_code, (self.subset, self.weights, self.offset)), *more]

@@ -7,18 +7,30 @@ import pandas as pd
 
 from pyreg.base.errors import ArgumentError
 from pyreg.design.coding import build_design, check_contrast_names
-from pyreg.design.frame import OFFSET, WEIGHTS, Frame, build_frame
-from pyreg.design.inputs import gather
+from pyreg.design.frame import (
+    OFFSET,
+    WEIGHTS,
+    Frame,
+    build_frame,
+    complete_rows,
+    evaluate_frame,
+    keep_levels,
+    labels_in_use,
+)
+from pyreg.design.inputs import Inputs, gather
 from pyreg.design.sources import FrameSource, Outcome
 from pyreg.formula.convert import to_python
 from pyreg.formula.syntax import Name
-from pyreg.formula.values import Matrix
+from pyreg.formula.terms import expand_terms
+from pyreg.formula.values import Matrix, Text
 
 __all__ = ["model_frame", "model_matrix"]
 
 
 def model_matrix(object: Any, data: Any = None, contrasts_arg: dict[str, Any] | None = None) -> pd.DataFrame:
     """The model matrix of a formula on `data`, or of a fit (on its own rows, or on `data`).
+
+    Unlike a fit, a formula keeps a column for a level with no rows, so that parts of one frame get the same columns.
 
     >>> list(model_matrix("~ wt * factor(am)", data("mtcars")).columns)
     ['(Intercept)', 'wt', 'factor(am)1', 'wt:factor(am)1']
@@ -28,7 +40,7 @@ def model_matrix(object: Any, data: Any = None, contrasts_arg: dict[str, Any] | 
             raise ArgumentError("a fit has its own contrasts; give contrasts_arg= with a formula")
         frame, design = object.frame_on(data), object.design
     else:
-        frame = build_frame(gather(object, data, contrasts=contrasts_arg))
+        frame = _frame_with_every_level(gather(object, data, contrasts=contrasts_arg))
         check_contrast_names(frame.inputs.contrasts, frame.terms)
         design = build_design(frame)
     matrix = FrameSource(frame, design, Outcome(), np.zeros(len(design.names))).matrix()
@@ -44,10 +56,25 @@ def model_frame(formula: Any, data: Any = None, subset: Any = None, na_action: A
     (116, 2)
     """
     if not hasattr(formula, "frame_on"):
-        return frame_as_pandas(build_frame(gather(formula, data, subset=subset, na_action=na_action)))
+        return frame_as_pandas(_frame_with_every_level(gather(formula, data, subset=subset, na_action=na_action)))
     given = {"data": data, "subset": subset, "na_action": na_action}
     changes = {name: value for name, value in given.items() if value is not None}
     return frame_as_pandas(build_frame(formula.frame.inputs.changed(**changes)) if changes else formula.frame)
+
+
+def _frame_with_every_level(inputs: Inputs) -> Frame:
+    """As for a fit, except that factors keep their unused levels, and with them their contrasts."""
+    if inputs.table is not None and inputs.table.partitioned:
+        return build_frame(inputs)
+    terms = expand_terms(inputs.formula, None if inputs.table is None else inputs.table.names)
+    frame = complete_rows(evaluate_frame(inputs, terms, inputs.environment()))
+    if not frame.rows:
+        return build_frame(inputs, terms)  # It raises, with the cause.
+    for label in labels_in_use(terms):
+        value = frame.values[label]
+        if isinstance(value, Text):
+            frame.values[label] = keep_levels(value, np.flatnonzero(np.bincount(value.codes)), label)
+    return frame
 
 
 def frame_as_pandas(frame: Frame) -> pd.DataFrame:

@@ -56,6 +56,8 @@ def to_value(obj: Any, name: str) -> Value:
 def foreign_as_pandas(obj: Any) -> Any:
     """A Polars or Arrow container as pandas; anything else as it is."""
     if type(obj).__module__.partition(".")[0] in ("polars", "pyarrow", "narwhals") and hasattr(obj, "to_pandas"):
+        if type(getattr(obj, "dtype", None)).__name__ == "Categorical":
+            obj = obj.cast(str)  # Polars lists these levels as the process first met them, so they sort as text.
         try:
             return obj.to_pandas()
         except ImportError:  # Polars converts through pyarrow, which may be absent

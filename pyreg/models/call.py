@@ -11,7 +11,7 @@ from pyreg.formula.deparse import deparse, deparse_lines
 from pyreg.formula.parse import parse
 from pyreg.formula.terms import Formula
 
-_HOLD_R_CODE = ("subset", "weights", "offset")
+HOLD_R_CODE = ("subset", "weights", "offset")
 _LINE_CUTOFF = 60
 
 
@@ -54,7 +54,7 @@ def argument_spellings(function: str, values: Mapping[str, Any], defaults: Mappi
             continue
         if isinstance(value, Formula):
             spellings[name] = value
-        elif name in _HOLD_R_CODE and isinstance(value, str):
+        elif name in HOLD_R_CODE and isinstance(value, str):
             spellings[name] = deparse(parse(value))
         elif written is None:
             default = defaults.get(name)

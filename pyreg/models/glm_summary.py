@@ -61,7 +61,7 @@ class GlmSummary(RegressionSummary):
 
     @property
     def cov_scaled(self) -> pd.DataFrame:
-        return self.vcov()
+        return self.vcov(complete=False)
 
     @property
     def deviance_resid(self) -> pd.Series:

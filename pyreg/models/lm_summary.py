@@ -1,6 +1,6 @@
 """The summary of a linear model."""
 
-from math import nan
+from math import inf, nan
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -23,14 +23,14 @@ class LinearSummary(RegressionSummary):
         super().__init__(fit, fit.dispersion, fit.df_residual, correlation, digits, signif_stars)
         self.sigma = fit.sigma()
         intercept, rss, df = int(fit.design.intercept), fit.deviance, fit.df_residual
-        effects = fit.solution.effects[intercept:]
+        effects, centre = fit.solution.effects[intercept:], fit.predictor.centre
         explained, self._model_df = float(effects @ effects), fit.rank - intercept
         self.r_squared = self.adj_r_squared = self._f_value = 0.0
         if self._model_df:
             self.r_squared = explained / (explained + rss) if explained + rss else nan
             self.adj_r_squared = 1 - (1 - self.r_squared) * (fit.nobs() - intercept) / df if df else nan
-            self._f_value = explained / self._model_df / fit.dispersion if fit.dispersion else explained * float("inf")
-        if df and fit.dispersion <= 1e-30 * (fit.predictor.centre**2 + explained / fit.nobs()):
+            self._f_value = explained / self._model_df / fit.dispersion if fit.dispersion else explained * inf
+        if df and fit.dispersion <= 1e-30 * (centre * centre + explained / fit.nobs()) < inf:
             warn("essentially perfect fit: the standard errors and p-values are rounding noise", ConvergenceWarning)
 
     @property

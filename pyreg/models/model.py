@@ -15,10 +15,11 @@ from pyreg.design.frame import Frame, build_frame
 from pyreg.design.inputs import INPUT_ARGUMENTS, Inputs
 from pyreg.design.matrices import frame_as_pandas
 from pyreg.design.new_rows import frame_for, in_levels
+from pyreg.design.tables import snapshot
 from pyreg.formula.convert import as_numbers
 from pyreg.formula.evaluate import is_rowwise
 from pyreg.formula.terms import Formula, Terms, expand_terms, update_formula
-from pyreg.models.call import Call, argument_spellings
+from pyreg.models.call import HOLD_R_CODE, Call, argument_spellings
 from pyreg.report.fits import PartedReport
 
 
@@ -60,7 +61,8 @@ class FormulaModel(Model):
     search: Callable[[Integers], Model] | None = None
 
     def __init__(self, frame: Frame, call: Call, **options: Any) -> None:
-        self.frame, self.call, self.options = frame, call, options
+        self.frame, self.call = frame, call
+        self.options = options | {name: snapshot(options[name]) for name in options.keys() & {"start", "control"}}
 
     @classmethod
     def build(cls, inputs: Inputs, call: Call, **options: Any) -> Self:
@@ -98,9 +100,11 @@ class FormulaModel(Model):
                 raise ArgumentError(f"{self.call.function}() has no argument {name!r} to update{near}")
         spellings = argument_spellings("update", {"object": None, **changes}, {})
         spellings = {name: spellings[name] for name in changes}
+        code = [text for text in (formula, *map(changes.get, HOLD_R_CODE)) if isinstance(text, str)]
         if formula is not None:
             changes["formula"] = spellings["formula"] = update_formula(self.formula, formula)
-        inputs = self.frame.inputs.changed(**{name: changes[name] for name in changes if name in INPUT_ARGUMENTS})
+        inputs = self.frame.inputs.releasing(code, self.frame.data_rows)
+        inputs = inputs.changed(**{name: changes[name] for name in changes if name in INPUT_ARGUMENTS})
         if "contrasts" not in changes:
             inputs = _without_stale_contrasts(inputs)
         options = self.options | {name: value for name, value in changes.items() if name not in INPUT_ARGUMENTS}

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from pyreg.base.arguments import did_you_mean
+from pyreg.base.arguments import did_you_mean, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, ExtrapolationWarning, warn
 from pyreg.design.sources import FrameSource
 from pyreg.numerics.blocks import Block
 from pyreg.numerics.links import Link
 from pyreg.report.base import Report
-from pyreg.report.fits import list_lines
+from pyreg.report.fits import list_lines, named_numbers
 
 if TYPE_CHECKING:
     from pyreg.models.regression import Predictor, Regression
@@ -30,12 +30,21 @@ class Prediction(Report):
     df: float | None = None
     residual_scale: float | None = None
     constant: float | None = None
+    # R's arithmetic loses the labels of the standard errors in some cases, and then prints them bare.
+    prints_bare_errors: bool = False
 
     def lines(self) -> list[str]:
-        items = {"fit": self.fit, "se.fit": self.se_fit, "df": self.df, "residual.scale": self.residual_scale}
-        return list_lines({name: item for name, item in items.items() if item is not None})
+        lines = list_lines({"fit": self.fit})
+        if self.constant is not None:
+            lines[-1:-1] = ['attr(,"constant")', named_numbers(None, [self.constant])]
+        rest = {"se.fit": self.se_fit, "df": self.df, "residual.scale": self.residual_scale}
+        if self.prints_bare_errors:
+            lines += ["$se.fit", named_numbers(None, rest.pop("se.fit").tolist()), ""]
+        return lines + list_lines({name: item for name, item in rest.items() if item is not None})
 
     def __getitem__(self, name: str) -> Any:
+        if not isinstance(name, str) or not hasattr(self, name.replace(".", "_")):
+            raise ArgumentError(f"with se_fit=True, predict gives .fit and .se_fit, and has no part {name!r}")
         return getattr(self, name.replace(".", "_"))
 
 
@@ -58,25 +67,39 @@ def wald_quantile(level: float, df: float) -> float:
 
 def predict_rows(fit: "Regression", source: FrameSource, link: Link | None, spread: Spread | None, se_fit: bool) -> Any:
     """Predictions for the rows of `source`, through the inverse of `link` if one is given."""
+    if se_fit not in (True, False):
+        raise ArgumentError(f"se_fit={se_fit!r} should be True or False; name the later arguments, as in interval=")
     if source is not fit.source and fit.rank < source.width:
         _warn_if_not_estimable(fit, source)
     pad = source.frame is fit.frame
     if spread is None:
-        return source.per_row(fit.predictor.eta if link is None else fit.predictor.mean, pad=pad)
+        with np.errstate(all="ignore"):
+            return source.per_row(fit.predictor.eta if link is None else fit.predictor.mean, pad=pad)
     columns = ["fit", "se.fit"] if spread.quantile is None else ["fit", "lwr", "upr", "se.fit"][: 3 + se_fit]
     function = partial(_with_spread, fit.predictor, fit.solution.whitener(), link, spread, len(columns))
     table = source.per_row(function, columns, pad)
     if not se_fit:
         return table
     values = table["fit"].rename(None) if spread.quantile is None else table[columns[:3]]
-    return Prediction(values, table["se.fit"].rename(None), residual_scale=float(np.sqrt(spread.dispersion)))
+    errors, scale = table["se.fit"].rename(None), float(np.sqrt(spread.dispersion))
+    return Prediction(values, errors, residual_scale=scale, prints_bare_errors=_loses_labels(fit, source, link))
+
+
+def _loses_labels(fit: "Regression", source: FrameSource, link: Link | None) -> bool:
+    if source.frame.partitioned or (link is not None and link.name != "identity"):
+        return False
+    if source.frame is fit.frame:
+        return fit.family is None and fit.source.outcome.weights is None
+    return source.rows == 1 or fit.rank == 1
 
 
 def _with_spread(
     predictor: "Predictor", whitener: Floats, link: Link | None, spread: Spread, count: int, block: Block
 ) -> Floats:
-    eta, variance = predictor.eta(block), block.squared_norms(whitener) * spread.dispersion
+    if spread.noise and block.weights is not None and (block.weights < 0).any():
+        raise ArgumentError("the weights of the rows to predict cannot be negative")
     with np.errstate(all="ignore"):
+        eta, variance = predictor.eta(block), block.squared_norms(whitener) * spread.dispersion
         columns, error = [eta], np.sqrt(variance)
         if spread.quantile is not None:
             noise = spread.noise if block.weights is None or not spread.noise else spread.noise / block.weights
@@ -111,8 +134,10 @@ def term_contributions(
     fit: "Regression", source: FrameSource, terms: str | Sequence[str] | None, dispersion: float | None = None
 ) -> Prediction:
     """Each term's share of the linear predictor, about its mean on the fitted rows if there is an intercept."""
-    labels = [terms] if isinstance(terms, str) else terms
+    labels: Any = None if terms is None else np.atleast_1d(terms).tolist()
     for label in labels or ():
+        if not isinstance(label, str):
+            raise ArgumentError(f"terms= takes the terms' names, which are {quoted(fit.terms.labels)}")
         if label not in fit.terms.labels:
             raise ArgumentError(f"{label!r} is not a term of the model{did_you_mean(label, fit.terms.labels)}")
     spans, predictor = fit.term_columns(labels), fit.predictor
@@ -123,10 +148,13 @@ def term_contributions(
     pad = source.frame is fit.frame
     shares = Prediction(source.per_row(partial(_term_shares, by_term, means), spans, pad))
     shares.constant = float(means @ predictor.coefficients + predictor.centre)
+    if not source.frame.partitioned:
+        shares.fit.attrs["constant"] = shares.constant
     if dispersion is not None:
         root = fit.solution.whitener() * np.sqrt(dispersion)
         shares.se_fit = source.densified().per_row(partial(_term_errors, root, means, list(spans.values())), spans, pad)
-        shares.df, shares.residual_scale = fit.df_residual, float(np.sqrt(dispersion))
+        shares.df = fit.df_residual if fit.family is None else None
+        shares.residual_scale = float(np.sqrt(dispersion))
     return shares
 
 

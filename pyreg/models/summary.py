@@ -9,11 +9,14 @@ from scipy.special import ndtr, stdtr
 
 from pyreg.base.arguments import check_count
 from pyreg.base.arrays import Floats
+from pyreg.base.errors import ArgumentError
 from pyreg.report.fits import PartedReport, coefficient_parts, correlation_parts
 from pyreg.report.markup import Part
 
 if TYPE_CHECKING:
     from pyreg.models.regression import Regression
+
+_MOST_DIGITS = 16
 
 
 def wald_table(estimates: Floats, errors: Floats, df: float) -> tuple[list[str], Floats]:
@@ -36,6 +39,8 @@ class RegressionSummary(PartedReport):
         self._columns, self._table = wald_table(fit.estimates, fit.standard_errors(dispersion), wald_df)
         self._shows_correlation, self._stars = correlation, signif_stars
         self._digits = digits if digits == 4 else check_count("digits", digits)
+        if self._digits > _MOST_DIGITS:
+            raise ArgumentError(f"digits={digits!r} should be at most {_MOST_DIGITS}, which is all that a number holds")
 
     @cached_property
     def _kept_names(self) -> list[str]:
@@ -64,8 +69,12 @@ class RegressionSummary(PartedReport):
         kept, names = self._fit.solution.kept, self._kept_names
         return pd.DataFrame(self._fit.unscaled_covariance()[np.ix_(kept, kept)], index=names, columns=names)
 
-    def vcov(self) -> pd.DataFrame:
-        return self.cov_unscaled * self.dispersion
+    def vcov(self, complete: bool = True) -> pd.DataFrame:
+        """The covariance of the coefficients; `complete=False` leaves out the aliased."""
+        covariance, names = self.cov_unscaled * self.dispersion, self._fit.coefficient_names
+        if not complete or len(covariance) == len(names):
+            return covariance
+        return pd.DataFrame(self._fit.unscaled_covariance() * self.dispersion, index=names, columns=names)
 
     @property
     def correlation(self) -> pd.DataFrame:

@@ -51,18 +51,22 @@ def pairs(
     col: Any = None,
     pch: Any = None,
     cex: Any = None,
-) -> Figure:
+    **options: Any,
+) -> Any:
     """A matrix of scatter plots of a frame's columns, or of "~ a + b + c" in `data`. Factors show as level numbers.
+
+    For the result of `emmeans`, it gives the pairwise differences instead, and `options` are those of `x.pairs()`.
 
     >>> iris = data("iris")
     >>> figure = pairs("~ Sepal.Length + Petal.Length + Petal.Width", iris, col=iris.Species)
     >>> len(figure.axes)
     9
     """
-    look = with_columns(
-        {"main": main, "labels": labels, "col": col, "pch": pch, "cex": cex}, x if data is None else data
-    )
-    return draw_pairs(_columns(x, data), look)
+    look = {"main": main, "labels": labels, "col": col, "pch": pch, "cex": cex}
+    if hasattr(type(x), "pairs"):
+        given = {name: value for name, value in look.items() if value is not None}
+        return x.pairs(*([] if data is None else [data]), **given, **options)
+    return draw_pairs(_columns(x, data), with_columns(look | options, x if data is None else data))
 
 
 def draw_pairs(columns: list[Variable], look: Mapping[str, Any]) -> Figure:
