@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -129,7 +129,7 @@ def gather(formula: Any, data: Any = None, **arguments: Any) -> Inputs:
     return Inputs(as_formula(formula), None if data is None else as_table(data), **fields).capturing()
 
 
-def is_code(argument: RowArgument) -> bool:
+def is_code(argument: RowArgument) -> TypeGuard[Node]:
     return isinstance(argument, Name | Call | Constant)
 
 

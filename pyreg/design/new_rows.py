@@ -59,7 +59,8 @@ def _new_inputs(newdata: Any, fitted: Frame, with_response: bool) -> Inputs:
             "the fit's offset= was an array, which belongs to the fitted rows and not to newdata; "
             "put it in a column and write offset(column) in the formula"
         )
-    names, scope = fitted.predictor_names, {}
+    names = fitted.predictor_names
+    scope: dict[str, Any] = {}
     if with_response and old.formula.lhs is not None:
         names = names + variable_names(old.formula.lhs)
     for name in names:
