@@ -36,18 +36,20 @@ class Encoder:
             in_cells = np.concatenate([plan.columns for plan in self.cell_plans])
             self.stored_columns = np.setdiff1d(np.arange(len(self.columns)), in_cells)
             self.stored = [self.columns[j] for j in self.stored_columns]
+        self.shared_atoms = {atom for atoms in self.stored if len(atoms) > 1 for atom in atoms}
 
     def encode(self, values: Mapping[str, Any], rows: slice, count: int, shift: Floats | None, shared: bool) -> Block:
         """The `count` rows that `rows` picks, less `shift`."""
         dense = np.empty((len(self.stored) + 1, count))
         shifts = [0.0] * len(self.stored) if shift is None else self.stored_part(shift).tolist()
+        multiplicands = {atom: self._atom(atom, values, rows) for atom in self.shared_atoms}
         for out, atoms, centre in zip(dense, self.stored, shifts, strict=False):
             if len(atoms) == 1:
                 column = self._atom(atoms[0], values, rows)
             elif atoms:
-                column = np.multiply(self._atom(atoms[0], values, rows), self._atom(atoms[1], values, rows), out=out)
+                column = np.multiply(multiplicands[atoms[0]], multiplicands[atoms[1]], out=out)
                 for atom in atoms[2:]:
-                    column *= self._atom(atom, values, rows)
+                    column *= multiplicands[atom]
             else:
                 column = 1.0
             if centre:

@@ -20,6 +20,7 @@ T = TypeVar("T")
 MOST_MATRIX_CELLS = 1_000_000_000
 _BLOCK_CELLS, _FEWEST_BLOCK_ROWS, _MOST_BLOCK_ROWS = 400_000, 2048, 49152
 _SAMPLED_ROWS = 512
+_FEWEST_STRUCTURED_CELLS = 30_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +65,10 @@ class FrameSource(Source):
     def __init__(self, frame: Frame, design: Design, outcome: Outcome, shift: Floats | None = None) -> None:
         self.frame, self.design, self.outcome, self.rows = frame, design, outcome, frame.rows
         self.columns: Integers | None = None
-        self._lay_out(Encoder(design), shift)
+        self._lay_out(self._encoder(None), shift)
+
+    def _encoder(self, columns: list[int] | None) -> Encoder:
+        return Encoder(self.design, columns, structured=self.rows * len(self.design.names) > _FEWEST_STRUCTURED_CELLS)
 
     def _lay_out(self, encoder: Encoder, shift: Floats | None) -> None:
         self.encoder = encoder
@@ -110,7 +114,7 @@ class FrameSource(Source):
         keeps_shift = bool(len(columns) and columns[0] == 0)
         part = copy.copy(self)
         part.columns = columns if self.columns is None else self.columns[columns]
-        part._lay_out(Encoder(self.design, part.columns.tolist()), self.shift[columns] * keeps_shift)
+        part._lay_out(self._encoder(part.columns.tolist()), self.shift[columns] * keeps_shift)
         block = self._only_block
         if block is not None and not block.cells and not part.encoder.cell_plans and keeps_shift:
             part._only_block = replace(block, width=len(columns), dense=block.dense[np.append(columns, -1)])

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Container, Mapping
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -73,22 +74,24 @@ class PandasTable(Table):
 class ForeignTable(Table):
     """A Polars frame, an Arrow table, or any other that narwhals knows."""
 
-    def __init__(self, native: Any, index: pd.Index | None = None) -> None:
-        frame = self._wrap(native)
-        super().__init__(native, frame.columns, len(frame), index)
-
-    @staticmethod
-    def _wrap(native: Any) -> Any:
-        import narwhals
-
-        return narwhals.from_native(native, eager_only=True)
+    def __init__(self, frame: Any, index: pd.Index | None = None) -> None:
+        super().__init__(frame, frame.columns, len(frame), index)
 
     def _fetch(self, name: str) -> Any:
-        column = self._wrap(self.source).get_column(name)
+        column = self.source.get_column(name)
         return column.to_numpy() if column.dtype.is_float() or column.dtype.is_integer() else column.to_native()
 
     def take(self, positions: Integers, rows: int) -> Table:
-        return ForeignTable(self._wrap(self.source)[positions].to_native(), row_labels(self.index, rows)[positions])
+        return ForeignTable(self.source[positions], row_labels(self.index, rows)[positions])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _foreign_table, (self.source.to_native(), self.index)
+
+
+def _foreign_table(native: Any, index: pd.Index | None) -> ForeignTable:
+    import narwhals
+
+    return ForeignTable(narwhals.from_native(native, eager_only=True), index)
 
 
 def as_table(data: Any, argument: str = "data", keep: bool = True) -> Table:
@@ -111,7 +114,7 @@ def as_table(data: Any, argument: str = "data", keep: bool = True) -> Table:
 
     frame = narwhals.from_native(data, pass_through=True)
     if isinstance(frame, narwhals.DataFrame):
-        return ForeignTable(frame.clone().to_native())
+        return ForeignTable(frame.clone())
     raise UnsupportedError(f"{argument}= should be a data frame or a dict of columns, not {_advice(data, frame)}")
 
 
@@ -130,8 +133,12 @@ def _advice(data: Any, wrapped: Any) -> str:
 def snapshot(value: Any) -> Any:
     """A copy that the caller's later writes do not reach. Copy-on-write makes it free for a large pandas object."""
     if isinstance(value, pd.DataFrame | pd.Series):
-        lazy = value.size > _COPIED_CELLS and (_ALWAYS_COPIES_ON_WRITE or pd.options.mode.copy_on_write is True)
-        return value.copy(deep=not lazy)
+        if prod(value.shape) > _COPIED_CELLS and (_ALWAYS_COPIES_ON_WRITE or pd.options.mode.copy_on_write is True):
+            return value.copy(deep=False)
+        if isinstance(value, pd.Series):
+            return value.copy()
+        # DataFrame.copy would also merge the blocks, which takes a fifth of a small fit's time.
+        return pd.DataFrame._from_mgr(value._mgr.apply("copy", deep=True), value.axes)
     if isinstance(value, np.ndarray):
         return value.copy(order="F")
     if isinstance(value, pd.api.extensions.ExtensionArray):

@@ -6,7 +6,7 @@ where an error estimate shows that no printed digit is at stake; otherwise block
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import sqrt
+from math import copysign, sqrt
 
 import numpy as np
 from scipy.linalg import lapack
@@ -46,7 +46,7 @@ class Solution:
 
     @property
     def aliased(self) -> Integers:
-        return np.setdiff1d(np.arange(len(self.coefficients)), self.kept)
+        return np.flatnonzero(np.bincount(self.kept, minlength=len(self.coefficients)) == 0)
 
     def whitener(self) -> Floats:
         """The matrix that takes a block's rows to rows of Q, up to their weights."""
@@ -220,13 +220,13 @@ def _pass_over_aliased(root: Floats, limits: Floats) -> Integers:
     kept: list[int] = []
     for j, limit in enumerate(limits):
         band = root[len(kept) : j + 1, j:]
-        length = float(np.linalg.norm(band[:, 0]))
+        length = sqrt(band[:, 0] @ band[:, 0])
         if length <= limit:
             continue
         if len(band) > 1:
             mirror = band[:, 0].copy()
-            mirror[0] += np.copysign(length, mirror[0])
-            band -= np.outer(mirror, mirror @ band / (length * abs(mirror[0])))
+            mirror[0] += copysign(length, mirror[0])
+            band -= mirror[:, None] * (mirror @ band / (length * abs(mirror[0])))
             band[1:, 0] = 0
         kept.append(j)
     return np.array(kept, dtype=int)
