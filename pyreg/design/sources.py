@@ -98,7 +98,13 @@ class FrameSource(Source):
         count = -(-self.rows // self.block_rows)
         size = -(-self.rows // (count + count % 2))
         slices = [slice(start, start + size) for start in range(0, self.rows, size)]
-        return ordered_map(lambda rows: function(self._encode(rows, self.shift)), slices)
+        settings = np.geterr()  # A pool's threads do not inherit them.
+
+        def on_rows(rows: slice) -> T:
+            with np.errstate(**settings):
+                return function(self._encode(rows, self.shift))
+
+        return ordered_map(on_rows, slices)
 
     def densified(self, shifted: bool = True) -> Self:
         if shifted and not self.encoder.cell_plans:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from pyreg.base.arrays import Integers
 from pyreg.base.errors import DataError, UnsupportedError
-from pyreg.formula.convert import is_dask, length, take, to_python, to_value
+from pyreg.formula.convert import foreign_as_pandas, is_dask, length, take, to_python, to_value
 
 _COPIED_CELLS = 200_000
 _DASK_ADVICE = 'dask.dataframe.read_parquet (in the checkout, pip install ".[dask]" adds the extra pyreg[dask])'
@@ -74,24 +74,33 @@ class PandasTable(Table):
 class ForeignTable(Table):
     """A Polars frame, an Arrow table, or any other that narwhals knows."""
 
-    def __init__(self, frame: Any, index: pd.Index | None = None) -> None:
+    def __init__(self, frame: Any, index: pd.Index | None = None, copies: dict[str, Any] | None = None) -> None:
         super().__init__(frame, frame.columns, len(frame), index)
+        # Such a table shares the memory of the arrays that it was made from, so a kept one copies what it uses.
+        self.copies = copies
 
     def _fetch(self, name: str) -> Any:
+        if self.copies and name in self.copies:
+            return self.copies[name]
         column = self.source.get_column(name)
-        return column.to_numpy() if column.dtype.is_float() or column.dtype.is_integer() else column.to_native()
+        if not (column.dtype.is_float() or column.dtype.is_integer()):
+            return column.to_native()
+        if self.copies is None:
+            return column.to_numpy()
+        return self.copies.setdefault(name, np.require(column.to_numpy(), requirements="O"))
 
     def take(self, positions: Integers, rows: int) -> Table:
-        return ForeignTable(self.source[positions], row_labels(self.index, rows)[positions])
+        copies = {name: column[positions] for name, column in (self.copies or {}).items()}
+        return ForeignTable(self.source[positions], row_labels(self.index, rows)[positions], copies)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _foreign_table, (self.source.to_native(), self.index)
+        return _foreign_table, (self.source.to_native(), self.index, self.copies)
 
 
-def _foreign_table(native: Any, index: pd.Index | None) -> ForeignTable:
+def _foreign_table(native: Any, *others: Any) -> ForeignTable:
     import narwhals
 
-    return ForeignTable(narwhals.from_native(native, eager_only=True), index)
+    return ForeignTable(narwhals.from_native(native, eager_only=True), *others)
 
 
 def as_table(data: Any, argument: str = "data", keep: bool = True) -> Table:
@@ -114,7 +123,7 @@ def as_table(data: Any, argument: str = "data", keep: bool = True) -> Table:
 
     frame = narwhals.from_native(data, pass_through=True)
     if isinstance(frame, narwhals.DataFrame):
-        return ForeignTable(frame.clone())
+        return ForeignTable(frame.clone(), copies={} if keep else None)
     raise UnsupportedError(f"{argument}= should be a data frame or a dict of columns, not {_advice(data, frame)}")
 
 
@@ -147,7 +156,10 @@ def snapshot(value: Any) -> Any:
         return {key: snapshot(item) for key, item in value.items()}
     if isinstance(value, list):
         return copy.deepcopy(value) if value and isinstance(value[0], list | np.ndarray) else value.copy()
-    return value.clone() if type(value).__module__.startswith("polars.") else value
+    converted = foreign_as_pandas(value)
+    if converted is not value and isinstance(converted, pd.DataFrame | pd.Series):
+        return converted.set_axis(row_labels(None, len(converted))).copy()
+    return converted
 
 
 def row_count(value: Any) -> int | None:

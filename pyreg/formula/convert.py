@@ -56,10 +56,14 @@ def to_value(obj: Any, name: str) -> Value:
 def foreign_as_pandas(obj: Any) -> Any:
     """A Polars or Arrow container as pandas; anything else as it is."""
     if type(obj).__module__.partition(".")[0] in ("polars", "pyarrow", "narwhals") and hasattr(obj, "to_pandas"):
-        if type(getattr(obj, "dtype", None)).__name__ == "Categorical":
+        kind = type(getattr(obj, "dtype", None)).__name__
+        if kind == "Enum":  # Polars' only way to choose a reference level, so it does not mean an ordered factor.
+            codes = obj.to_physical().cast(int).fill_null(-1).to_numpy()
+            return pd.Series(pd.Categorical.from_codes(codes, list(obj.dtype.categories)))
+        if kind == "Categorical":
             obj = obj.cast(str)  # Polars lists these levels as the process first met them, so they sort as text.
         try:
-            return obj.to_pandas()
+            return obj.to_list() if kind in ("Categorical", "String") and len(obj) < _FEW else obj.to_pandas()
         except ImportError:  # Polars converts through pyarrow, which may be absent
             return pd.DataFrame(obj.to_dict(as_series=False)) if hasattr(obj, "columns") else obj.to_list()
     return obj

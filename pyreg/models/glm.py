@@ -64,7 +64,7 @@ def glm(
     >>> fit.coef.round(3).tolist(), fit.iter
     ([12.04, -4.024], 6)
     """
-    if data is None and hasattr(family, "columns"):
+    if hasattr(family, "columns"):
         raise ArgumentError("glm's second argument is the family; name the frame, as in glm('y ~ x', data=d)")
     arguments = {"weights": weights, "subset": subset, "na_action": na_action}
     inputs = gather(formula, data, **arguments, offset=offset, contrasts=contrasts)
@@ -147,8 +147,7 @@ class GlmFit(Regression):
         return log_likelihood(self.source, self.estimate)
 
     def logLik(self) -> LogLik:
-        estimated = self.family.dispersion is None and self.family.log_likelihood is not None
-        return LogLik(self._log_likelihood, self.rank + estimated, self.source.rows)
+        return LogLik(self._log_likelihood, self.rank + self.family.counts_dispersion, self.source.rows)
 
     @property
     def aic(self) -> float:

@@ -71,8 +71,8 @@ class LinearFit(Regression):
         super().__init__(frame, call, tol=tol)
         check_positive("tol", tol, or_zero=True)
         self.design = build_design(frame)
-        self.source = linear_source(frame, self.design)
-        with self.steady_blas():
+        with np.errstate(all="ignore"), self.steady_blas():
+            self.source = linear_source(frame, self.design)
             self.factor, solution, centre = factorise(self.source, tol)
             raw = None
             if self.factor.by_qr and solution.rank:

@@ -3,6 +3,7 @@
 from math import inf, nan
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
@@ -24,7 +25,7 @@ class LinearSummary(RegressionSummary):
         self.sigma = fit.sigma()
         intercept, rss, df = int(fit.design.intercept), fit.deviance, fit.df_residual
         effects, centre = fit.solution.effects[intercept:], fit.predictor.centre
-        explained, self._model_df = float(effects @ effects), fit.rank - intercept
+        explained, self._model_df = float(np.einsum("i,i", effects, effects)), fit.rank - intercept
         self.r_squared = self.adj_r_squared = self._f_value = 0.0
         if self._model_df:
             self.r_squared = explained / (explained + rss) if explained + rss else nan

@@ -93,13 +93,13 @@ class Regression(Fit):
 
     def steady_blas(self) -> Any:
         """A context in which the small dense algebra of a fit does not depend on BLAS's threads."""
-        return one_blas_thread(self.source.rows * self.source.width > _UNTHREADED_CELLS)
+        return one_blas_thread(self.frame.rows * len(self.design.names) > _UNTHREADED_CELLS)
 
     def nobs(self) -> int:
         return self.weighted_rows
 
     def sigma(self) -> float:
-        return sqrt(self.deviance / self.df_residual) if self.df_residual else np.nan
+        return sqrt(self.dispersion)
 
     @property
     def assign(self) -> Any:
@@ -124,9 +124,6 @@ class Regression(Fit):
     def standard_errors(self, dispersion: float) -> Floats:
         root = self.covariance_root
         return np.sqrt(np.einsum("ij,ij->i", root, root) * dispersion) + 0 * self.estimates
-
-    def estimating_functions(self) -> Floats:
-        return self.source.matrix()[:, self.solution.kept] * self.source.collect(self.predictor.scores)[:, None]
 
     @cached_property
     def _residuals(self) -> Any:

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from math import copysign, sqrt
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from pyreg.base.arrays import Floats, Integers
+from pyreg.base.errors import DataError
 from pyreg.numerics.blocks import Block, Source
 
 # A block's response and weights.
@@ -75,7 +76,7 @@ class Factor:
         """The lengths of the columns before shifting, which is what R measures aliasing against."""
         columns = self.root[:, :-1]
         unshifted = columns + columns[:, :1] * self.shift
-        return np.sqrt(np.einsum("ij,ij->j", unshifted, unshifted))
+        return np.hypot.reduce(unshifted, axis=0, initial=0)
 
     def select(self, columns: Integers) -> "Factor":
         return Factor(self.root[:, np.append(columns, -1).astype(int)], self.shift[columns], self.by_qr)
@@ -129,6 +130,8 @@ def least_squares(
         return upper_triangle((columns if weights is None else columns * np.sqrt(weights)).T)
 
     root = source.densified().total(block_root, lambda first, second: upper_triangle(np.vstack([first, second])))
+    if not np.isfinite(root).all():
+        raise DataError("a product of variables is too large for floating point; rescale them")
     factor = Factor(root, source.shift, by_qr=True)
     return factor, factor.solve(tolerance)
 
@@ -138,7 +141,7 @@ def _from_cross_products(
 ) -> tuple[Factor, Solution] | None:
     width, shift = source.width, source.shift
     squares, total = gram.diagonal()[:width], float(gram[width, width])
-    if not 1e-250 < float(gram.trace()) < 1e250:
+    if not all(size == 0 or 1e-250 < size < 1e250 for size in gram.diagonal().tolist()):
         return None
     root, stopped_at = lapack.dpotrf(gram)
     pivots = root.diagonal()[:width] ** 2
@@ -201,16 +204,14 @@ def _are_aliased(solution: Solution, limits: Floats, source: Source, problem: Pr
     One pass measures a mixture of them all, with weights that follow no pattern in which they could cancel.
     """
     limits = limits[solution.aliased]
-    nonzero = limits > 0
-    if not nonzero.any():
-        return True
-    mixture = solution.null_directions()[:, nonzero] @ (
-        (2 + np.sin(np.flatnonzero(nonzero))) / np.sqrt(limits[nonzero])
-    )
+    # A column whose squares sum to zero may yet hold numbers too small to square.
+    sizes = np.where(limits > 0, np.sqrt(limits), 1e-300)
+    mixture = solution.null_directions() @ ((2 + np.sin(np.arange(len(sizes)))) / sizes)
 
     def leftover(block: Block) -> float:
         values, weights = block.times(mixture), problem(block)[1]
-        return float(values @ (values if weights is None else values * weights))
+        values = values if weights is None else values * np.sqrt(weights)
+        return float(np.einsum("i,i", values, values))
 
     return source.total(leftover) < 0.1
 
@@ -220,13 +221,13 @@ def _pass_over_aliased(root: Floats, limits: Floats) -> Integers:
     kept: list[int] = []
     for j, limit in enumerate(limits):
         band = root[len(kept) : j + 1, j:]
-        length = sqrt(band[:, 0] @ band[:, 0])
+        length = blas.dnrm2(band[:, 0]) if len(band) else 0.0
         if length <= limit:
             continue
         if len(band) > 1:
-            mirror = band[:, 0].copy()
-            mirror[0] += copysign(length, mirror[0])
-            band -= mirror[:, None] * (mirror @ band / (length * abs(mirror[0])))
+            mirror = band[:, 0] / length
+            mirror[0] += copysign(1, mirror[0])
+            band -= mirror[:, None] * (mirror @ band / abs(mirror[0]))
             band[1:, 0] = 0
         kept.append(j)
     return np.array(kept, dtype=int)

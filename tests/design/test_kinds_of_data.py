@@ -148,9 +148,9 @@ def test_other_tables(plain, convert):
     assert_same_fit(step(lm("y ~ .", table), trace=0, k=0), lm("y ~ .", plain))
 
 
-def test_a_polars_enum_is_an_ordered_factor(plain):
+def test_a_polars_enum_is_a_factor_with_its_levels(plain):
     table = pl.from_pandas(plain).cast({"g": pl.Enum(["b", "a", "C"])})
-    assert_same_fit(lm(FORMULA, table), lm(FORMULA, plain.astype({"g": pd.CategoricalDtype(["b", "a", "C"], True)})))
+    assert_same_fit(lm(FORMULA, table), lm(FORMULA, plain.astype({"g": pd.CategoricalDtype(["b", "a", "C"])})))
 
 
 def test_variables_of_a_function_and_of_a_comprehension(plain):
