@@ -86,13 +86,15 @@ def c(*values: Any, **named: Any) -> Any:
     >>> c(low=1, high=9)["high"]
     np.float64(9.0)
     """
-    parts, learned = [*values, *named.values()], {}  # type: ignore[var-annotated]
+    # None is a missing value, as it is in a list.
+    parts = [[None] if part is None else part for part in (*values, *named.values())]
+    learned: dict[str, Any] = {}
     joined = _as_times(run("c", *parts, learned=learned), learned)
     if not named and not any(isinstance(part, pd.Series) and part.index.inferred_type == "string" for part in parts):
         return joined
     labels = []
     for name, part in zip([*[""] * len(values), *named], parts, strict=True):
-        count = 0 if part is None else np.size(part)
+        count = np.size(part)
         if isinstance(part, pd.Series) and part.index.inferred_type == "string":
             labels += [f"{name}.{label}" if name else label for label in part.index]
         else:
@@ -111,23 +113,34 @@ def seq(
 ) -> np.ndarray:
     """A regular sequence that includes its end. `length` is the short form of `length_out` that R code often uses.
 
+    As in R, whole numbers that count up or down by one are integers.
+
     >>> seq(0, 1, by=0.25)
     array([0.  , 0.25, 0.5 , 0.75, 1.  ])
     """
-    if length is not None and length_out is not None:
-        raise ArgumentError("give length_out or length, not both")
-    count = length_out if length is None else length
-    return to_python(run("seq", from_=from_, to=to, by=by, length_out=count, along_with=along_with))
+    count = _one_length(length_out, length)
+    values = to_python(run("seq", from_=from_, to=to, by=by, length_out=count, along_with=along_with))
+    counts_by_one = by is None and (count is None or to is None) and not (values % 1).any()
+    return values.astype(int) if counts_by_one and np.abs(values).max(initial=0) < 2**31 else values
 
 
-def rep(x: Any, times: Any = None, length_out: int | None = None, each: int | None = None) -> Any:
-    """`x` repeated: the whole of it `times` times, or each value `each` times.
+def rep(
+    x: Any, times: Any = None, length_out: int | None = None, each: int | None = None, *, length: int | None = None
+) -> Any:
+    """`x` repeated: the whole of it `times` times, or each value `each` times. `length` is `length_out`.
 
     >>> rep(["a", "b"], each=2).tolist()
     ['a', 'a', 'b', 'b']
     """
     learned: dict[str, Any] = {}
-    return _as_times(run("rep", x, learned=learned, times=times, length_out=length_out, each=each), learned)
+    count = _one_length(length_out, length)
+    return _as_times(run("rep", x, learned=learned, times=times, length_out=count, each=each), learned)
+
+
+def _one_length(length_out: Any, length: Any) -> Any:
+    if length is not None and length_out is not None:
+        raise ArgumentError("give length_out or length, not both")
+    return length_out if length is None else length
 
 
 def mean(x: Any, trim: float = 0, na_rm: bool = False) -> Any:

@@ -64,6 +64,10 @@ def cbind(*parts: Any, **columns: Any) -> pd.DataFrame:
     2    4.0  10.0  False
     """
     names, arrays = _gathered(parts, columns, "V")
+    # Python must name a table that follows a named vector; as an R matrix does, it keeps its own column names.
+    own = {f"{key}.{name}": str(name) for key, part in columns.items() for name in getattr(part, "columns", ())}
+    shortened = [own.get(name, name) for name in names]
+    names = shortened if len(set(shortened)) == len(names) else names
     count = _common_length(names, arrays)
     index = _first_index([*parts, *columns.values()], pd.DataFrame | pd.Series, count)
     return assemble(names, [_recycled(array, count) for array in arrays], index)

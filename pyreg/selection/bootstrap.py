@@ -95,6 +95,8 @@ def boot(data: Any, statistic: Callable[..., Any], R: int, *, strata: Any = None
     """
     call = record_call("boot", {"data": data, "statistic": statistic, "R": R, "strata": strata} | arguments)
     R = check_count("R", R)
+    if unsupported := sorted(arguments.keys() & {"sim", "stype", "ran_gen", "mle", "simple", "parallel", "ncpus"}):
+        raise ArgumentError(f"boot() does only the ordinary bootstrap, and has no {unsupported[0]}=")
     if not callable(statistic):
         raise ArgumentError(
             "statistic= should be a function of the data and an index, such as lambda d, i: d[i].mean()"
