@@ -9,6 +9,7 @@ import pandas as pd
 
 from pyreg.base.call_site import name_of
 from pyreg.base.errors import ArgumentError, FitError, UnsupportedError
+from pyreg.formula.terms import Terms
 from pyreg.guidance.check_data import collinearity, leakage, missing_values, separation
 from pyreg.guidance.check_errors import constant_variance, independence, normality, overdispersion
 from pyreg.guidance.check_findings import NOTE, OK, PROBLEM, UNTESTED, Finding, Rows
@@ -16,12 +17,13 @@ from pyreg.guidance.check_influence import influential_rows
 from pyreg.guidance.check_linearity import linearity
 from pyreg.guidance.drift import Drift
 from pyreg.guidance.prose import Entry, ProseReport, counted, listed
-from pyreg.inference.requirements import need_regression
+from pyreg.inference.requirements import described, need_regression
 from pyreg.models.curve import refuse_partitions
-from pyreg.models.model import FormulaModel
+from pyreg.models.model import Model
 from pyreg.models.multi_response import MultiResponseFit
 from pyreg.models.regression import Regression
 from pyreg.plots.checks import draw_report
+from pyreg.selection.metrics_rows import frame_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -54,21 +56,24 @@ def check(fit: Any, newdata: Any = None, *, plot: bool = False) -> "Check":
     if not isinstance(plot, bool | np.bool_):
         raise ArgumentError(f"plot= should be True or False, not {plot!r}")
     name = _variable_name(fit, "fit")
-    if isinstance(fit, FormulaModel):
-        refuse_partitions(fit.frame.inputs, "check")
+    frame = frame_of(fit) if isinstance(fit, Model) else None
+    if frame is not None:
+        refuse_partitions(frame.inputs, "check")
     if isinstance(fit, MultiResponseFit):
         raise fit.lacks("one set of residuals to check")
     if newdata is None:
         fit = need_regression(fit, "check")
         if fit.call.function == "rlm":
             raise UnsupportedError("check() tests what least squares assumes, and rlm() does not; check the lm() fit")
-        report = Check(f"{fit.call.function}({_formula(fit)}) on {counted(fit.nobs(), 'row')}", _findings(fit, name))
-    elif isinstance(fit, FormulaModel):
+        report = Check(
+            f"{fit.call.function}({_formula(fit.terms)}) on {counted(fit.nobs(), 'row')}", _findings(fit, name)
+        )
+    elif frame is not None:
         drift = Drift(fit, newdata, name, _variable_name(newdata, "newdata"))
-        subject = f"{counted(drift.rows, 'new row')} against the {fit.frame.rows:,} of {_formula(fit)}"
+        subject = f"{counted(drift.rows, 'new row')} against the {frame.rows:,} of {_formula(frame.terms)}"
         report = Check(subject, drift.findings())
     else:
-        raise UnsupportedError(f"check() takes a model fitted from a formula, not a {type(fit).__name__}")
+        raise UnsupportedError(f"check() of new rows needs a model with a formula; {described(fit)} has none")
     if plot:
         report.plot()
     return report
@@ -80,10 +85,9 @@ def _variable_name(value: Any, default: str) -> str:
     return name if name.isidentifier() and name != type(value).__name__ else default
 
 
-def _formula(fit: FormulaModel) -> str:
-    terms = fit.terms
+def _formula(terms: Terms) -> str:
     return (
-        " ".join(repr(fit.formula).split())
+        " ".join(repr(terms.formula()).split())
         if len(terms.labels) <= 8
         else f"{terms.response} ~ {' + '.join(terms.labels[:3])} + {len(terms.labels) - 3} more terms"
     )

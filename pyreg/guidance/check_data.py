@@ -11,7 +11,7 @@ from pyreg.formula.convert import is_missing
 from pyreg.guidance.check_findings import NOTE, OK, PROBLEM, UNTESTED, Finding, Rows, ranks, sample_of
 from pyreg.guidance.predictors import Cluster, columns_of, quietly
 from pyreg.guidance.prose import counted, listed, number, percent
-from pyreg.inference.collinearity import _inflation
+from pyreg.inference.collinearity import term_inflation
 from pyreg.plots.checks import draw_bars
 
 _NOTED_INFLATION, _LEAST_INFLATION = 5.0, 10.0
@@ -75,7 +75,7 @@ def _inflation_by_predictor(rows: Rows) -> dict[Cluster, float]:
     inverse = np.linalg.inv(root)
     correlation, precision = root.T @ root, inverse @ inverse.T
     places = np.split(np.arange(len(columns)), np.cumsum([len(group) for group in groups.values()])[:-1])
-    widenings = [_inflation(correlation, precision, own.tolist())[2] for own in places]
+    widenings = [term_inflation(correlation, precision, own.tolist())[2] for own in places]
     return {cluster: float(widening**2) for cluster, widening in zip(groups, widenings, strict=True)}
 
 

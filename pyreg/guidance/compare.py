@@ -13,11 +13,13 @@ from pyreg.guidance.compare_scales import Response, common_response
 from pyreg.guidance.compare_table import LABELS, Comparison
 from pyreg.guidance.predictors import quietly
 from pyreg.guidance.prose import listed
+from pyreg.inference.requirements import function_of
 from pyreg.models.model import Model
+from pyreg.numerics.random_stream import STREAM
 from pyreg.selection.cross_validation import named_fits
 from pyreg.selection.cross_validation_refits import HeldOut, Troubles, hold_out
-from pyreg.selection.folds import borrowed_stream, plan_folds, shared_rows
-from pyreg.selection.metrics_rows import function_of, is_weighted, response_of
+from pyreg.selection.folds import plan_folds, shared_rows
+from pyreg.selection.metrics_rows import is_weighted, response_of
 from pyreg.selection.metrics_sums import all_scores, outcomes_of
 
 __all__ = ["compare"]
@@ -154,7 +156,7 @@ class _Study:
 
     def _cross_validate(self, chosen: Sequence[int], rows: Mapping[int, Any], k: Any, group: Any, time: Any) -> int:
         first, results = chosen[0], {}
-        with borrowed_stream(_SEED):
+        with STREAM.borrowed(_SEED):
             (folds,) = plan_folds(self.fits[first], self.labels[first], rows[first], k, group, time, 1)
             for j in chosen:
                 if (result := self._hold_out(j, rows[j], folds)) is not None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import UnsupportedError
+from pyreg.inference.requirements import function_of
 from pyreg.models.fit import Fit
 from pyreg.models.lm import LinearFit
 from pyreg.models.loess import LoessFit
@@ -13,7 +14,7 @@ from pyreg.models.model import Model
 from pyreg.models.regression import Regression
 from pyreg.models.rlm import RobustFit
 from pyreg.selection.glmnet_fit import PenalisedModel
-from pyreg.selection.metrics_rows import frame_of, function_of
+from pyreg.selection.metrics_rows import frame_of
 
 _DENSITIES = ("gaussian", "Gamma", "inverse.gaussian")
 

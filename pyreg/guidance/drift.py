@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import betaln, chdtrc, ndtr, stdtr
 
 from pyreg.base.arrays import Booleans, Floats
-from pyreg.base.errors import DataError
+from pyreg.base.errors import DataError, UnsupportedError
 from pyreg.design.new_rows import _new_inputs
 from pyreg.formula.convert import as_factor, is_missing, length
 from pyreg.formula.deparse import name_text
@@ -19,8 +19,9 @@ from pyreg.guidance.check_findings import ALPHA, NOTE, OK, PROBLEM, UNTESTED, Fi
 from pyreg.guidance.predictors import columns_of, quietly
 from pyreg.guidance.prose import counted, listed, number, p_text, percent
 from pyreg.models.curve import refuse_partitions
-from pyreg.models.model import FormulaModel
+from pyreg.models.model import Model
 from pyreg.plots.checks import draw_bars, draw_two_samples
+from pyreg.selection.metrics_rows import design_of, frame_of
 
 _MARGIN, _LEAST_OUTSIDE, _LEAST_SHIFT, _LEAST_ERROR_RATIO, _LEAST_LOSS = 0.05, 0.02, 0.25, 1.2, 0.1
 
@@ -35,21 +36,21 @@ class Change(NamedTuple):
 class Drift:
     """Compares `newdata` with the rows of `fit`; the names are what the user calls the two."""
 
-    def __init__(self, fit: FormulaModel, newdata: Any, fit_name: str, data_name: str) -> None:
-        self.fit, self.fit_name, self.data_name, frame = fit, fit_name, data_name, fit.frame
+    def __init__(self, fit: Model, newdata: Any, fit_name: str, data_name: str) -> None:
+        frame, design = frame_of(fit), design_of(fit)
+        assert frame is not None and design is not None
+        self.fit, self.frame, self.design, self.fit_name, self.data_name = fit, frame, design, fit_name, data_name
         self.inputs = _new_inputs(newdata, frame, with_response=False)
         refuse_partitions(self.inputs, "check")
         env = self.inputs.environment(frame.learned)
         with quietly():
-            self.values = {
-                label: self.inputs.evaluate(frame.terms.variables[label], env) for label in fit.design.variables
-            }
+            self.values = {label: self.inputs.evaluate(frame.terms.variables[label], env) for label in design.variables}
         assert self.inputs.table is not None
         self.table = self.inputs.table
         self.rows = self.table.rows or max(map(length, self.values.values()), default=0)
         if not self.rows:
             raise DataError("newdata has no rows to compare with those of the fit")
-        self.factors = {label: _as_levels(self.values[label]) for label in fit.design.levels}
+        self.factors = {label: _as_levels(self.values[label]) for label in design.levels}
         numeric = [frame.terms.variables[label] for label in self.values if label not in self.factors]
         self.numbers: dict[str, tuple[Floats, Floats]] = {}
         for name in dict.fromkeys(name for node in numeric for name in columns_of(frame, node)):
@@ -62,7 +63,7 @@ class Drift:
         return [self.new_levels(), self.ranges(), self.shifted_means(), self.missing_values(), self.error()]
 
     def _unseen(self, label: str) -> Booleans:
-        factor, known = self.factors[label], set(self.fit.design.levels[label])
+        factor, known = self.factors[label], set(self.design.levels[label])
         return np.broadcast_to(
             np.array([level not in known for level in factor.levels] + [False])[factor.codes], self.rows
         )
@@ -74,7 +75,7 @@ class Drift:
         )
 
     def _column(self, label: str) -> str:
-        return next(iter(columns_of(self.fit.frame, self.fit.terms.variables[label])), "")
+        return next(iter(columns_of(self.frame, self.frame.terms.variables[label])), "")
 
     def new_levels(self) -> Finding:
         topic = "new levels"
@@ -129,11 +130,11 @@ class Drift:
 
     def _mix(self, label: str) -> Change | None:
         """The level whose share moved most, with the chi-squared test of all the known levels."""
-        levels, factor = self.fit.design.levels[label], self.factors[label]
+        levels, factor = self.design.levels[label], self.factors[label]
         seen = dict(
             zip(factor.levels, np.bincount(factor.codes + 1, minlength=len(factor.levels) + 1)[1:], strict=True)
         )
-        old = np.bincount(_as_levels(self.fit.frame.values[label]).codes, minlength=len(levels))
+        old = np.bincount(_as_levels(self.frame.values[label]).codes, minlength=len(levels))
         counts = np.array([old, [seen.get(level, 0) for level in levels]], dtype=float)
         totals = counts.sum(axis=1, keepdims=True)
         if totals[1] < 5:
@@ -162,15 +163,18 @@ class Drift:
 
     def error(self) -> Finding:
         topic, fit = "prediction error", self.fit
-        needed = columns_of(fit.frame, fit.terms.variables[str(fit.terms.response)])
+        needed = columns_of(self.frame, self.frame.terms.variables[str(self.frame.terms.response)])
         if lacking := [name for name in needed if name not in self.table]:
             return Finding(topic, UNTESTED, f"The new rows have no {listed(map(name_text, lacking))} to compare with.")
         usable = np.flatnonzero(
             ~np.any([np.zeros(self.rows, bool), *self.unseen.values(), *self.gaps.values()], axis=0)
         )
-        inputs = replace(self.inputs, scope={**fit.frame.inputs.scope, **self.inputs.scope}, table=self.table)
+        inputs = replace(self.inputs, scope={**self.frame.inputs.scope, **self.inputs.scope}, table=self.table)
         with quietly():
-            old = _losses(fit, None)
+            try:
+                old = _losses(fit, None)
+            except UnsupportedError:
+                return Finding(topic, UNTESTED, "The model gives no single prediction for each row.")
             new = _losses(fit, replace(inputs, table=self.table.take(usable, self.rows))) if len(usable) else old[:0]
         if len(new) < 5 or not old.mean() > 0:
             return Finding(topic, UNTESTED, "It takes five new rows with a response, and some error in the fit.")
@@ -181,7 +185,7 @@ class Drift:
         error = sqrt(variation / (len(old) - rank) + max(variation, _relative_variance(new)) / len(new))
         p_value = float(ndtr(-2 * np.log(max(ratio, 1e-300)) / error))
         verdict = judge(p_value, ratio - 1, _LEAST_ERROR_RATIO - 1)
-        what = fit.terms.response if fit.classes is None else "the predicted probabilities"
+        what = self.frame.terms.response if fit.classes is None else "the predicted probabilities"
         evidence = (
             f"The root mean squared error of {what} is {number(sqrt(new.mean()))} on {counted(len(new), 'new row')}, "
             f"against {number(sqrt(old.mean()))} on the fitted rows ({p_text(p_value)})."
@@ -248,7 +252,7 @@ def _mean_shift(name: str, old: Floats, new: Floats) -> Change | None:
     return Change(name, float(abs(shift) / spread), float(p_value), words)
 
 
-def _losses(fit: FormulaModel, rows: Any) -> Floats:
+def _losses(fit: Model, rows: Any) -> Floats:
     """Each row's squared error; for a classifier, that of its probabilities (the Brier score)."""
     observed, expected = fit.observed(rows), fit.expected(rows)
     if fit.classes is None:

@@ -18,6 +18,7 @@ from pyreg.guidance.explain_sentences import Estimates, Reader, Reading, interva
 from pyreg.guidance.explain_steps import Variables
 from pyreg.guidance.predictors import quietly
 from pyreg.guidance.prose import listed
+from pyreg.inference.requirements import described
 from pyreg.models.categorical import CategoricalFit
 from pyreg.models.curve import refuse_partitions
 from pyreg.models.fit import Fit
@@ -57,7 +58,7 @@ def read_model(fit: Any, level: float) -> Told:
         return _nonlinear(fit, level)
     if isinstance(fit, Model):
         raise UnsupportedError(
-            f"a fit from {fit.call.function}() has no coefficients with intervals to read one at a time; "
+            f"{described(fit)} has no coefficients with intervals to read one at a time; "
             "predict() shows what it says about any rows"
         )
     raise UnsupportedError(f"explain() takes a fitted model, such as lm() returns, not a {type(fit).__name__}")

@@ -12,21 +12,21 @@ from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, ComparisonWarning, FitError, warn
 from pyreg.inference.anova_tests import (
     changes,
-    check_comparable,
+    check_nested,
     chisq_pvalues,
     f_test,
     formula_text,
-    model_list,
     rao_score,
     warn_if_saturated,
     with_same_response,
 )
 from pyreg.inference.requirements import need_fit
+from pyreg.models.comparable import model_list
 from pyreg.models.glm import GlmFit
 from pyreg.models.glm_predictor import GlmPredictor
 from pyreg.models.lm import LinearFit
 from pyreg.models.scope import TermPool, widened_frame
-from pyreg.models.submodels import Columns
+from pyreg.models.submodels import Columns, Score
 from pyreg.numerics.irls import Estimate, Iterate
 from pyreg.report.numbers import UNDEFINED
 from pyreg.report.tables import AnovaTable
@@ -53,7 +53,7 @@ def anova_table(fit: Any, *others: Any, test: str | bool | None = None, dispersi
     fits = with_same_response(fits)
     dispersion = None if dispersion is None else check_positive("dispersion", dispersion)
     if len(fits) > 1:
-        check_comparable(fits)
+        check_nested(fits)
         return _nested(fits, test, dispersion)
     if isinstance(fit, GlmFit):
         return deviance_table(fit, test, dispersion)
@@ -103,14 +103,15 @@ def deviance_table(fit: GlmFit, test: Any = None, dispersion: float | None = Non
     test, ends = _test_for(fit, test, dispersion), [int(fit.design.intercept), *(s.stop for s in fit.design.spans)]
     submodels: Any = fit.submodels(fit.frame, fit.design)
     with fit.steady_blas():
-        inner = [submodels.estimate(range(end))[1] for end in ends[1:-1]]
-        found = [*inner, fit.estimate][: len(ends) - 1]
-        residual_df = np.array([fit.df_null, *(submodels.rows - estimate.solution.rank for estimate in found)])
-        deviances = np.array([fit.null_deviance, *(estimate.deviance for estimate in found)])
+        width = len(fit.design.names)
+        inner = submodels.around_for_tests(range(width), [range(end, width) for end in ends[1:-1]], [])[1]
+        found = [*inner, Score(fit.deviance, fit.rank, nan)][: len(ends) - 1]
+        residual_df = np.array([fit.df_null, *(submodels.rows - score.rank for score in found)])
+        deviances = np.array([fit.null_deviance, *(score.deviance for score in found)])
         df, drops = changes(residual_df), np.maximum(changes(deviances), 0)
         columns = {"Df": df, "Deviance": drops, "Resid. Df": residual_df, "Resid. Dev": deviances}
         if test == "Rao":
-            smaller = [submodels.estimate(range(ends[0]))[1], *inner]
+            smaller = [submodels.estimate(range(end))[1] for end in ends[:-1]]
             scores = [
                 score_for_adding(submodels, estimate, range(end, later), fit.design.intercept, range(end))
                 for estimate, end, later in zip(smaller, ends, ends[1:], strict=False)
@@ -171,7 +172,10 @@ def _score_between(first: GlmFit, second: GlmFit) -> float:
 
 def _test_for(fit: GlmFit, test: Any, dispersion: float | None) -> str | None:
     known = fit.family.dispersion is not None
-    test = _chosen_test(test, "Chisq" if known or dispersion is not None else "F")
+    default = "Chisq" if known or dispersion is not None else "F"
+    if test is None and default == "F" and not fit.family.has_scale:
+        return None  # R chooses no test for a family that does not declare its dispersion.
+    test = _chosen_test(test, default)
     if test == "F" and known:
         warn_of_f_test(fit)
     return test

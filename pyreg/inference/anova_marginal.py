@@ -10,7 +10,7 @@ import numpy as np
 from pyreg.base.arguments import match_option, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, ComparisonWarning, FitError, warn
-from pyreg.inference.anova_tests import chisq_pvalues, f_test, scores_around
+from pyreg.inference.anova_tests import chisq_pvalues, f_test
 from pyreg.inference.requirements import need_fit
 from pyreg.inference.wald import refuse_aliased, wald_covariance, wald_for_zero
 from pyreg.models.fit import Fit
@@ -18,6 +18,7 @@ from pyreg.models.glm import GlmFit
 from pyreg.models.lm import LinearFit
 from pyreg.models.regression import Predictor
 from pyreg.numerics.blocks import Block
+from pyreg.numerics.threads import one_blas_thread
 from pyreg.report.tables import AnovaTable
 
 __all__ = ["Anova"]
@@ -110,7 +111,8 @@ def _warn_of_baselines(fit: Fit) -> None:
 def _rises(fit: Fit, hypotheses: Sequence[_Hypothesis]) -> tuple[Floats, Floats]:
     """How much each term lowers the deviance, and with how many degrees of freedom; NaN if with none."""
     drops = list(dict.fromkeys(drop for each in hypotheses for drop in (each.both, each.ignored) if drop))
-    base, others = scores_around(fit.submodels(fit.frame, fit.design), range(len(fit.design.names)), drops, [])
+    with one_blas_thread():
+        base, others = fit.submodels(fit.frame, fit.design).around_for_tests(range(len(fit.design.names)), drops, [])
     scores = {(): base} | dict(zip(drops, others, strict=True))
     pairs = [(scores[each.both], scores[each.ignored]) for each in hypotheses]
     df = np.array([larger.rank - smaller.rank for smaller, larger in pairs], dtype=float)

@@ -9,17 +9,14 @@ import numpy as np
 from scipy.special import chdtrc, fdtrc
 
 from pyreg.base.arrays import Floats
-from pyreg.base.errors import ComparisonWarning, DataError, warn
+from pyreg.base.errors import ComparisonWarning, warn
 from pyreg.formula.deparse import deparse_lines
-from pyreg.inference.criteria import why_not_comparable
+from pyreg.models.comparable import incomparable, why_not_comparable
 from pyreg.models.fit import Fit
-from pyreg.models.glm_submodels import GlmSubmodels
 from pyreg.models.regression import Predictor, Regression
-from pyreg.models.submodels import Columns, Score, Submodels, without
 from pyreg.numerics.blocks import Block, Source
 from pyreg.numerics.families import weighted_sum
 from pyreg.numerics.least_squares import least_squares
-from pyreg.numerics.threads import one_blas_thread
 
 _SPARE_ROWS = 200
 
@@ -57,18 +54,6 @@ def nested_test_columns(test: str, statistics: Floats, df: Floats, residual_df: 
     return {"Chisq": statistics, "Pr(>Chisq)": chisq_pvalues(statistics, df)}
 
 
-def scores_around(
-    submodels: Submodels, columns: Columns, drops: Sequence[Columns], adds: Sequence[Columns]
-) -> tuple[Score, list[Score]]:
-    """A glm's neighbours get no misfit, but are fitted in full: a search's shortcut can move a p-value's last digit."""
-    with one_blas_thread():
-        if not isinstance(submodels, GlmSubmodels):
-            return submodels.around(columns, drops, adds)
-        changed = [without(columns, drop) for drop in drops] + [[*columns, *add] for add in adds]
-        found = (submodels.estimate(others)[1] for others in changed)
-        return submodels.score(columns), [Score(each.deviance, each.solution.rank, np.nan) for each in found]
-
-
 def rao_score(source: Source, smaller: Predictor, intercept: bool) -> float:
     """The score statistic, before dispersion, for all the columns of `source` at the fit of some of them."""
     problem = partial(_working_problem, smaller)
@@ -89,12 +74,6 @@ def formula_text(fit: Fit) -> str:
     return "\n".join(deparse_lines(fit.formula.as_node()))
 
 
-def model_list(names: Sequence[str]) -> str:
-    """The lines "Model 1: ..." above a table that compares models."""
-    width = len(str(len(names)))
-    return "\n".join(f"Model {number:{width}}: {name}" for number, name in enumerate(names, 1))
-
-
 def warn_if_saturated(fit: Fit) -> None:
     if not fit.df_residual:
         warn(
@@ -113,14 +92,11 @@ def with_same_response(fits: Sequence[Any]) -> list[Any]:
     return kept
 
 
-def check_comparable(fits: Sequence[Any]) -> None:
+def check_nested(fits: Sequence[Any]) -> None:
     """Raise if the models have different numbers of rows; warn of whatever else voids a test between neighbours."""
     reason = why_not_comparable(fits)
     if len({fit.frame.rows for fit in fits}) > 1:
-        raise DataError(
-            f"these models {reason}, so they cannot be compared; if values are missing, fit them all to the "
-            "complete rows, as na_omit() gives them"
-        )
+        raise incomparable(reason)
     reason = reason or next(filter(None, map(_why_not_nested, fits, fits[1:], range(1, len(fits)))), None)
     if reason:
         warn(f"these models {reason}, so the tests between them mean nothing", ComparisonWarning)
@@ -133,7 +109,7 @@ def _why_not_nested(first: Fit, second: Fit, number: int) -> str | None:
     families = {("gaussian" if fit.family is None else fit.family.family.partition("(")[0]) for fit in (first, second)}
     if len(links) > 1 or (len(families) > 1 and families != {"poisson", "Negative Binomial"}):
         return "have different families or links"
-    if first.frame.weights is not None or second.frame.weights is not None:
+    if first.source.outcome.weights is not None or second.source.outcome.weights is not None:
         sums = [fit.source.select(np.arange(0)).total(_weight_sums) for fit in (first, second)]
         if not np.allclose(sums[0], sums[1]):
             return "have different weights"

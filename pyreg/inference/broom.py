@@ -1,20 +1,18 @@
 """broom's three verbs: a model's terms, its fitness and its rows, each as a plain DataFrame."""
 
 import re
-from collections.abc import Callable, Mapping
-from math import log, nan
+from collections.abc import Callable
+from math import nan
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pyreg.base.arguments import check_probability
-from pyreg.base.errors import UnsupportedError
 from pyreg.inference.broom_rows import augment_model
-from pyreg.inference.coefficient_tests import Estimates
 from pyreg.inference.requirements import need_fit
 from pyreg.inference.variance_fit import VarianceFit
-from pyreg.models.fit import Fit
+from pyreg.models.estimates import Estimates, likelihood_measures, one_row, tidy_frame
 from pyreg.models.glm import GlmFit
 from pyreg.models.lm import LinearFit
 from pyreg.models.lm_summary import LinearSummary
@@ -89,7 +87,7 @@ def tidy_fit(x: Any, conf_int: bool = False, conf_level: float = 0.95, exponenti
         table = x.coefficients
         df = x.df[1] if table.columns[2] == "t value" else np.inf
         estimates = Estimates(label_texts(table.index), *table.to_numpy().T[:2], df)  # type: ignore[call-arg]
-        return estimates.tidy(estimates.limits(level) if conf_int else None, exponentiate)
+        return tidy_frame(estimates.wald_columns(conf_int, level, exponentiate))
     fit = need_fit(x, "tidy")
     estimates = Estimates(fit.coefficient_names, fit.estimates, np.sqrt(fit.covariance().diagonal()), fit.wald_df)
     limits = None
@@ -97,7 +95,7 @@ def tidy_fit(x: Any, conf_int: bool = False, conf_level: float = 0.95, exponenti
         intervals = fit.confint(None, level)
         # Some models give no interval for some parameters, such as the cut points of an ordinal one.
         limits = (intervals if len(intervals) == len(fit.estimates) else intervals.reindex(estimates.names)).to_numpy()
-    return estimates.tidy(limits, exponentiate)
+    return tidy_frame(estimates.columns(limits, exponentiate))
 
 
 def tidy_anova(x: AnovaTable | VarianceFit) -> pd.DataFrame:
@@ -107,7 +105,7 @@ def tidy_anova(x: AnovaTable | VarianceFit) -> pd.DataFrame:
     models = re.findall(r"^Model +\d+: (.*(?:\n +\S.*)*)", "\n".join(x.heading), flags=re.M)
     terms = [" ".join(model.split()) for model in models] if len(models) == len(x) else label_texts(x.index)
     columns = {renamed.get(name, name): column.to_numpy() for name, column in x.items()}
-    return pd.DataFrame({"term": [term.strip() for term in terms], **columns}, index=pd.RangeIndex(1, len(x) + 1))
+    return tidy_frame({"term": [term.strip() for term in terms], **columns})
 
 
 def glance_fit(x: Any) -> pd.DataFrame:
@@ -125,18 +123,3 @@ def glance_fit(x: Any) -> pd.DataFrame:
         row = {"null.deviance": fit.null_deviance, "df.null": fit.df_null}
     sizes = {"deviance": fit.deviance, "df.residual": fit.df_residual, "nobs": fit.nobs()}
     return one_row(row | likelihood_measures(fit) | sizes)
-
-
-def likelihood_measures(fit: Fit) -> dict[str, float]:
-    """The log likelihood, AIC and BIC; nothing for a model that has no likelihood."""
-    try:
-        likelihood = fit.logLik()
-    except UnsupportedError:
-        return {}
-    misfit, df = -2 * likelihood, likelihood.df
-    return {"logLik": float(likelihood), "AIC": misfit + 2 * df, "BIC": misfit + log(likelihood.nobs) * df}
-
-
-def one_row(values: Mapping[str, Any]) -> pd.DataFrame:
-    """A frame of one row, labelled 1."""
-    return pd.DataFrame({name: np.array([x]) for name, x in values.items()}, index=pd.RangeIndex(1, 2), copy=False)

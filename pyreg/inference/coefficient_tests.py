@@ -3,24 +3,23 @@
 from collections.abc import Sequence
 from math import inf
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_probability, did_you_mean, quoted
-from pyreg.base.arrays import Floats
+from pyreg.base.arguments import quoted
 from pyreg.base.errors import ArgumentError, FitError, UnsupportedError
+from pyreg.base.labels import label_index
 from pyreg.inference.influence import estimable_names
 from pyreg.inference.requirements import need_fit, need_regression
 from pyreg.inference.sandwich import chosen_covariance
+from pyreg.models.estimates import Estimates, tidy_frame
 from pyreg.models.fit import Fit
 from pyreg.models.glm import GlmFit
 from pyreg.models.lm import LinearFit
 from pyreg.models.lm_summary import LinearSummary
-from pyreg.models.prediction import wald_quantile
 from pyreg.models.summary import wald_table
-from pyreg.models.tidy_columns import tidy_frame
 from pyreg.report.coefficients import coefficient_cells
 from pyreg.report.fits import PartedReport
 from pyreg.report.layout import Cells, frame_cells, label_texts
@@ -29,39 +28,6 @@ from pyreg.report.numbers import format_number, round_to
 from pyreg.report.tables import PrintedFrame
 
 __all__ = ["coefci", "coeftest", "sumary"]
-
-
-class Estimates(NamedTuple):
-    """Coefficients with their standard errors; `df` is infinite for z statistics."""
-
-    names: list[str]
-    values: Floats
-    errors: Floats
-    df: float
-
-    def limits(self, level: float) -> Floats:
-        half = wald_quantile(check_probability("level", level), self.df) * self.errors
-        return np.array([self.values - half, self.values + half]).T
-
-    def intervals(self, parm: str | Sequence[str] | None, level: float) -> pd.DataFrame:
-        limits, names = self.limits(level), self.names
-        if parm is not None:
-            names = [parm] if np.ndim(parm) == 0 else list(parm)  # type: ignore[list-item]
-            for name in names:
-                if name not in self.names:
-                    hint = did_you_mean(str(name), self.names) or f"; they are {quoted(self.names)}"
-                    raise ArgumentError(f"parm={name!r} is not the name of a coefficient{hint}")
-            limits = limits[[self.names.index(name) for name in names]]
-        columns = [f"{format_number(50 * (1 + side * level))} %" for side in (-1, 1)]
-        return pd.DataFrame(limits, index=names, columns=columns, copy=False)
-
-    def tidy(self, limits: Floats | None = None, exponentiate: bool = False) -> pd.DataFrame:
-        """broom's table. Exponentiating leaves the errors and tests on the scale of the fit."""
-        table = wald_table(self.values, self.errors, self.df)[1]
-        columns = dict(zip(("estimate", "std.error", "statistic", "p.value"), table.T, strict=True))
-        if limits is not None:
-            columns["conf.low"], columns["conf.high"] = limits.T
-        return tidy_frame({"term": self.names, **columns}, exponentiate)
 
 
 class CoefficientTests(PrintedFrame):
@@ -79,8 +45,7 @@ class CoefficientTests(PrintedFrame):
 
     def tidy(self, conf_int: bool = False, conf_level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:
         """The table with broom's column names."""
-        estimates = self._estimates()
-        return estimates.tidy(estimates.limits(conf_level) if conf_int else None, exponentiate)
+        return tidy_frame(self._estimates().wald_columns(conf_int, conf_level, exponentiate))
 
     def cells(self) -> Cells:
         if len(self.columns) != 4:  # the user has added or dropped a column
@@ -107,7 +72,7 @@ def coeftest(x: Any, vcov: Any = None, df: float | None = None, **options: Any) 
     """
     estimates = _chosen_estimates(need_fit(x, "coeftest"), vcov, df, options)
     columns, values = wald_table(estimates.values, estimates.errors, estimates.df)
-    table = CoefficientTests(values, index=estimates.names, columns=columns, copy=False)
+    table = CoefficientTests(values, index=label_index(estimates.names), columns=label_index(columns), copy=False)
     table.df = estimates.df
     return table
 

@@ -11,6 +11,7 @@ import pandas as pd
 from pyreg.base.arguments import match_option, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import DataWarning, FitError, warn
+from pyreg.base.labels import label_index
 from pyreg.formula.syntax import variable_names
 from pyreg.inference.influence import estimable_names
 from pyreg.inference.requirements import need_fit, need_regression
@@ -47,9 +48,9 @@ def vif(mod: Any, type: str = "terms") -> Any:
         return _by_predictor(fit, correlation, spans)
     inverse = np.linalg.inv(correlation)
     if len(spans) == len(inverse):
-        return pd.Series(inverse.diagonal().copy(), index=list(labels), copy=False)
-    rows = [_inflation(correlation, inverse, span) for span in spans]
-    return RMatrix(np.array(rows), index=list(labels), columns=_COLUMNS, copy=False)
+        return pd.Series(inverse.diagonal().copy(), index=label_index(labels), copy=False)
+    rows = [term_inflation(correlation, inverse, span) for span in spans]
+    return RMatrix(np.array(rows), index=label_index(labels), columns=label_index(_COLUMNS), copy=False)
 
 
 def _slope_correlation(fit: Fit, names: list[str]) -> Floats:
@@ -69,7 +70,7 @@ def _slope_correlation(fit: Fit, names: list[str]) -> Floats:
     return covariance / scales / scales[:, None]
 
 
-def _inflation(correlation: Floats, inverse: Floats, columns: Sequence[int]) -> tuple[float, int, float]:
+def term_inflation(correlation: Floats, inverse: Floats, columns: Sequence[int]) -> tuple[float, int, float]:
     """The GVIF of some columns, their number, and the factor by which it widens an interval."""
     if len(columns) == 1:
         logarithm = np.log(inverse[columns[0], columns[0]])
@@ -88,7 +89,7 @@ def _by_predictor(fit: Fit, correlation: Floats, spans: list[range]) -> pd.DataF
         columns = [j for term, span in zip(terms, spans, strict=True) if related.issuperset(term) for j in span]
         partners = ", ".join(name for name in predictors if name in related and name != predictor)
         others = ", ".join(name for name in predictors if name not in related)
-        rows.append((*_inflation(correlation, inverse, columns), partners or _NO_NAMES, others or _NO_NAMES))
+        rows.append((*term_inflation(correlation, inverse, columns), partners or _NO_NAMES, others or _NO_NAMES))
     return RFrame(rows, index=predictors, columns=[*_COLUMNS, "Interacts With", "Other Predictors"])
 
 

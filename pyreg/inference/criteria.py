@@ -1,11 +1,13 @@
 """Information criteria, of one fit or of several side by side."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from math import log
 from typing import Any
 
 from pyreg.base.call_site import argument_texts
 from pyreg.base.errors import ComparisonWarning, UnsupportedError, warn
+from pyreg.inference.requirements import described
+from pyreg.models.comparable import why_not_comparable
 from pyreg.models.fit import LogLik
 from pyreg.report.tables import RFrame
 
@@ -33,7 +35,7 @@ def BIC(object: Any, *others: Any) -> Any:
 def _criterion(name: str, fits: list[Any], penalty: Callable[[LogLik], float]) -> Any:
     for fit in fits:
         if not isinstance(fit, LogLik) and not hasattr(type(fit), "logLik"):
-            raise UnsupportedError(f"{name}() needs a fit with a likelihood, not a {type(fit).__name__}")
+            raise UnsupportedError(f"{name}() needs a fit with a likelihood, not {described(fit)}")
     likelihoods = [fit if isinstance(fit, LogLik) else fit.logLik() for fit in fits]
     values = [-2 * likelihood + penalty(likelihood) * likelihood.df for likelihood in likelihoods]
     if len(fits) == 1:
@@ -42,16 +44,3 @@ def _criterion(name: str, fits: list[Any], penalty: Callable[[LogLik], float]) -
         warn(f"these models {reason}, so their {name}s cannot be compared", ComparisonWarning)
     labels = argument_texts(name, {str(i): fit for i, fit in enumerate(fits)}).values()
     return RFrame({"df": [likelihood.df for likelihood in likelihoods], name: values}, index=list(labels))
-
-
-def why_not_comparable(fits: Sequence[Any]) -> str | None:
-    """How the fits differ in response or rows, to follow "these models"; None if they do not."""
-    responses = dict.fromkeys(fit.terms.response for fit in fits)
-    if len(responses) > 1:
-        return f"have different responses ({', '.join(map(str, responses))})"
-    counts = [fit.frame.rows for fit in fits]
-    if len(set(counts)) > 1:
-        return f"were fitted to different numbers of rows ({', '.join(map(str, counts))})"
-    if any(not fit.frame.has_rows_of(fits[0].frame) for fit in fits[1:]):
-        return "were fitted to different rows"
-    return None

@@ -6,13 +6,16 @@ from math import nan
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from pyreg.base.arguments import did_you_mean, match_option, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError
-from pyreg.inference.anova_tests import formula_text, model_list, nested_test_columns
+from pyreg.inference.anova_tests import formula_text, nested_test_columns
 from pyreg.inference.requirements import need_fit
 from pyreg.inference.wald import refuse_aliased, wald_covariance, wald_statistic
+from pyreg.models.comparable import model_list
+from pyreg.models.estimates import tidy_frame
 from pyreg.models.lm import LinearFit
 from pyreg.report.numbers import number_text
 from pyreg.report.tables import AnovaTable
@@ -21,6 +24,28 @@ __all__ = ["linearHypothesis"]
 
 _NUMBER = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _WORD = re.compile(r"[^-+*/=]*")
+_BROOM_NAMES = {
+    "F": "statistic",
+    "Chisq": "statistic",
+    "Pr(>F)": "p.value",
+    "Pr(>Chisq)": "p.value",
+    "Res.Df": "df.residual",
+    "RSS": "rss",
+    "Df": "df",
+    "Sum of Sq": "sumsq",
+}
+
+
+class HypothesisTable(AnovaTable):
+    """The result of `linearHypothesis`."""
+
+    _metadata = [*AnovaTable._metadata, "restrictions"]  # noqa: RUF012
+    restrictions: dict[str, Any]
+
+    def tidy(self) -> pd.DataFrame:
+        """A row for each restriction, whose `estimate` is its left side less its right, beside the joint test."""
+        test = {ours: self[theirs].iloc[-1] for theirs, ours in _BROOM_NAMES.items() if theirs in self}
+        return tidy_frame(self.restrictions | test)
 
 
 def linearHypothesis(
@@ -49,7 +74,8 @@ def linearHypothesis(
     names = [fit.coefficient_names[j] for j in kept]
     matrix, targets = _restrictions(hypothesis_matrix, rhs, names)
     covariance = wald_covariance(fit, vcov, white_adjust)[kept[:, None], kept]
-    statistic = wald_statistic(matrix @ fit.estimates[kept] - targets, matrix @ covariance @ matrix.T)
+    gaps, spread = matrix @ fit.estimates[kept] - targets, matrix @ covariance @ matrix.T
+    statistic = wald_statistic(gaps, spread)
 
     count, is_supplied = len(matrix), vcov is not None or white_adjust is not False
     columns: dict[str, Any] = {"Res.Df": [fit.df_residual + count, fit.df_residual], "Df": [nan, count]}
@@ -58,14 +84,25 @@ def linearHypothesis(
         squares = {"RSS": [fit.deviance + rise, fit.deviance], "Df": columns.pop("Df"), "Sum of Sq": [nan, rise]}
         columns |= squares
     columns |= nested_test_columns(test, np.array([nan, statistic]), np.array([nan, count]), fit.df_residual)
+    equations = [
+        _equation_text(row, target, names) for row, target in zip(matrix.tolist(), targets.tolist(), strict=True)
+    ]
     heading = [
         "\nLinear hypothesis test:",
-        *(_equation_text(row, target, names) for row, target in zip(matrix.tolist(), targets.tolist(), strict=True)),
+        *equations,
         "",
         model_list(["restricted model", formula_text(fit)]),
         "\nNote: Coefficient covariance matrix supplied.\n" if is_supplied else "",
     ]
-    return AnovaTable.of(columns, [1, 2], heading)
+    table = HypothesisTable.of(columns, range(1, 3), heading)
+    terms = [" ".join(equation.rpartition(" = ")[0].split()) for equation in equations]
+    table.restrictions = {
+        "term": terms,
+        "null.value": targets,
+        "estimate": gaps,
+        "std.error": np.sqrt(spread.diagonal()),
+    }
+    return table
 
 
 def _restrictions(given: Any, rhs: Any, names: list[str]) -> tuple[Floats, Floats]:

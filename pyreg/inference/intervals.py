@@ -11,6 +11,7 @@ import pandas as pd
 from pyreg.base.arguments import check_probability, did_you_mean, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, ConvergenceWarning, FitError, warn
+from pyreg.base.labels import label_index
 from pyreg.base.progress import progress
 from pyreg.frames.printed import PrintedSeries
 from pyreg.inference.anova_tests import warn_if_saturated
@@ -77,8 +78,8 @@ def _positions(fit: Fit, parm: Any) -> list[int]:
 
 
 def _labelled(fit: Fit, chosen: list[int], limits: Floats, labels: list[str]) -> RMatrix:
-    names = pd.Index([fit.coefficient_names[j] for j in chosen], dtype=object)  # Inferring a type is slow.
-    return RMatrix(limits, index=names, columns=pd.Index(labels, dtype=object), copy=False)
+    names = label_index(fit.coefficient_names[j] for j in chosen)
+    return RMatrix(limits, index=names, columns=label_index(labels), copy=False)
 
 
 def _wald_limits(fit: Fit, chosen: list[int], level: float, df: float) -> Floats:

@@ -13,14 +13,14 @@ from pyreg.base.errors import ArgumentError, ComparisonWarning, FitError, warn
 from pyreg.formula.terms import Formula, update_formula
 from pyreg.inference.anova_tests import (
     changes,
-    check_comparable,
+    check_nested,
     formula_text,
-    model_list,
     nested_test_columns,
     with_same_response,
 )
 from pyreg.inference.requirements import need_fit
 from pyreg.inference.wald import refuse_aliased, wald_covariance, wald_for_zero
+from pyreg.models.comparable import model_list
 from pyreg.models.fit import Fit
 from pyreg.models.glm import GlmFit
 from pyreg.models.lm import LinearFit
@@ -55,7 +55,7 @@ def waldtest(object: Any, *others: Any, vcov: Any = None, test: str | None = Non
         tested = [j for j, name in enumerate(large.coefficient_names) if name not in kept]
         statistics.append(wald_for_zero(large, wald_covariance(large, vcov), tested))
         error_df.append(large.df_residual)
-    check_comparable(fits)
+    check_nested(fits)
     df = -changes([len(fit.coefficient_names) for fit in fits])
     columns = {"Res.Df": [fit.df_residual for fit in fits], "Df": df}
     return _table("Wald test", fits, columns | nested_test_columns(test, np.array(statistics), df, np.array(error_df)))
@@ -68,7 +68,7 @@ def lrtest(object: Any, *others: Any) -> AnovaTable:
     [nan, 9.117]
     """
     fits = _models("lrtest", object, others)
-    check_comparable(fits)
+    check_nested(fits)
     likelihoods = [fit.logLik() for fit in fits]
     if np.isnan(likelihoods).any():
         warn('a quasi family has no likelihood to compare; use anova(..., test="F")', ComparisonWarning)

@@ -6,6 +6,7 @@ from pyreg.base.errors import FitError, UnsupportedError
 from pyreg.design.partitioned.table import PartitionedTable, needs_memory
 from pyreg.models.fit import Fit
 from pyreg.models.model import Model
+from pyreg.models.multi_response import MultiResponseFit
 from pyreg.models.regression import Regression
 
 
@@ -34,6 +35,17 @@ def need_rows(fit: Fit) -> None:
         needs_memory()
 
 
+def function_of(fit: Model) -> str:
+    """The function that made the fit, as Python spells it."""
+    return fit.call.function.removesuffix(".formula").removesuffix(".default").replace(".", "_")
+
+
+def described(thing: Any) -> str:
+    """What a message calls the thing that a function was given."""
+    return f"a fit from {function_of(thing)}()" if isinstance(thing, Model) else f"a {type(thing).__name__}"
+
+
 def _unsupported(thing: Any, function: str) -> UnsupportedError:
-    given = f"a fit from {thing.call.function}()" if isinstance(thing, Model) else f"a {type(thing).__name__}"
-    return UnsupportedError(f"{function}() takes a fit such as those of lm() and glm(), not {given}")
+    if isinstance(thing, MultiResponseFit):
+        return thing.lacks(f"one set of residuals, which {function}() needs")
+    return UnsupportedError(f"{function}() takes a fit such as those of lm() and glm(), not {described(thing)}")

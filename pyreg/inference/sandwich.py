@@ -12,6 +12,7 @@ import pandas as pd
 from pyreg.base.arguments import match_option, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataWarning, warn
+from pyreg.base.labels import label_index
 from pyreg.inference.influence import estimable_names, leverage
 from pyreg.inference.requirements import need_regression
 from pyreg.models.fit import Fit
@@ -63,7 +64,7 @@ def sandwich(x: Any, *, adjust: bool = False) -> pd.DataFrame:
 
 def with_bread(fit: Regression, meat: Floats) -> pd.DataFrame:
     """The covariance of the estimable coefficients, from that of the whitened scores' sum."""
-    root, names = fit.covariance_root[fit.solution.kept], pd.Index(estimable_names(fit))
+    root, names = fit.covariance_root[fit.solution.kept], label_index(estimable_names(fit))
     with fit.steady_blas():
         covariance = root @ meat @ root.T
     return pd.DataFrame((covariance + covariance.T) / 2, index=names, columns=names, copy=False)

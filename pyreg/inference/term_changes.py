@@ -11,7 +11,7 @@ from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, ComparisonWarning, warn
 from pyreg.formula.terms import Terms
 from pyreg.inference.anova import score_for_adding, warn_of_f_test
-from pyreg.inference.anova_tests import chisq_pvalues, f_test, formula_text, scores_around, warn_if_saturated
+from pyreg.inference.anova_tests import chisq_pvalues, f_test, formula_text, warn_if_saturated
 from pyreg.inference.requirements import need_fit
 from pyreg.models.fit import Fit
 from pyreg.models.glm_submodels import GlmSubmodels
@@ -19,12 +19,12 @@ from pyreg.models.scope import Term, TermPool, addable, droppable, scope_terms, 
 from pyreg.models.submodels import Columns, LinearSubmodels, Score, Submodels, without
 from pyreg.numerics.threads import one_blas_thread
 from pyreg.report.numbers import format_number
-from pyreg.report.tables import AnovaTable
+from pyreg.report.tables import AnovaTable, PrintedFrame, RFrame
 
 __all__ = ["add1", "drop1"]
 
 
-def drop1(object: Any, scope: Any = None, scale: float = 0, *, test: str = "none", k: float = 2) -> AnovaTable:
+def drop1(object: Any, scope: Any = None, scale: float = 0, *, test: str = "none", k: float = 2) -> PrintedFrame:
     """The fit without each term of `scope`, a formula or labels; by default, those that no other term contains.
 
     `test` is "F" or "Chisq", or for a glm also "LRT" or "Rao". `scale` is a known error variance, and `k` the
@@ -40,7 +40,7 @@ def drop1(object: Any, scope: Any = None, scale: float = 0, *, test: str = "none
     return changes.table({":".join(term): spans[term] for term in terms}, adding=False)
 
 
-def add1(object: Any, scope: Any, scale: float = 0, test: str = "none", *, k: float = 2) -> AnovaTable:
+def add1(object: Any, scope: Any, scale: float = 0, test: str = "none", *, k: float = 2) -> PrintedFrame:
     """The fit with each term of `scope`: labels, or a formula or fit, of whose terms those with their margins count.
 
     The other arguments are those of `drop1`.
@@ -113,17 +113,20 @@ class _Changes:
         if self.scale and not self.is_glm:
             submodels.fix_scale(self.scale)
 
-    def table(self, spans: dict[str, Columns], adding: bool) -> AnovaTable:
+    def table(self, spans: dict[str, Columns], adding: bool) -> PrintedFrame:
         changed = list(spans.values())
         with one_blas_thread():
             drops, adds = ([], changed) if adding else (changed, [])
-            base, others = scores_around(self.submodels, self.columns, drops, adds)
+            base, others = self.submodels.around_for_tests(self.columns, drops, adds)
             scores = [base, *(self._rescaled(base, others) if self.is_glm else others)]
             if self.is_glm:
-                shift = -2 * self.fit.logLik() + 2 * (self.fit.family.dispersion is None) - base.misfit
+                shift = -2 * self.fit.logLik() + 2 * self.fit.family.counts_dispersion - base.misfit
                 scores = [
                     score._replace(misfit=score.misfit + (shift if np.isfinite(shift) else 0)) for score in scores
                 ]
+            if self.submodels.has_plain_table and self.test == "none":
+                names = ["+" * adding + label for label in spans]
+                return RFrame(self.submodels.plain_columns(scores, self.k), index=["<none>", *names])
             table: dict[str, Any] = self.submodels.change_columns(scores[0], scores, self.k)
             if self.is_glm and np.isnan(base.misfit):
                 del table["AIC"]

@@ -30,10 +30,10 @@ from pyreg.inference.auxiliary import (
     tested_fit,
     with_added_columns,
 )
-from pyreg.inference.broom import one_row
 from pyreg.inference.fit_variables import one_sided
 from pyreg.inference.requirements import need_regression
 from pyreg.inference.sample_tests_input import check_same_length, dot, observed, sample
+from pyreg.models.estimates import one_row
 from pyreg.models.lm import LinearFit
 from pyreg.models.model import FormulaModel
 from pyreg.report.base import Report

@@ -8,6 +8,7 @@ import pandas as pd
 
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import UnsupportedError
+from pyreg.base.labels import label_index
 from pyreg.design.coding import Design
 from pyreg.design.frame import Frame
 from pyreg.models.model import FormulaModel
@@ -55,10 +56,6 @@ class Fit(FormulaModel, Verbs):
     def logLik(self) -> LogLik:
         raise self.lacks("a likelihood")
 
-    def estimating_functions(self) -> Floats:
-        """Each row's share of the score, for the estimable coefficients: sandwich's `estfun`."""
-        raise self.lacks("estimating functions")
-
     def submodels(self, frame: Frame, design: Design) -> Submodels:
         """This kind of model on subsets of the columns of `design`."""
         raise self.lacks("terms that can be added and dropped")
@@ -68,7 +65,7 @@ class Fit(FormulaModel, Verbs):
 
     @property
     def coefficients(self) -> Any:
-        return pd.Series(self.estimates, index=self.coefficient_names, copy=True)
+        return pd.Series(self.estimates, index=label_index(self.coefficient_names), copy=True)
 
     @property
     def coef(self) -> Any:
@@ -80,7 +77,7 @@ class Fit(FormulaModel, Verbs):
         if not complete:
             kept = np.flatnonzero(~np.isnan(self.estimates))
             names, covariance = [names[j] for j in kept], covariance[np.ix_(kept, kept)]
-        index = pd.Index(names)
+        index = label_index(names)
         return pd.DataFrame(covariance, index=index, columns=index, copy=True)
 
     def AIC(self, k: float = 2) -> float:

@@ -243,7 +243,8 @@ class GlmFit(Regression):
 
     def submodels(self, frame: Frame, design: Design) -> Submodels:
         if design is self.design:
-            return GlmSubmodels(self.source, self.family, self.control)
+            known = self.estimate if self.options["start"] is None else None
+            return GlmSubmodels(self.source, self.family, self.control, known)
         return GlmSubmodels(glm_source(frame, design, self.family)[0], self.family, self.control)
 
     def parts(self) -> list[Part]:

@@ -21,11 +21,13 @@ from pyreg.models.lm import numeric_response
 from pyreg.numerics import families
 from pyreg.numerics.families import Family
 from pyreg.numerics.irls import Control
+from pyreg.numerics.negative_binomial import negative_binomial
 from pyreg.report.numbers import format_number
 
 __all__ = ["glm_control"]
 
 _FAMILIES: dict[str, Callable[..., Family]] = {name: getattr(families, name) for name in families.__all__}
+_FAMILIES["negative_binomial"] = negative_binomial
 
 
 def as_family(family: Any) -> Family:
@@ -48,7 +50,7 @@ def _family_from_text(text: str) -> Family:
         node = parse(text)
     except PyregError:
         node = Name(text)
-    name = (node.function if isinstance(node, Call) else deparse(node)).replace(".", "_")
+    name = (node.function if isinstance(node, Call) else deparse(node)).removeprefix("MASS::").replace(".", "_")
     if name not in _FAMILIES:
         raise ArgumentError(f"family={text!r} should be one of {quoted(_FAMILIES)}{did_you_mean(name, _FAMILIES)}")
     pairs = list(zip(node.names, node.args, strict=True)) if isinstance(node, Call) else []
@@ -105,7 +107,7 @@ def _binomial_outcome(frame: Frame) -> Outcome:
         if response.values.shape[1] > 2:
             raise DataError(f"a binomial response has two columns, cbind(successes, failures), but {label!r} has more")
         counts = response.values
-        frame.refuse((counts < 0).any(axis=1), f"{label!r} has negative counts", counts.min(axis=1))
+        frame.refuse(counts.min(axis=1) < 0, f"{label!r} has negative counts", counts.min(axis=1))
         trials = counts[:, 0] + counts[:, 1]
         y = np.divide(counts[:, 0], trials, out=np.zeros(frame.rows), where=trials > 0)
         return Outcome(y, trials if weights is None else trials * weights, frame.offset, trials)

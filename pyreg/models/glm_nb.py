@@ -17,13 +17,13 @@ from pyreg.design.frame import Frame
 from pyreg.design.inputs import gather
 from pyreg.formula.terms import Formula
 from pyreg.models.call import Call, record_call
+from pyreg.models.estimates import likelihood_measures, one_row
 from pyreg.models.fit import LogLik
 from pyreg.models.glm import GlmFit
 from pyreg.models.glm_submodels import GlmSubmodels
 from pyreg.models.glm_summary import GlmSummary
 from pyreg.models.likelihood_ratios import ratio_table
 from pyreg.models.submodels import Columns, Score, Submodels
-from pyreg.models.tidy_columns import likelihood_columns
 from pyreg.numerics.families import poisson
 from pyreg.numerics.irls import Estimate, Iterate
 from pyreg.numerics.links import as_link
@@ -155,8 +155,8 @@ class NegativeBinomialFit(GlmFit):
 
     def glance(self) -> pd.DataFrame:
         """The fit in one row, with broom's columns."""
-        row = {"null.deviance": self.null_deviance, "df.null": self.df_null, **likelihood_columns(self)}
-        return pd.DataFrame(row | {"df.residual": self.df_residual, "nobs": self.nobs()}, index=[1])
+        row = {"null.deviance": self.null_deviance, "df.null": self.df_null, **likelihood_measures(self)}
+        return one_row(row | {"deviance": self.deviance, "df.residual": self.df_residual, "nobs": self.nobs()})
 
 
 def _print_turn(turn: int, theta: float, deviance: float) -> None:
@@ -174,16 +174,14 @@ class NegativeBinomialSubmodels(GlmSubmodels):
         super().__init__(fixed.source, fixed.family, fixed.control)
         self.theta_is_for = set(names)
 
-    def around(
-        self, columns: Columns, drops: Sequence[Columns], adds: Sequence[Columns], k: float | None = None
-    ) -> tuple[Score, list[Score]]:
+    def around(self, columns: Columns, drops: Sequence[Columns], adds: Sequence[Columns]) -> tuple[Score, list[Score]]:
         names = {self.source.design.names[j] for j in columns}
         if names != self.theta_is_for:
             source = self.source.select(np.asarray(columns, dtype=int))
             counts = Counts(source.outcome.y, source.outcome.weights)
             self.family = alternate(source, counts, Iterate(self.family), self.control).estimate.final.family
             self.theta_is_for = names
-        return super().around(columns, drops, adds, k)
+        return super().around(columns, drops, adds)
 
 
 class NegativeBinomialSummary(GlmSummary):

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 from scipy.special import chdtr
 
 from pyreg.base.arguments import match_option
-from pyreg.base.errors import ArgumentError, DataError
 from pyreg.formula.deparse import deparse
+from pyreg.models.comparable import check_alike
 from pyreg.models.fit import Fit
 from pyreg.report.rounded import RatioTable
 
@@ -20,7 +20,9 @@ def ratio_table(
     fits: Sequence[F], test: Any, kind: str, describe: Callable[[F], dict[str, float]], df_name: str = "Df"
 ) -> RatioTable:
     """Test each fit against the next smaller. `describe` gives a fit's own columns, among them "Resid. df"."""
-    check_comparable(fits)
+    if len(fits) == 1:
+        raise fits[0].lacks("a sequential anova; compare two fits, as in anova(small, large), or use drop1")
+    check_alike(fits)
     rows = sorted(((fit, describe(fit)) for fit in fits), key=lambda row: -row[1]["Resid. df"])
     columns: dict[str, list[Any]] = {"Model": [deparse(fit.formula.rhs) for fit, _ in rows]}
     columns |= {name: [own[name] for _, own in rows] for name in rows[0][1]}
@@ -32,19 +34,3 @@ def ratio_table(
         columns |= {df_name: dfs, "LR stat.": ratios, "Pr(Chi)": chances}
     heading = [f"Likelihood ratio tests of {kind}\n", f"Response: {fits[0].terms.response}"]
     return RatioTable.of(columns, range(1, len(rows) + 1), heading)
-
-
-def check_comparable(fits: Sequence[Fit]) -> None:
-    first = fits[0]
-    if len(fits) == 1:
-        raise first.lacks("a sequential anova; compare two fits, as in anova(small, large), or use drop1")
-    for fit in fits[1:]:
-        if type(fit) is not type(first):
-            raise ArgumentError(f"anova compares a fit from {first.call.function}() only with others of its kind")
-        if fit.terms.response != first.terms.response:
-            raise DataError(f"the fits have different responses, {first.terms.response!r} and {fit.terms.response!r}")
-        if fit.frame.rows != first.frame.rows or not fit.frame.has_rows_of(first.frame):
-            raise DataError(
-                f"the fits are not of the same rows ({first.frame.rows} and {fit.frame.rows}); "
-                "if missing values are the cause, fit them all to the complete rows"
-            )

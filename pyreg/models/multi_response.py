@@ -17,11 +17,10 @@ from pyreg.formula.deparse import deparse
 from pyreg.formula.terms import Formula
 from pyreg.formula.values import Matrix
 from pyreg.models.call import Call
+from pyreg.models.estimates import Estimates, tidy_frame
 from pyreg.models.fit import Fit
 from pyreg.models.lm import LinearFit
 from pyreg.models.multi_response_anova import multivariate_anova
-from pyreg.models.summary import wald_table
-from pyreg.models.tidy_columns import tidy_frame
 from pyreg.report.fits import PartedReport
 from pyreg.report.layout import Cells, matrix_lines, numeric_matrix_lines
 from pyreg.report.markup import Part
@@ -184,13 +183,9 @@ class MultiResponseFit(Fit):
     def tidy(self, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
         """One row for each response and coefficient."""
         errors = np.concatenate([fit.standard_errors(fit.dispersion) for fit in self.fits.values()])
-        table = wald_table(self.estimates, errors, self.df_residual)[1].T
-        columns: dict[str, Any] = {"response": [name for name in self.fits for _ in self.design.names]}
-        columns["term"] = self.design.names * len(self.fits)
-        columns |= zip(("estimate", "std.error", "statistic", "p.value"), table, strict=True)
-        if conf_int:
-            columns |= zip(("conf.low", "conf.high"), self.confint(None, conf_level).to_numpy().T, strict=True)
-        return tidy_frame(columns)
+        estimates = Estimates(self.design.names * len(self.fits), self.estimates, errors, self.df_residual)
+        responses = [name for name in self.fits for _ in self.design.names]
+        return tidy_frame({"response": responses} | estimates.wald_columns(conf_int, conf_level))
 
     def glance(self) -> pd.DataFrame:
         raise self.lacks("one row of measures")

@@ -11,7 +11,7 @@ from scipy.special import fdtrc
 from pyreg.base.arguments import match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import FitError
-from pyreg.models.comparable import check_alike, model_lines
+from pyreg.models.comparable import check_alike, model_list
 from pyreg.report.tables import AnovaTable
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def multivariate_anova(fits: Sequence["MultiResponseFit"], test: Any) -> AnovaTa
     rows = [_test(test, *hypothesis, largest) for hypothesis in zip(changes, np.abs(df), strict=True)]
     spread = np.exp(np.linalg.slogdet(products)[1] / len(largest.fits)) / residual_df
     columns = {"Res.Df": residual_df, "Df": [nan, *df], "Gen.var.": spread} | _test_columns(test, [(nan,) * 5, *rows])
-    return AnovaTable.of(columns, range(1, len(fits) + 1), [_TITLE, model_lines(fit.formula for fit in fits)])
+    return AnovaTable.of(columns, range(1, len(fits) + 1), [_TITLE, model_list([fit.formula for fit in fits])])
 
 
 def _check_full_rank(fit: "MultiResponseFit") -> None:

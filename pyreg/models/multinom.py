@@ -10,6 +10,7 @@ import pandas as pd
 from pyreg.base.arguments import check_count, did_you_mean
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError
+from pyreg.base.labels import label_index
 from pyreg.design.coding import Design, build_design
 from pyreg.design.frame import Frame
 from pyreg.design.inputs import Inputs, gather
@@ -24,10 +25,10 @@ from pyreg.models.categorical import (
     refuse_weightless,
     response_factor,
 )
+from pyreg.models.estimates import Estimates, one_row, tidy_frame
 from pyreg.models.likelihood_ratios import ratio_table
 from pyreg.models.multinom_summary import MultinomialSummary, trace_lines
-from pyreg.models.submodels import Score, Submodels
-from pyreg.models.tidy_columns import estimate_columns, tidy_frame, wald_columns
+from pyreg.models.submodels import Submodels
 from pyreg.numerics.categorical import Multinomial
 from pyreg.numerics.least_squares import unshift
 from pyreg.report.fits import coefficient_vector
@@ -142,8 +143,9 @@ class MultinomialFit(CategoricalFit):
     def by_class(self, values: Floats) -> Any:
         """One value for each estimate, laid out as the coefficients are."""
         if self.is_binomial:
-            return pd.Series(values, index=self.design.names, copy=True)
-        return pd.DataFrame(values.reshape(-1, self.source.width), self.lev[1:], self.design.names, copy=True)
+            return pd.Series(values, index=label_index(self.design.names), copy=True)
+        rows, columns = label_index(self.lev[1:]), label_index(self.design.names)
+        return pd.DataFrame(values.reshape(-1, self.source.width), rows, columns, copy=True)
 
     @property
     def coefficients(self) -> Any:
@@ -199,12 +201,12 @@ class MultinomialFit(CategoricalFit):
         """A row for each coefficient of each category, with broom's columns."""
         names, others = self.design.names, self.lev[1:]
         columns = {"y.level": [level for level in others for _ in names]}
-        columns |= estimate_columns(names * len(others), self.estimates, self.standard_errors(), p_values=True)
-        return tidy_frame(columns | (wald_columns(columns, conf_level) if conf_int else {}), exponentiate)
+        estimates = Estimates(names * len(others), self.estimates, self.standard_errors())
+        return tidy_frame(columns | estimates.wald_columns(conf_int, conf_level, exponentiate))
 
     def glance(self) -> pd.DataFrame:
         """The fit in one row, with broom's columns."""
-        return pd.DataFrame({"edf": self.edf, "deviance": self.deviance, "AIC": self.AIC(), "nobs": self.nobs()}, [1])
+        return one_row({"edf": self.edf, "deviance": self.deviance, "AIC": self.AIC(), "nobs": self.nobs()})
 
     def parts(self) -> list[Part]:
         names = self.design.names
@@ -220,6 +222,4 @@ def _is_counts(frame: Frame) -> bool:
 
 
 class MultinomialSubmodels(CategoricalSubmodels):
-    def change_columns(self, base: Score, scores: list[Score], k: float) -> dict[str, list[float]]:
-        """Here R's `Df` is each model's own number of parameters."""
-        return super().change_columns(base, scores, k) | {"Df": [score.rank for score in scores]}
+    has_plain_table = True

@@ -22,8 +22,9 @@ from pyreg.formula.deparse import deparse
 from pyreg.formula.terms import Formula, as_formula
 from pyreg.frames.printed import PrintedSeries
 from pyreg.models.call import Call, record_call
-from pyreg.models.comparable import check_alike, model_lines
+from pyreg.models.comparable import check_alike, model_list
 from pyreg.models.curve import CurveModel, refuse_partitions
+from pyreg.models.estimates import likelihood_measures, one_row
 from pyreg.models.fit import Fit, LogLik
 from pyreg.models.lm import numeric_response
 from pyreg.models.nls_expression import Expression, curve_design, curve_frame, rewritten
@@ -31,7 +32,6 @@ from pyreg.models.nls_inputs import read_bounds, read_control, read_start, self_
 from pyreg.models.nls_profile import profile_t_limits
 from pyreg.models.nls_starts import SELF_STARTS, self_start_arguments
 from pyreg.models.nls_summary import NlsSummary
-from pyreg.models.tidy_columns import likelihood_columns
 from pyreg.numerics.nonlinear import CONVERGED, Point, Problem
 from pyreg.report.fits import coefficient_vector
 from pyreg.report.markup import Part
@@ -258,15 +258,14 @@ class NlsFit(CurveModel, Fit):  # type: ignore[misc]
         return AnovaTable.of(
             columns,
             range(1, len(fits) + 1),
-            ["Analysis of Variance Table\n", model_lines(deparse(fit.formula.as_node()) for fit in fits)],
+            ["Analysis of Variance Table\n", model_list(deparse(fit.formula.as_node()) for fit in fits)],
         )
 
     def glance(self) -> pd.DataFrame:
         """The measures of fitness, in one row."""
         row = {"sigma": self.sigma(), "isConv": self.convInfo.isConv, "finTol": self._point.offset}
-        return pd.DataFrame(
-            row | likelihood_columns(self) | {"df.residual": self.df_residual, "nobs": self.nobs()}, [1]
-        )
+        sizes = {"deviance": self.deviance, "df.residual": self.df_residual, "nobs": self.nobs()}
+        return one_row(row | likelihood_measures(self) | sizes)
 
     def update(self, formula: str | Formula | None = None, **changes: Any) -> Self:
         """Fit again with other arguments, or with another formula, in which `.` is the old side."""

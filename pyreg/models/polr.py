@@ -11,6 +11,7 @@ import pandas as pd
 from pyreg.base.arguments import check_count, match_option, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, warn
+from pyreg.base.labels import label_index
 from pyreg.design.coding import Design, build_design
 from pyreg.design.frame import Frame, build_frame
 from pyreg.design.inputs import gather
@@ -26,11 +27,11 @@ from pyreg.models.categorical import (
     given_response,
     response_factor,
 )
+from pyreg.models.estimates import Estimates, likelihood_measures, one_row, tidy_frame
 from pyreg.models.likelihood_ratios import ratio_table
 from pyreg.models.polr_summary import OrdinalSummary, ordinal_parts
 from pyreg.models.regression import Predictor
 from pyreg.models.submodels import Submodels
-from pyreg.models.tidy_columns import estimate_columns, likelihood_columns, tidy_frame
 from pyreg.numerics.categorical import LATENTS, Cumulative
 from pyreg.numerics.least_squares import unshift
 from pyreg.numerics.newton import Stopping, constrained_deviance
@@ -129,19 +130,19 @@ class OrdinalFit(CategoricalFit):
         return np.linalg.solve(self._to_raw, values)
 
     def _labelled(self, matrix: Floats) -> pd.DataFrame:
-        index = pd.Index(self.parameter_names)
+        index = label_index(self.parameter_names)
         return pd.DataFrame(matrix, index=index, columns=index)
 
     @property
     def coefficients(self) -> pd.Series:
         """As in R, without the aliased."""
         count = len(self._kept)
-        return pd.Series(self.parameters[:count], index=self.parameter_names[:count], copy=True)
+        return pd.Series(self.parameters[:count], index=label_index(self.parameter_names[:count]), copy=True)
 
     @property
     def zeta(self) -> pd.Series:
         count = len(self._kept)
-        return pd.Series(self.parameters[count:], index=self.parameter_names[count:], copy=True)
+        return pd.Series(self.parameters[count:], index=label_index(self.parameter_names[count:]), copy=True)
 
     @property
     def lp(self) -> pd.Series:
@@ -187,18 +188,24 @@ class OrdinalFit(CategoricalFit):
     def tidy(self, conf_int: bool = False, conf_level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:
         """A row for each coefficient and cut, with broom's columns. The intervals are profiled."""
         names, count = self.parameter_names, len(self._kept)
-        columns = estimate_columns(names, self.parameters, np.sqrt(self.full_covariance().diagonal()))
+        estimates = Estimates(names, self.parameters, np.sqrt(self.full_covariance().diagonal()))
+        bounds = None
         if conf_int:
             bounds = np.full((len(names), 2), nan)
             bounds[:count] = self.confint(names[:count], conf_level) if count else nan
-            columns |= {"conf.low": bounds[:, 0], "conf.high": bounds[:, 1]}
         kinds = ["coefficient"] * count + ["scale"] * (len(names) - count)
-        return tidy_frame(columns | {"coef.type": kinds}, exponentiate)
+        return tidy_frame(estimates.columns(bounds, exponentiate, p_values=False) | {"coef.type": kinds})
 
     def glance(self) -> pd.DataFrame:
         """The fit in one row, with broom's columns."""
-        row = {"edf": self.edf, **likelihood_columns(self), "df.residual": self.df_residual, "nobs": self.n}
-        return pd.DataFrame(row, index=[1])
+        row = {
+            "edf": self.edf,
+            **likelihood_measures(self),
+            "deviance": self.deviance,
+            "df.residual": self.df_residual,
+            "nobs": self.n,
+        }
+        return one_row(row)
 
     def parts(self) -> list[Part]:
         slopes, cuts = (coefficient_vector(list(x.index), x.tolist(), 7, gap=1) for x in (self.coefficients, self.zeta))

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
-from math import inf, nan
+from math import inf, nan, sqrt
 from typing import Any
 
 import numpy as np
@@ -17,11 +17,11 @@ from pyreg.design.inputs import gather
 from pyreg.formula.convert import as_numbers, to_value
 from pyreg.formula.terms import Formula
 from pyreg.models.call import Call, record_call
+from pyreg.models.estimates import Estimates, likelihood_measures, one_row, tidy_frame
 from pyreg.models.fit import LogLik
 from pyreg.models.lm import LinearFit, factorise
 from pyreg.models.regression import Predictor, Regression
 from pyreg.models.rlm_summary import RobustSummary, robust_anova, robust_fit_parts
-from pyreg.models.tidy_columns import estimate_columns, likelihood_columns, tidy_frame, wald_columns
 from pyreg.numerics.blocks import Block
 from pyreg.numerics.least_squares import Solution
 from pyreg.numerics.robust import Psi, Recipe, effective_deviation, psi_bisquare, psi_hampel, psi_huber, reweight
@@ -170,6 +170,10 @@ class RobustFit(Regression):
         """What stands for sigma in the standard errors."""
         return effective_deviation(self._found, self.cases, self.rank, self.psi)
 
+    def sigma(self) -> float:
+        """As in R, from the sum of squares; `s` is the robust scale."""
+        return sqrt(self.deviance / self.df_residual) if self.df_residual else nan
+
     def unscaled_covariance(self) -> Floats:
         """Without the robustness weights."""
         return self._ordinary.unscaled_covariance()
@@ -216,13 +220,19 @@ class RobustFit(Regression):
 
     def tidy(self, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
         """A row for each coefficient, with broom's columns."""
-        columns = estimate_columns(self.coefficient_names, self.estimates, np.sqrt(self.covariance().diagonal()))
-        return tidy_frame(columns | (wald_columns(columns, conf_level) if conf_int else {}))
+        estimates = Estimates(self.coefficient_names, self.estimates, np.sqrt(self.covariance().diagonal()))
+        return tidy_frame(estimates.wald_columns(conf_int, conf_level, p_values=False))
 
     def glance(self) -> pd.DataFrame:
         """The fit in one row, with broom's columns."""
-        row = {"sigma": self.s, "converged": self.converged, **likelihood_columns(self), "nobs": self.nobs()}
-        return pd.DataFrame(row, index=[1])
+        row = {
+            "sigma": self.s,
+            "converged": self.converged,
+            **likelihood_measures(self),
+            "deviance": self.deviance,
+            "nobs": self.nobs(),
+        }
+        return one_row(row)
 
     def parts(self) -> list[Part]:
         return robust_fit_parts(self)

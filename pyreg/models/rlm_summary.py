@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.arrays import Floats
-from pyreg.models.likelihood_ratios import check_comparable
+from pyreg.models.comparable import check_alike, model_list
 from pyreg.models.summary import wald_table
 from pyreg.report.fits import QUARTILE_NAMES, QUARTILES, PartedReport, coefficient_vector, named_numbers, omitted_lines
 from pyreg.report.markup import Part
@@ -78,10 +78,10 @@ def robust_anova(fit: "RobustFit", others: Sequence[Any]) -> AnovaTable:
     title = "Analysis of Variance Table\n"
     if others:
         fits = [fit, *others]
-        check_comparable(fits)
+        check_alike(fits)
         squares, blank = np.array([each.deviance for each in fits]), [nan] * len(fits)
         columns = {"Res.Df": blank, "RSS": squares, "Df": blank, "Sum of Sq": [nan, *-np.diff(squares)], "F": blank}
-        models = "\n".join(f"Model {i}: {each.formula}" for i, each in enumerate(fits, 1))
+        models = model_list([each.formula for each in fits])
         return AnovaTable.of(columns | {"Pr(>F)": blank}, range(1, len(fits) + 1), [title, models])
     spans = fit.term_columns()
     dfs, blank = np.array([*map(len, spans.values()), nan]), [nan] * (len(spans) + 1)

@@ -32,19 +32,21 @@ class Submodels:
     # What R's tables show beside Df and AIC: any of "Sum of Sq", "RSS" and "Deviance".
     shown: tuple[str, ...] = ()
     criterion = "AIC"
+    # Whether R lists single changes as `plain_columns` does.
+    has_plain_table = False
 
     def score(self, columns: Columns) -> Score:
         raise NotImplementedError
 
-    def around(
-        self, columns: Columns, drops: Sequence[Columns], adds: Sequence[Columns], k: float | None = None
-    ) -> tuple[Score, list[Score]]:
-        """The scores of a model, and of it without each of `drops` and then with each of `adds`.
+    def around(self, columns: Columns, drops: Sequence[Columns], adds: Sequence[Columns]) -> tuple[Score, list[Score]]:
+        """The scores of a model, and of it without each of `drops` and then with each of `adds`."""
+        return self.score(columns), [self.score(others) for others in neighbours(columns, drops, adds)]
 
-        Given the penalty `k`, only the lowest AIC matters, and a change that cannot have it may be scored roughly.
-        """
-        changed = [without(columns, drop) for drop in drops] + [[*columns, *add] for add in adds]
-        return self.score(columns), [self.score(others) for others in changed]
+    def around_for_tests(
+        self, columns: Columns, drops: Sequence[Columns], adds: Sequence[Columns]
+    ) -> tuple[Score, list[Score]]:
+        """`around`, with deviances close enough to R's for every printed digit of a p-value."""
+        return self.around(columns, drops, adds)
 
     def extract_aic(self, score: Score, k: float) -> float:
         return score.misfit + k * (score.rank + self.idle_rows)
@@ -63,6 +65,10 @@ class Submodels:
             self.criterion: [score.misfit + k * score.rank for score in scores],
         }
 
+    def plain_columns(self, scores: list[Score], k: float) -> dict[str, list[float]]:
+        """nnet's table of single changes, whose `Df` is each model's own number of parameters."""
+        return {"Df": [score.rank for score in scores], "AIC": [score.misfit + k * score.rank for score in scores]}
+
     def fix_scale(self, scale: float) -> None:
         """Take the error variance as known, which turns AIC into Mallows' Cp."""
         raise ArgumentError("scale= applies only to lm")
@@ -71,6 +77,10 @@ class Submodels:
 def without(columns: Columns, dropped: Columns) -> list[int]:
     gone = set(dropped)
     return [column for column in columns if column not in gone]
+
+
+def neighbours(columns: Columns, drops: Sequence[Columns], adds: Sequence[Columns]) -> list[list[int]]:
+    return [without(columns, drop) for drop in drops] + [[*columns, *add] for add in adds]
 
 
 def count_weighted(block: Block) -> int:
@@ -113,9 +123,7 @@ class LinearSubmodels(Submodels):
         rss = rss if rank < self.rows else 0.0
         return Score(rss, rank, self.misfit(rss, self.all_rows, self.scale))
 
-    def around(
-        self, columns: Columns, drops: Sequence[Columns], adds: Sequence[Columns], k: float | None = None
-    ) -> tuple[Score, list[Score]]:
+    def around(self, columns: Columns, drops: Sequence[Columns], adds: Sequence[Columns]) -> tuple[Score, list[Score]]:
         base = self.solve(columns)
         if not 0 < base.rank == len(columns):
             return super().around(columns, drops, adds)

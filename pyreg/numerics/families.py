@@ -27,7 +27,8 @@ class Totals(NamedTuple):
 
 # A block's log likelihood, given its fitted means.
 LogLikelihood = Callable[[Block, Floats, Totals], float]
-_CANONICAL = {("mu(1-mu)", "logit"), ("mu", "log")}
+_SLOPE_IS_VARIANCE = {("mu(1-mu)", "logit"), ("mu", "log")}
+_CANONICAL = _SLOPE_IS_VARIANCE | {("constant", "identity"), ("mu^2", "inverse"), ("mu^3", "1/mu^2")}
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -40,6 +41,13 @@ class Family:
     log_likelihood: LogLikelihood | None
     dispersion: float | None = None
     binary: bool = False
+    # False where the likelihood has no dispersion, even though standard errors estimate one.
+    has_scale: bool = True
+
+    @property
+    def counts_dispersion(self) -> bool:
+        """Whether the dispersion is one of the parameters that `logLik` and AIC count."""
+        return self.dispersion is None and self.has_scale
 
     @property
     def link(self) -> str:
@@ -52,6 +60,11 @@ class Family:
     @property
     def slope_is_variance(self) -> bool:
         """Whether d mu / d eta equals the variance and every mean is in range, which saves IRLS some work."""
+        return (self.variance_function.name, self.link) in _SLOPE_IS_VARIANCE
+
+    @property
+    def is_canonical(self) -> bool:
+        """Whether IRLS is Newton's method, and so stops with the deviance right to rounding."""
         return (self.variance_function.name, self.link) in _CANONICAL
 
     def for_binary_response(self) -> "Family":
@@ -75,6 +88,8 @@ class Family:
         return shares if wt is None else shares * wt
 
     def as_code(self) -> str:
+        if self.family.startswith("Negative Binomial("):
+            return f'negative.binomial({self.family.partition("(")[2][:-1]}, link = "{self.link}")'
         variance = f', variance = "{self.variance_function.name}"' if self.family == "quasi" else ""
         return f'{self.family}(link = "{self.link}"{variance})'
 

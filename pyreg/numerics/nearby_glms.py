@@ -15,10 +15,8 @@ from pyreg.numerics.blocks import Block, Source
 from pyreg.numerics.families import Family
 from pyreg.numerics.irls import Iterate, in_range
 
-_MOST_PASSES = 10
+_MOST_PASSES = 16
 _MOST_INFLATION = 1e8
-# Of the change in deviance. What remains is then subtracted, so the error is smaller again.
-_TOLERANCE = 1e-6
 _CELLS_AT_ONCE = 40_000
 
 
@@ -44,8 +42,13 @@ class _Descent:
         return float(self.step @ score)
 
 
-def nearby_deviances(source: Source, fitted: Iterate, subsets: Sequence[Integers]) -> list[float | None]:
-    """The least deviance on each subset of the columns, or None where it needs a fit of its own."""
+def nearby_deviances(
+    source: Source, fitted: Iterate, subsets: Sequence[Integers], tolerance: float
+) -> list[float | None]:
+    """The least deviance on each subset of the columns, or None where it needs a fit of its own.
+
+    `tolerance` is relative to the change in deviance. What remains is then subtracted, so the error is smaller again.
+    """
     base, gram = source.total(fitted.measure)
     found: list[float | None] = [None] * len(subsets)
     active = {i: descent for i, columns in enumerate(subsets) if (descent := _begin(gram, columns)) is not None}
@@ -58,7 +61,7 @@ def nearby_deviances(source: Source, fitted: Iterate, subsets: Sequence[Integers
         deviances, scores = source.total(partial(_measure, fitted.family, coefficients))
         for (i, descent), deviance, score in zip(list(active.items()), deviances.tolist(), scores, strict=True):
             fall = descent.advance(deviance, score[descent.columns])
-            if fall <= _TOLERANCE * abs(deviance - base) + 1e-14 * base:
+            if fall <= tolerance * abs(deviance - base) + 1e-14 * base:
                 found[i] = deviance - fall
             if found[i] is not None or fall != fall:
                 del active[i]

@@ -29,8 +29,7 @@ def negative_binomial(theta: float | None = None, link: Any = "log") -> Family:
     >>> glm("Days ~ Sex", negative_binomial(2), data("quine")).coef.round(3).tolist()
     [2.723, 0.165]
     """
-    # As in R, the dispersion is estimated, yet is no parameter of the likelihood. Zero says both.
-    return replace(shaped_family(check_positive("theta", theta), as_link(link)), dispersion=0.0)
+    return replace(shaped_family(check_positive("theta", theta), as_link(link)), dispersion=None, has_scale=False)
 
 
 def shaped_family(theta: float, link: Link) -> Family:

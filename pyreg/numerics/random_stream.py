@@ -2,6 +2,8 @@
 
 import os
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -35,6 +37,17 @@ class Stream:
                 powers = np.cumprod(np.full(675, 69069, dtype=np.uint32), dtype=np.uint32)
                 values = powers * np.uint32(seed % 2**32) + np.cumsum(powers, dtype=np.uint32) - powers + np.uint32(1)
                 self._bits.state = {"bit_generator": "MT19937", "state": {"key": values[51:].tolist(), "pos": 624}}
+
+    @contextmanager
+    def borrowed(self, seed: int) -> Iterator[None]:
+        """Draw as after `seed(seed)`, and then put the stream back as it was."""
+        with self.lock:
+            saved, self._bits = (self._bits, self._ahead), None
+            try:
+                self.seed(seed)
+                yield
+            finally:
+                self._bits, self._ahead = saved
 
     def peek(self, count: int) -> Floats:
         """The next `count` uniforms, left in the stream. Hold `lock` from here to `skip`, and do not write to them."""

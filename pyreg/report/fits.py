@@ -72,10 +72,10 @@ def correlation_parts(names: Sequence[str], correlation: Any, digits: int = 4) -
         return []
     texts = format_numbers(round_all(correlation.ravel().tolist(), 2), digits, nsmall=2)
     columns = [[texts[i * count + j] if i > j else "" for i in range(1, count)] for j in range(count - 1)]
-    return ["", "Correlation of Coefficients:", _LeftAligned(names[1:], names[:-1], columns)]
+    return ["", "Correlation of Coefficients:", LeftAligned(names[1:], names[:-1], columns)]
 
 
-class _LeftAligned(Cells):
+class LeftAligned(Cells):
     def lines(self) -> list[str]:
         return matrix_lines(self.row_names, self.column_names, self.columns, right=False)
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from pyreg.report.fits import _LeftAligned as LeftAligned
+from pyreg.report.fits import LeftAligned
 from pyreg.report.layout import Cells, frame_cells, label_texts
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_numbers, round_all

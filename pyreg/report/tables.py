@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from pyreg.base.labels import label_index
 from pyreg.report.base import Report
 from pyreg.report.coefficients import anova_cells
 from pyreg.report.coefficients import anova_lines as anova_lines
@@ -84,7 +85,7 @@ class AnovaTable(PrintedFrame):
     def of(cls, columns: Mapping[str, Any], row_names: Iterable[object], heading: Sequence[str]) -> Self:
         """Build the table. NaN prints as a blank, and `numbers.UNDEFINED` as NaN."""
         values = np.array(list(columns.values()), dtype=float).T
-        table = cls(values, index=pd.Index(list(row_names)), columns=pd.Index(list(columns)), copy=False)
+        table = cls(values, index=label_index(row_names), columns=label_index(columns), copy=False)
         table.heading = list(heading)
         return table
 

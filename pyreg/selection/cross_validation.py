@@ -10,12 +10,13 @@ from pyreg.base.arrays import Integers
 from pyreg.base.call_site import name_of
 from pyreg.base.errors import ArgumentError, ComparisonWarning, DataError, DataWarning, FitError, warn
 from pyreg.base.progress import progress
+from pyreg.inference.requirements import function_of
 from pyreg.models.model import Model
 from pyreg.selection.cross_validation_refits import HeldOut, Troubles, hold_out
 from pyreg.selection.cross_validation_result import CrossValidation
 from pyreg.selection.folds import Folds, plan_folds, shared_rows
 from pyreg.selection.metrics import event_code, scoring_notes
-from pyreg.selection.metrics_rows import check_model, frame_of, function_of, response_of
+from pyreg.selection.metrics_rows import check_model, frame_of, response_of
 from pyreg.selection.metrics_sums import outcomes_of
 
 __all__ = ["cross_validate"]

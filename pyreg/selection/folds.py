@@ -1,7 +1,6 @@
 """Dividing rows into folds: at random, by group, or along time."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -17,7 +16,6 @@ from pyreg.formula.times import DAY, Clock
 from pyreg.formula.values import Factor, Text, Value
 from pyreg.models.model import Model
 from pyreg.numerics.random_indices import sample_positions
-from pyreg.numerics.random_stream import STREAM, Stream
 from pyreg.selection.metrics_rows import column_on_rows, frame_of
 
 _USUAL_FOLDS = 10
@@ -120,16 +118,3 @@ def shared_rows(fits: Sequence[Model], labels: Sequence[pd.Index]) -> list[Integ
         labels = [pd.Index(np.arange(each.rows) if each.positions is None else each.positions) for each in frames]
     places = np.array([each.get_indexer(labels[0]) for each in labels])
     return list(places[:, (places >= 0).all(axis=0)])
-
-
-@contextmanager
-def borrowed_stream(seed: int) -> Iterator[None]:
-    """Draw as after `set_seed(seed)`, and then put the user's stream back as it was."""
-    with STREAM.lock:
-        saved, own = dict(vars(STREAM)), Stream()
-        own.seed(seed)
-        vars(STREAM).update(vars(own), lock=STREAM.lock)
-        try:
-            yield
-        finally:
-            vars(STREAM).update(saved)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.errors import DataError, DataWarning, UnsupportedError, warn
+from pyreg.design.coding import Design
 from pyreg.design.frame import WEIGHTS, Frame, evaluate_on_rows
 from pyreg.design.inputs import gather
 from pyreg.design.tables import Table, as_table
@@ -31,14 +32,14 @@ def frame_of(fit: Model) -> Frame | None:
     return getattr(getattr(fit, "_training", fit), "frame", None)
 
 
+def design_of(fit: Model) -> Design | None:
+    """The coding of the formula's terms; None for a fit from a matrix."""
+    return getattr(getattr(fit, "_training", fit), "design", None)
+
+
 def response_of(fit: Model) -> str:
     frame = frame_of(fit)
     return "y" if frame is None else str(frame.terms.response)
-
-
-def function_of(fit: Model) -> str:
-    """The function that made the fit, as Python spells it."""
-    return fit.call.function.removesuffix(".formula").removesuffix(".default").replace(".", "_")
 
 
 def is_weighted(fit: Model) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
+from dataclasses import replace
 from functools import partial
 from typing import Any, cast
 
@@ -38,7 +39,7 @@ def stepAIC(
     >>> best.anova["Step"].tolist()
     ['', '- drat']
     """
-    search = plan_search(object, scope, scale, direction, trace, steps, k)
+    search = replace(plan_search(object, scope, scale, direction, trace, steps, k), as_mass=True)
     start: Any = copy(object)
     if isinstance(start, NegativeBinomialFit):
         start.__class__ = _SearchedWithTheta

@@ -14,6 +14,7 @@ from pyreg.base.progress import progress
 from pyreg.design.frame import Frame, build_frame
 from pyreg.formula.deparse import deparse_lines
 from pyreg.formula.terms import Formula, Terms, formula_from
+from pyreg.inference.requirements import described
 from pyreg.models.fit import Fit
 from pyreg.models.scope import Term, TermPool, addable, droppable, scope_terms, widened_frame
 from pyreg.models.submodels import Score, Submodels
@@ -59,11 +60,13 @@ class Search:
     trace: bool
     steps: int
     k: float
+    # MASS lays out every model's steps alike.
+    as_mass: bool = False
 
 
 def plan_search(fit: Any, scope: Any, scale: float, direction: str | None, trace: Any, steps: int, k: float) -> Search:
     if not isinstance(fit, Fit):
-        raise UnsupportedError(f"step needs a fitted model with terms, such as lm's, not a {type(fit).__name__}")
+        raise UnsupportedError(f"step() needs a fit with terms and an AIC, such as lm's, not {described(fit)}")
     default = "backward" if scope is None else "both"
     direction = match_option("direction", default if direction is None else direction, ("both", "backward", "forward"))
     bounds = scope if isinstance(scope, Mapping) else {} if scope is None else {"upper": scope}
@@ -96,7 +99,7 @@ def select_stepwise(fit: F, search: Search) -> F:
         chosen.call = fit.call
     if frame.omitted:
         _warn_of_lost_rows(fit, chosen, frame)
-    chosen.anova = _path_table(path, pool.submodels, search.k, chosen)  # type: ignore[method-assign,assignment]
+    chosen.anova = _path_table(path, pool.submodels, search.k, chosen)  # type: ignore[method-assign]
     chosen.search = partial(_search_again, fit, frame, replace(search, trace=False))
     return chosen
 
@@ -110,8 +113,7 @@ def _walk(fit: Fit, pool: TermPool, search: Search) -> tuple[Formula, list[tuple
         drops = droppable(terms, search.lower) if search.backward and remaining else []
         adds = addable(terms, search.upper.terms) if search.forward and remaining else []
         columns, spans = pool.columns(terms, adds)
-        penalty = None if search.trace else search.k
-        base, scores = pool.submodels.around(columns, [spans[t] for t in drops], [spans[t] for t in adds], penalty)
+        base, scores = pool.submodels.around(columns, [spans[t] for t in drops], [spans[t] for t in adds])
         aic = pool.submodels.extract_aic(base, search.k)
         if not path:
             _check_aic(aic)
@@ -127,7 +129,7 @@ def _walk(fit: Fit, pool: TermPool, search: Search) -> tuple[Formula, list[tuple
             break
         sign, term = best
         terms = [other for other in terms if other != term] if sign == "-" else [*terms, term]
-        label, previous = f"{sign} {':'.join(term)}", aic
+        label, previous = _change_label(best, pool.submodels, search), aic
         # R writes each term's variables in the old formula's order, and then labels them in the new one's.
         terms = _ordered(sorted(terms, key=len), [*appearance, *term])
         formula = formula_from(formula.lhs, terms, variables, fit.terms.intercept, fit.terms.offsets)
@@ -162,10 +164,26 @@ def _choose(
     ]
     rows.sort(key=lambda row: row[1].misfit + search.k * row[1].rank)
     if search.trace:
-        names = ["<none>" if change is None else f"{change[0]} {':'.join(change[1])}" for change, _ in rows]
-        columns = submodels.change_columns(base, [score for _, score in rows], search.k)
-        print("\n".join(anova_lines(names, columns)))
+        _print_changes(base, changes, rows, submodels, search)
     return rows[0][0]
+
+
+def _change_label(change: tuple[str, Term], submodels: Submodels, search: Search) -> str:
+    sign, term = change
+    doubled = sign == "+" and submodels.has_plain_table and not search.as_mass  # R prints "+ +x" for a multinom.
+    return f"{sign} {'+' * doubled}{':'.join(term)}"
+
+
+def _print_changes(
+    base: Score, changes: list[tuple[str, Term]], rows: list[tuple[Any, Score]], submodels: Submodels, search: Search
+) -> None:
+    names = ["<none>" if change is None else _change_label(change, submodels, search) for change, _ in rows]
+    scores = [score for _, score in rows]
+    if submodels.has_plain_table and not search.as_mass:
+        print("".join(f"trying {sign} {':'.join(term)} \n" for sign, term in changes), end="")
+        print(RFrame(submodels.plain_columns(scores, search.k), index=names))
+    else:
+        print("\n".join(anova_lines(names, submodels.change_columns(base, scores, search.k))))
 
 
 def _ordered(terms: list[Term], appearance: list[str]) -> list[Term]:

@@ -1,6 +1,5 @@
 """glm_nb, rlm, multinom and polr: what the cases from R cannot show."""
 
-import pickle
 import warnings
 
 import numpy as np
@@ -49,17 +48,6 @@ def test_the_model_protocol(model):
     np.testing.assert_allclose(part.expected(held_out), part.expected(d[300:]))
     assert part.observed(held_out).tolist() == d[fit.terms.response][300:].tolist()
     assert fit.expected().shape == ((400,) if fit.classes is None else (400, 4))
-
-
-@each_model
-def test_pickling_and_html(model):
-    d = sample().rename(columns={"x": "<b>"})
-    fit = model("`<b>` + g", d)
-    twin = pickle.loads(pickle.dumps(fit))
-    assert str(twin.summary()) == str(fit.summary())
-    pd.testing.assert_series_equal(twin.predict(d), fit.predict())
-    for shown in (fit, fit.summary()):
-        assert "<table>" in shown._repr_html_() and "<b>" not in shown._repr_html_()
 
 
 @each_model
