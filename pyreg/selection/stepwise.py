@@ -66,7 +66,7 @@ class Search:
 
 def plan_search(fit: Any, scope: Any, scale: float, direction: str | None, trace: Any, steps: int, k: float) -> Search:
     if not isinstance(fit, Fit):
-        raise UnsupportedError(f"step() needs a fit with terms and an AIC, such as lm's, not {described(fit)}")
+        raise UnsupportedError(f"step() needs a fitted model with an AIC, such as lm's, not {described(fit)}")
     default = "backward" if scope is None else "both"
     direction = match_option("direction", default if direction is None else direction, ("both", "backward", "forward"))
     bounds = scope if isinstance(scope, Mapping) else {} if scope is None else {"upper": scope}
