@@ -10,6 +10,7 @@ from pyreg.base.arguments import check_positive, did_you_mean, match_option, quo
 from pyreg.base.errors import UnsupportedError
 from pyreg.formula.terms import Formula, as_formula, update_formula
 from pyreg.frames.summaries import summarise_data
+from pyreg.inference.requirements import described
 from pyreg.models.glm import GlmFit
 from pyreg.models.glm_summary import GlmSummary
 from pyreg.models.lm import LinearFit
@@ -61,8 +62,8 @@ def _ask(thing: Any, names: Sequence[str], *args: Any, **options: Any) -> Any:
                 return _call(member, names[-1], args, options)
             if not args and not options:
                 return member
-            raise UnsupportedError(f"{names[-1]}() takes no further arguments for {_describe(thing)}")
-    raise UnsupportedError(f"{names[-1]}() does not apply to {_describe(thing)}")
+            raise UnsupportedError(f"{names[-1]}() takes no further arguments for {described(thing)}")
+    raise UnsupportedError(f"{names[-1]}() does not apply to {described(thing)}")
 
 
 def _call(method: Callable[..., Any], verb: str, args: Sequence[Any], options: dict[str, Any]) -> Any:
@@ -76,11 +77,6 @@ def _call(method: Callable[..., Any], verb: str, args: Sequence[Any], options: d
             raise
         advice = did_you_mean(unknown[0], parameters) or f"; it takes {quoted(parameters) or 'none'}"
         raise UnsupportedError(f"{verb}() has no argument {unknown[0]!r} for this object{advice}") from None
-
-
-def _describe(thing: Any) -> str:
-    function = getattr(getattr(thing, "call", None), "function", None) if _is_ours(thing) else None
-    return f"this result of {function}()" if function else f"a {type(thing).__name__}"
 
 
 @overload
@@ -128,7 +124,7 @@ def anova(object: Any, *others: Any, **options: Any) -> Any:
     """Test a fit's terms in turn, or nested fits against each other. `test=` is "F", "Chisq", "LRT" or "Rao".
 
     >>> anova(lm("mpg ~ wt + hp", data("mtcars")))["Df"].tolist()
-    [1, 1, 29]
+    [1.0, 1.0, 29.0]
     """
     return _ask(object, ["anova"], *others, **options)
 

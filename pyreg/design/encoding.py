@@ -19,7 +19,7 @@ _MOST_CELLS_PER_COLUMN = 8
 class _CellPlan(NamedTuple):
     factors: tuple[str, ...]
     numbers: tuple[Atom, ...]
-    count: int
+    cell_count: int
     coding: Floats | Integers
     columns: Integers
 
@@ -58,7 +58,7 @@ class Encoder:
                 out[...] = column
         codes = {plan.factors: self._cell_codes(plan.factors, values, rows) for plan in self.cell_plans}
         cells = [
-            Cells(codes[plan.factors], plan.count, self._multiplier(plan, values, rows), plan.coding, plan.columns)
+            Cells(codes[plan.factors], plan.cell_count, self._multiplier(plan, values, rows), plan.coding, plan.columns)
             for plan in self.cell_plans
         ]
         return Block(len(self.columns), dense, self.stored_columns, cells, shared)

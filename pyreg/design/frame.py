@@ -12,6 +12,7 @@ import pandas as pd
 from pyreg.base.arguments import quoted
 from pyreg.base.arrays import Booleans, Floats, Integers
 from pyreg.base.errors import DataError, DataWarning, warn
+from pyreg.base.labels import label_index
 from pyreg.design.inputs import Inputs, RowArgument, gather, is_code
 from pyreg.design.spoilt import refuse_spoilt_numbers
 from pyreg.formula.convert import as_numbers, is_missing, length, recode, select_rows, take
@@ -102,7 +103,7 @@ class Frame:
             values, index = padded, index[chosen]
         if columns is None:
             return pd.Series(values, index=index, copy=False)
-        return pd.DataFrame(values, index=index, columns=list(columns), copy=False)
+        return pd.DataFrame(values, index=index, columns=label_index(columns), copy=False)
 
     def has_rows_of(self, other: "Frame") -> bool:
         """Whether two frames of equal length hold the same rows, as far as their labels or responses tell."""
@@ -131,7 +132,7 @@ class Frame:
         """The variables, such as x in log(x), that the terms and offsets are computed from."""
         labels = dict.fromkeys([*(label for term in self.terms.terms for label in term), *self.terms.offsets])
         nodes = [self.terms.variables[label] for label in labels]
-        nodes += [self.inputs.offset] if is_code(self.inputs.offset) else []  # type: ignore[list-item]
+        nodes += [self.inputs.offset] if is_code(self.inputs.offset) else []
         return list(dict.fromkeys(name for node in nodes for name in variable_names(node)))
 
     @cached_property
@@ -188,7 +189,7 @@ def evaluate_frame(inputs: Inputs, terms: Terms, env: Environment) -> Frame:
 
 
 def argument_value(argument: RowArgument, inputs: Inputs, env: Environment) -> Value:
-    return inputs.evaluate(argument, env) if is_code(argument) else argument  # type: ignore[arg-type,return-value]
+    return inputs.evaluate(argument, env) if is_code(argument) else argument  # type: ignore[return-value]
 
 
 def complete_rows(frame: Frame) -> Frame:
@@ -211,7 +212,7 @@ def complete_rows(frame: Frame) -> Frame:
     for label in suspects:
         value = frame.values[label]
         if isinstance(value, np.ndarray | Matrix) and not _is_clean((label, value)) and _is_used(label, frame.terms):
-            infinite = np.isinf(value.values).any(axis=1) if isinstance(value, Matrix) else np.isinf(value)
+            infinite = np.isinf(value.values if isinstance(value, Matrix) else value[:, None]).sum(axis=1) > 0
             hint = " (the log of zero is)" if "log" in label else ""
             frame.refuse(infinite, f"{label!r} has infinite values{hint}, which cannot be fitted")
     return frame

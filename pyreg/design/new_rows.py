@@ -28,10 +28,10 @@ def frame_for(newdata: Any, fitted: Frame, design: Design, with_response: bool =
     if is_dask(newdata):
         from pyreg.design.partitioned.frame import partitioned_frame_for
 
-        return partitioned_frame_for(as_table(newdata, "newdata"), fitted, design, with_response)
+        return partitioned_frame_for(newdata, fitted, design, with_response)
     terms = fitted.terms
     held_out = isinstance(newdata, Inputs)
-    inputs = newdata if held_out else _new_inputs(newdata, fitted, with_response)
+    inputs = newdata if held_out else new_inputs(newdata, fitted, with_response)
     env = inputs.environment(fitted.learned)
     labels = [*design.variables, *terms.offsets, *([terms.response] if with_response and terms.response else [])]
     values = {label: inputs.evaluate(terms.variables[label], env) for label in labels}
@@ -52,7 +52,7 @@ def frame_for(newdata: Any, fitted: Frame, design: Design, with_response: bool =
     return Frame(inputs, terms, values, rows, rows, fitted.learned, incomplete=incomplete if incomplete.any() else None)
 
 
-def _new_inputs(newdata: Any, fitted: Frame, with_response: bool) -> Inputs:
+def new_inputs(newdata: Any, fitted: Frame, with_response: bool) -> Inputs:
     table, old = as_table(newdata, "newdata", keep=False), fitted.inputs
     if old.offset is not None and not is_code(old.offset):
         raise DataError(

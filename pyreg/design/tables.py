@@ -170,9 +170,8 @@ def row_count(value: Any) -> int | None:
         return max((row_count(item) or 0 for item in value.values()), default=None)
     if hasattr(value, "codes") or type(value).__name__ == "Matrix":
         return len(value) if hasattr(value, "__len__") else length(value)
-    return (
-        len(value) if hasattr(value, "__len__") and not isinstance(value, str) and getattr(value, "ndim", 1) else None
-    )
+    is_scalar = isinstance(value, str) or getattr(value, "ndim", None) == 0
+    return len(value) if hasattr(value, "__len__") and not is_scalar else None
 
 
 def take_rows(value: Any, positions: Integers, rows: int) -> Any:

@@ -11,6 +11,7 @@ from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, LimitError
 from pyreg.formula.convert import as_factor, as_numbers, strings_of, to_value
 from pyreg.formula.values import Factor, Logical, Matrix, Text
+from pyreg.report.tables import RMatrix
 
 __all__ = ["contr_SAS", "contr_helmert", "contr_poly", "contr_sum", "contr_treatment", "contrasts"]
 
@@ -119,7 +120,7 @@ def level_names(n: Levels) -> tuple[str, ...]:
 
 
 def _frame(matrix: Matrix, levels: tuple[str, ...]) -> pd.DataFrame:
-    return pd.DataFrame(matrix.values, index=levels, columns=matrix.names or _numbers(matrix.values.shape[1]))
+    return RMatrix(matrix.values, index=levels, columns=matrix.names or _numbers(matrix.values.shape[1]))
 
 
 def _coding_frame(name: str, n: Levels, contrasts: bool, base: int | None = None) -> pd.DataFrame:
@@ -131,10 +132,10 @@ def contr_treatment(n: Levels, base: int = 1, contrasts: bool = True) -> pd.Data
     """Each level against level number `base`. `n` is a count or the levels; `contrasts=False` gives every dummy.
 
     >>> contr_treatment(["a", "b", "c"], base=2)
-         a    c
-    a  1.0  0.0
-    b  0.0  0.0
-    c  0.0  1.0
+      a c
+    a 1 0
+    b 0 0
+    c 0 1
     """
     return _coding_frame("contr.treatment", n, contrasts, check_count("base", base))
 
@@ -152,10 +153,10 @@ def contr_sum(n: Levels, contrasts: bool = True) -> pd.DataFrame:
     """Effects that sum to zero: each level but the last against the mean of all.
 
     >>> contr_sum(3)
-         1    2
-    1  1.0  0.0
-    2  0.0  1.0
-    3 -1.0 -1.0
+       1  2
+    1  1  0
+    2  0  1
+    3 -1 -1
     """
     return _coding_frame("contr.sum", n, contrasts)
 
@@ -187,10 +188,10 @@ def contrasts(x: Any, contrasts: bool = True) -> pd.DataFrame:
     """How a model codes the factor, text or logical `x` by default: a row for each level.
 
     >>> contrasts(data("iris")["Species"])
-                versicolor  virginica
-    setosa             0.0        0.0
-    versicolor         1.0        0.0
-    virginica          0.0        1.0
+               versicolor virginica
+    setosa              0         0
+    versicolor          1         0
+    virginica           0         1
     """
     value = to_value(x, "x")
     if not isinstance(value, Factor | Text | Logical):

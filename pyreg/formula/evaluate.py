@@ -1,5 +1,6 @@
 """Evaluating R expressions by walking the tree. Only the table of built-ins and the caller's functions can run."""
 
+import math
 import string
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
@@ -24,7 +25,7 @@ _MONTHS = (
 )
 CONSTANTS = {
     **dict.fromkeys(["pi", "np.pi", "math.pi"], np.pi),
-    **dict.fromkeys(["np.e", "math.e"], np.e),
+    **dict.fromkeys(["np.e", "math.e"], math.e),
     **dict.fromkeys(["np.inf", "math.inf"], np.inf),
     **dict.fromkeys(["np.nan", "math.nan"], np.nan),
     **dict.fromkeys(["T", "True"], True),

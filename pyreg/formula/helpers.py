@@ -87,7 +87,7 @@ def c(*values: Any, **named: Any) -> Any:
     np.float64(9.0)
     """
     # None is a missing value, as it is in a list.
-    parts = [[None] if part is None else part for part in (*values, *named.values())]
+    parts: list[Any] = [[None] if part is None else part for part in (*values, *named.values())]
     learned: dict[str, Any] = {}
     joined = _as_times(run("c", *parts, learned=learned), learned)
     if not named and not any(isinstance(part, pd.Series) and part.index.inferred_type == "string" for part in parts):

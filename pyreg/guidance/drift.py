@@ -10,7 +10,7 @@ from scipy.special import betaln, chdtrc, ndtr, stdtr
 
 from pyreg.base.arrays import Booleans, Floats
 from pyreg.base.errors import DataError, UnsupportedError
-from pyreg.design.new_rows import _new_inputs
+from pyreg.design.new_rows import new_inputs
 from pyreg.formula.convert import as_factor, is_missing, length
 from pyreg.formula.deparse import name_text
 from pyreg.formula.syntax import Name
@@ -40,7 +40,7 @@ class Drift:
         frame, design = frame_of(fit), design_of(fit)
         assert frame is not None and design is not None
         self.fit, self.frame, self.design, self.fit_name, self.data_name = fit, frame, design, fit_name, data_name
-        self.inputs = _new_inputs(newdata, frame, with_response=False)
+        self.inputs = new_inputs(newdata, frame, with_response=False)
         refuse_partitions(self.inputs, "check")
         env = self.inputs.environment(frame.learned)
         with quietly():

@@ -131,4 +131,4 @@ def offset_nodes(frame: Frame) -> list[Node | None]:
     calls = [frame.terms.variables[label] for label in frame.terms.offsets]
     nodes: list[Node | None] = [call.args[0] for call in calls if isinstance(call, Call)]
     given = frame.inputs.offset
-    return nodes if given is None else [*nodes, given if is_code(given) else None]  # type: ignore[list-item]
+    return nodes if given is None else [*nodes, given if is_code(given) else None]

@@ -123,7 +123,7 @@ def _with_data(fit: Fit, table: pd.DataFrame, columns: dict[str, Any]) -> pd.Dat
     if not is_padded(fit):
         return _joined(table.take(frame.positions), columns)
     places = frame.label(np.arange(frame.rows), pad=True).fillna(-1).to_numpy(int)
-    fills = {".hat": 0.0, ".sigma": fit.sigma()} if isinstance(fit, Regression) else {}
+    fills = {".hat": 0.0, ".sigma": fit.root_mean_deviance()} if isinstance(fit, Regression) else {}
     padded = {
         name: pd.api.extensions.take(column, places, allow_fill=True, fill_value=fills.get(name))
         for name, column in columns.items()

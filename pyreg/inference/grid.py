@@ -64,7 +64,7 @@ def grid(
             raise ArgumentError(f"{name!r} is not a predictor of the model{near}")
     held = {name: typical_value(fit, values) for name, values in known.items() if name not in varied}
     axes = {name: pd.Index(values if np.ndim(values) else [values]) for name, values in varied.items()}
-    places = np.indices([len(axis) for axis in axes.values()][::-1]).reshape(len(axes), -1)[::-1] if axes else []
+    places: Any = np.indices([len(axis) for axis in axes.values()][::-1]).reshape(len(axes), -1)[::-1] if axes else []
     columns = {name: axis[place].to_numpy() for (name, axis), place in zip(axes.items(), places, strict=True)}
     rows = len(places[0]) if axes else 1
     return pd.DataFrame(columns | held, index=pd.RangeIndex(1, rows + 1)), held

@@ -46,7 +46,7 @@ class Influence(Report):
         self._fields: dict[str, Callable[[], Any]] = {"hat": partial(hatvalues, fit)}
         if do_coef:
             self._fields["coefficients"] = partial(dfbeta, fit)
-        self._fields["sigma"] = partial(measure_rows, fit, Deletion.sigma, excluded=fit.sigma())
+        self._fields["sigma"] = partial(measure_rows, fit, Deletion.sigma, excluded=fit.root_mean_deviance())
         self._fields |= {name: partial(measure_rows, fit, measure) for name, measure in residuals.items()}
 
     def __getattr__(self, name: str) -> Any:

@@ -4,10 +4,12 @@ from typing import Any
 
 from pyreg.base.errors import FitError, UnsupportedError
 from pyreg.design.partitioned.table import PartitionedTable, needs_memory
+from pyreg.models.call import Call
 from pyreg.models.fit import Fit
 from pyreg.models.model import Model
 from pyreg.models.multi_response import MultiResponseFit
 from pyreg.models.regression import Regression
+from pyreg.report.base import Report
 
 
 def need_fit(model: Any, function: str) -> Fit:
@@ -35,14 +37,17 @@ def need_rows(fit: Fit) -> None:
         needs_memory()
 
 
-def function_of(fit: Model) -> str:
+def function_of(fit: Any) -> str:
     """The function that made the fit, as Python spells it."""
     return fit.call.function.removesuffix(".formula").removesuffix(".default").replace(".", "_")
 
 
 def described(thing: Any) -> str:
     """What a message calls the thing that a function was given."""
-    return f"a fit from {function_of(thing)}()" if isinstance(thing, Model) else f"a {type(thing).__name__}"
+    if isinstance(thing, Model):
+        return f"a fit from {function_of(thing)}()"
+    has_call = isinstance(thing, Report) and isinstance(getattr(thing, "call", None), Call)
+    return f"this result of {function_of(thing)}()" if has_call else f"a {type(thing).__name__}"
 
 
 def _unsupported(thing: Any, function: str) -> UnsupportedError:

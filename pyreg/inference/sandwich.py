@@ -19,6 +19,7 @@ from pyreg.models.fit import Fit
 from pyreg.models.regression import Predictor, Regression
 from pyreg.numerics.blocks import Block
 from pyreg.numerics.least_squares import Solution
+from pyreg.report.tables import RMatrix
 
 __all__ = ["sandwich", "vcovHC"]
 
@@ -67,7 +68,7 @@ def with_bread(fit: Regression, meat: Floats) -> pd.DataFrame:
     root, names = fit.covariance_root[fit.solution.kept], label_index(estimable_names(fit))
     with fit.steady_blas():
         covariance = root @ meat @ root.T
-    return pd.DataFrame((covariance + covariance.T) / 2, index=names, columns=names, copy=False)
+    return RMatrix((covariance + covariance.T) / 2, index=names, columns=names, copy=False)
 
 
 def white_meat(fit: Regression) -> Floats:

@@ -15,6 +15,7 @@ from pyreg.models.model import FormulaModel
 from pyreg.models.submodels import Submodels
 from pyreg.models.verbs import Verbs
 from pyreg.report.numbers import format_number
+from pyreg.report.tables import RMatrix
 
 
 class LogLik(float):
@@ -78,7 +79,7 @@ class Fit(FormulaModel, Verbs):
             kept = np.flatnonzero(~np.isnan(self.estimates))
             names, covariance = [names[j] for j in kept], covariance[np.ix_(kept, kept)]
         index = label_index(names)
-        return pd.DataFrame(covariance, index=index, columns=index, copy=True)
+        return RMatrix(covariance, index=index, columns=index, copy=True)
 
     def AIC(self, k: float = 2) -> float:
         likelihood = self.logLik()

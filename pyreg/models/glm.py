@@ -25,7 +25,7 @@ from pyreg.models.glm_predictor import GlmPredictor, log_likelihood, pearson_dis
 from pyreg.models.glm_submodels import GlmSubmodels
 from pyreg.models.glm_summary import GlmSummary, glm_fit_parts
 from pyreg.models.prediction import Spread, predict_rows, term_contributions, wald_quantile
-from pyreg.models.regression import Regression
+from pyreg.models.regression import Regression, prior_weights
 from pyreg.models.submodels import Submodels
 from pyreg.numerics.blocks import Block
 from pyreg.numerics.families import Family, gaussian
@@ -174,7 +174,7 @@ class GlmFit(Regression):
 
     @property
     def prior_weights(self) -> pd.Series:
-        return self.source.per_row(_prior_weights)
+        return self.source.per_row(prior_weights)
 
     def summary(
         self,
@@ -253,7 +253,3 @@ class GlmFit(Regression):
 
 def _response(block: Block) -> Floats:
     return block.y
-
-
-def _prior_weights(block: Block) -> Floats:
-    return np.ones(block.rows) if block.weights is None else block.weights

@@ -24,7 +24,7 @@ from pyreg.models.call import Call, record_call
 from pyreg.models.fit import LogLik
 from pyreg.models.lm_summary import LinearSummary
 from pyreg.models.prediction import Spread, predict_rows, term_contributions, wald_quantile
-from pyreg.models.regression import Predictor, Regression
+from pyreg.models.regression import Predictor, Regression, prior_weights
 from pyreg.models.submodels import LinearSubmodels, Submodels
 from pyreg.numerics.blocks import Block
 from pyreg.numerics.least_squares import Factor as Root
@@ -93,7 +93,7 @@ class LinearFit(Regression):
 
     @property
     def weights(self) -> pd.Series | None:
-        return None if self.source.outcome.weights is None else self.source.per_row(self.predictor.working_weights)
+        return None if self.source.outcome.weights is None else self.source.per_row(prior_weights)
 
     def summary(
         self, correlation: bool = False, *, digits: int = 4, signif_stars: bool = True, plot: bool = False

@@ -16,6 +16,7 @@ from pyreg.design.coding import Design, build_design
 from pyreg.design.frame import Frame, build_frame
 from pyreg.design.inputs import gather
 from pyreg.design.sources import FrameSource, Outcome
+from pyreg.formula.collation import sort_texts
 from pyreg.formula.convert import as_numbers, to_value
 from pyreg.formula.terms import Formula, update_formula
 from pyreg.formula.values import Factor, Text
@@ -107,6 +108,10 @@ class OrdinalFit(CategoricalFit):
                 f"the response {label!r} is text, which has no order; give one, as in "
                 f"factor({label}, levels = c({quoted(factor.levels, 3)})) ~ ..."
             )
+        alphabetical = list(factor.levels) == sort_texts(factor.levels) and factor.levels[0][:1].isalpha()
+        if alphabetical and not frame.response.ordered:
+            order = " < ".join(factor.levels)
+            warn(f"{label!r} is not an ordered factor, so its levels are taken alphabetically: {order}", DataWarning)
         return factor.levels, Outcome(factor.codes.astype(np.intp), frame.weights, frame.offset)
 
     def likelihood_on(self, source: FrameSource) -> Cumulative:

@@ -101,6 +101,10 @@ class Regression(Fit):
     def sigma(self) -> float:
         return sqrt(self.dispersion)
 
+    def root_mean_deviance(self) -> float:
+        """What R's influence measures take for sigma; for lm the two are the same."""
+        return sqrt(self.deviance / self.df_residual) if self.df_residual else np.nan
+
     @property
     def assign(self) -> Any:
         return self.design.assign.copy()
@@ -180,6 +184,10 @@ class Regression(Fit):
         """The columns of each term, or of those with these labels."""
         spans = dict(zip(self.terms.labels, self.design.spans, strict=True))
         return spans if labels is None else {label: spans[label] for label in labels}
+
+
+def prior_weights(block: Block) -> Floats:
+    return np.ones(block.rows) if block.weights is None else block.weights
 
 
 def _offset(block: Block) -> Any:

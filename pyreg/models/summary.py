@@ -10,8 +10,10 @@ from scipy.special import ndtr, stdtr
 from pyreg.base.arguments import check_count
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError
+from pyreg.base.labels import label_index
 from pyreg.report.fits import PartedReport, coefficient_parts, correlation_parts
 from pyreg.report.markup import Part
+from pyreg.report.tables import RMatrix
 
 if TYPE_CHECKING:
     from pyreg.models.regression import Regression
@@ -48,7 +50,8 @@ class RegressionSummary(PartedReport):
 
     @property
     def coefficients(self) -> pd.DataFrame:
-        return pd.DataFrame(self._table[self._fit.solution.kept], index=self._kept_names, columns=self._columns)
+        table = self._table[self._fit.solution.kept]
+        return RMatrix(table, index=label_index(self._kept_names), columns=label_index(self._columns), copy=False)
 
     coef = coefficients
 

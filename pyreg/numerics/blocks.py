@@ -96,7 +96,7 @@ class Block:
 
     def squared_norms(self, transform: Floats) -> Floats:
         """The squared length of each row of X @ transform: leverages and variances of predictions."""
-        if not self.cells:
+        if self.dense_columns is None:
             product = self.times(transform)
             return np.einsum("ij,ij->i", product, product)
         # Expanding the square reads a few entries for each row, where the product would fill all its columns.
@@ -198,6 +198,6 @@ class Source(ABC):
     def select(self, columns: Integers) -> "Source":
         """The same rows with only some of the columns."""
 
-    def total(self, function: Callable[[Block], T], merge: Callable[[T, T], T] = add_results) -> T:
+    def total(self, function: Callable[[Block], T], merge: Callable[[Any, Any], Any] = add_results) -> T:
         """The blocks' results merged in a fixed order, so that rounding does not depend on the threads."""
         return reduce(merge, self.map(function))

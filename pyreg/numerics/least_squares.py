@@ -108,9 +108,9 @@ def unshift(shifted: Floats, shift: Floats) -> Floats:
 def upper_triangle(matrix: Floats) -> Floats:
     """R of the QR decomposition."""
     if matrix.shape[0] > 1000:
-        return np.linalg.qr(matrix, mode="r")  # Slower to call, but lets other threads run.
+        return np.asarray(np.linalg.qr(matrix, mode="r"))  # Slower to call, but lets other threads run.
     packed = lapack.dgeqrf(matrix, lwork=64 * matrix.shape[1])[0][: matrix.shape[1]]
-    return packed * np.tri(*packed.shape[::-1], dtype=bool).T
+    return packed * np.tri(packed.shape[1], packed.shape[0]).T
 
 
 def least_squares(
@@ -186,7 +186,8 @@ def _solution(kept: Integers, rows: Floats, rss: float, substitute: bool) -> Sol
 def _cholesky_passing_over(gram: Floats) -> tuple[Floats, Integers]:
     """Cholesky that gives no row to a column whose pivot is lost in rounding. The last row is the response's."""
     width = len(gram) - 1
-    root, kept = np.zeros_like(gram), []
+    root = np.zeros_like(gram)
+    kept: list[int] = []
     for j in range(width):
         rank = len(kept)
         remainder = gram[j, j:] - root[:rank, j] @ root[:rank, j:]

@@ -153,7 +153,9 @@ class Problem:
         if self.bounds is not None:
             inside = ((self.bounds[0] <= point.parameters) & (point.parameters <= self.bounds[1])).all()
             return point if inside and point.message == CONVERGED else self.trust_region(start)
-        if point.message == CONVERGED or point.iterations == self.control.maxiter:
+        # From a start where a parameter has no effect, a search goes anywhere and ends at whatever optimum it meets.
+        blind_start = point.message == SINGULAR and not point.iterations
+        if point.message == CONVERGED or point.iterations == self.control.maxiter or blind_start:
             return point
         nearer = self.trust_region(start)
         rescued = self.gauss_newton(nearer.parameters, watch)

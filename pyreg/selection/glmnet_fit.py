@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -226,7 +226,7 @@ class Glmnet(PenalisedModel):
         light._training = replace(self._training, partitioned=None, frame=frame and outline(frame))
         table = PartitionedTable(new)
         partitions = table.only(table.names if frame is None else frame.predictor_names)
-        predict = partial(light.predict, **options)
+        predict: Callable[[pd.DataFrame], Any] = partial(light.predict, **options)
         return partitions.lazily(predict, predict(partitions.empty))
 
     def _lambdas(self, s: Any) -> tuple[Floats, list[str]]:

@@ -25,11 +25,12 @@ MOST_ROWS_IN_R_FOLDS = 2_000_000
 
 def fold_moments(frame: Any, design: Design, nfolds: int, foldid: str | None = None) -> list[Moments]:
     """The moments of each fold, or of all rows if `nfolds` is 1. `foldid` is R code for each row's fold."""
-    source = linear_source(frame if foldid is None else frame.reading(parse(foldid)), design)
+    frame = frame if foldid is None else frame.reading(parse(foldid))
+    source = linear_source(frame, design)
     shift = np.append(source.shift, source.response_centre() * design.intercept)
     starts = np.cumsum([0, *frame.partition_rows]).tolist()
     if foldid is not None:
-        folds: Sequence[Any] = [partial(_named_folds, foldid)] * source.frame.partitions.count
+        folds: Sequence[Any] = [partial(_named_folds, foldid)] * frame.partitions.count
     elif nfolds > 1 and frame.rows <= MOST_ROWS_IN_R_FOLDS:
         ids = (sample_positions(frame.rows, frame.rows) % nfolds).astype(np.int32)
         folds = [partial(_given_folds, part) for part in np.split(ids, starts[1:-1])]

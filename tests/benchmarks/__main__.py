@@ -36,7 +36,10 @@ def main():
                 listed = "; ".join(f"{name} {milliseconds(timing)}" for name, timing in others)
                 verdict = f"{target:g}x" + (", missed" if ratio < target else "")
                 verdict += f", answer differs from {', '.join(differing)}" if differing else ""
-                print(f"| {job.name} | {rows:,} | {milliseconds(ours)} | {listed} | {ratio:.1f}x | {verdict} |", flush=True)
+                print(
+                    f"| {job.name} | {rows:,} | {milliseconds(ours)} | {listed} | {ratio:.1f}x | {verdict} |",
+                    flush=True,
+                )
                 wrong += bool(differing)
     return wrong > 0
 

@@ -16,7 +16,7 @@ from pyreg.design.inputs import Inputs, is_code
 from pyreg.design.new_rows import frame_for, in_levels
 from pyreg.design.partitioned.learning import check_rowwise, learn_from_partitions
 from pyreg.design.partitioned.table import PartitionedTable, Partitions, needs_memory
-from pyreg.design.tables import PandasTable, Table
+from pyreg.design.tables import PandasTable, Table, as_table
 from pyreg.formula.collation import sort_texts
 from pyreg.formula.convert import take
 from pyreg.formula.syntax import Node, variable_names
@@ -38,7 +38,7 @@ class PartitionedFrame(Frame):
         self._sample: Frame | None = None
 
     partitioned = True
-    values = labels = property(lambda self: needs_memory())  # type: ignore[assignment]
+    values = labels = property(lambda self: needs_memory())
 
     @property
     def sample(self) -> Frame:
@@ -152,8 +152,10 @@ def _load_in_levels(
     return frame
 
 
-def partitioned_frame_for(table: PartitionedTable, fitted: Frame, design: Design, with_response: bool) -> Frame:
+def partitioned_frame_for(newdata: Any, fitted: Frame, design: Design, with_response: bool) -> Frame:
     """New data that are a Dask frame. Nothing is read until a result is computed, so no range is checked."""
+    table = as_table(newdata, "newdata")
+    assert isinstance(table, PartitionedTable)
     response = variable_names(fitted.inputs.formula.lhs) if with_response and fitted.inputs.formula.lhs else []
     partitions = table.only([*fitted.predictor_names, *response])
     load = partial(frame_for, fitted=outline(fitted), design=design, with_response=with_response)

@@ -36,7 +36,7 @@ class PartitionedSource(FrameSource):
     def map(self, function: Callable[[Block], T]) -> Iterator[T]:
         return (result for results in self.map_parts(partial(_list_blocks, function)) for result in results)
 
-    def total(self, function: Callable[[Block], T], merge: Callable[[T, T], T] = add_results) -> T:
+    def total(self, function: Callable[[Block], T], merge: Callable[[Any, Any], Any] = add_results) -> T:
         on_source = partial(FrameSource.total, function=function, merge=merge)
         return self.frame.partitions.total(partial(_using, self.open, on_source), merge)
 

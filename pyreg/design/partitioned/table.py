@@ -62,7 +62,9 @@ class Partitions:
     def _tasks(self, function: Callable[..., Any], each: Sequence[Any] | None = None) -> list[Any]:
         from dask import delayed
 
-        functions = [function] * self.count if each is None else [partial(_with_last, function, item) for item in each]
+        functions: list[Any] = (
+            [function] * self.count if each is None else [partial(_with_last, function, item) for item in each]
+        )
         return [
             delayed(partial(_on_one_thread, own), name=_fresh_name(), traverse=False)(partition)
             for own, partition in zip(functions, self.pieces, strict=True)

@@ -8,7 +8,7 @@ import numpy as np
 from pyreg.base.arguments import did_you_mean, quoted
 from pyreg.formula.builtin import Site, builtin
 from pyreg.formula.collation import sort_texts
-from pyreg.formula.convert import as_factor, factor_from_codes, strings_of, text_from_codes, text_of
+from pyreg.formula.convert import as_factor, factor_from_codes, is_missing, strings_of, text_from_codes, text_of
 from pyreg.formula.deparse import deparse
 from pyreg.formula.environment import Environment, Sample
 from pyreg.formula.functions.summaries import any_missing
@@ -155,7 +155,8 @@ def _levels(site: Site, x: Value) -> Value:
 
 @builtin("relevel")
 def _relevel(site: Site, x: Value, ref: Value) -> Value:
-    if not isinstance(x, Factor | Text) or (isinstance(x, Factor) and x.ordered):
+    is_blank = site.env.frozen and is_missing(x).all()  # New rows that are all missing have no type.
+    if not is_blank and (not isinstance(x, Factor | Text) or (isinstance(x, Factor) and x.ordered)):
         site.fail("it takes an unordered factor; make one with factor(x, ordered = FALSE)")
     factor = to_factor(site, x)
     first = factor.levels[level_number(site, factor, ref, "ref")]
