@@ -76,7 +76,7 @@ class FrameSource(Source):
         self.block_rows = min(max(_BLOCK_CELLS // stored, _FEWEST_BLOCK_ROWS, 2 * stored), _MOST_BLOCK_ROWS)
         if encoder.cell_plans:
             # A block's cross-products take width^2 work however few its rows are.
-            self.block_rows = max(self.block_rows, width * width // stored)
+            self.block_rows = max(self.block_rows * 4 // 3, width * width // stored)
         self._only_block: Block | None = None
         if self.rows <= self.block_rows and shift is None:
             self._only_block = block = self._encode(slice(0, self.rows), None, shared=True)

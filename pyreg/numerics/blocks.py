@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
+from math import prod
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from pyreg.base.arrays import Floats, Integers
 
 T = TypeVar("T")
+_FEW_COLUMNS, _MANY_ROWS = 9, 8000
 
 
 @dataclass(slots=True)
@@ -113,27 +115,27 @@ class Block:
 
     def gram(self, y: Floats, weights: Floats | None = None) -> Floats:
         """The cross-products [X y]' W [X y], for weights that are not negative."""
-        root = None if weights is None else np.sqrt(weights)
-        if root is None:
-            scaled = self.dense.copy() if self.shared else self.dense
-            scaled[-1] = y
-        else:
-            scaled = np.empty_like(self.dense)
+        if self.dense_columns is None and weights is not None:
+            root, scaled = np.sqrt(weights), np.empty_like(self.dense)
             np.multiply(self.dense[:-1], root, out=scaled[:-1])
             np.multiply(y, root, out=scaled[-1])
-        stored = np.dot(scaled, scaled.T)
+            return _symmetric_product(scaled, scaled)
+        columns = self.dense.copy() if self.shared else self.dense
+        columns[-1] = y
+        weighted = columns if weights is None else columns * weights
+        stored = _symmetric_product(weighted, columns)
         if self.dense_columns is None:
             return stored
         gram = np.empty((self.width + 1, self.width + 1))
         places = np.append(self.dense_columns, self.width)
         gram[np.ix_(places, places)] = stored
-        for i, group in enumerate(self.cells):
-            scale = _product(group.multiplier, root)
-            sums = np.column_stack([group.sums(_product(scale, column)) for column in scaled])
+        cells, weighted, weights = _pooled(self.cells, weighted, weights)
+        for i, group in enumerate(cells):
+            sums = np.column_stack([group.sums(_product(group.multiplier, column)) for column in weighted])
             _set_symmetric(gram, group.columns, places, group.coded(sums))
-            weighted = _product(group.multiplier, weights)
-            for other in self.cells[: i + 1]:
-                pairs = _pair_sums(group, other, _product(other.multiplier, weighted))
+            own = _product(group.multiplier, weights)
+            for other in cells[: i + 1]:
+                pairs = _pair_sums(group, other, _product(other.multiplier, own))
                 _set_symmetric(gram, other.columns, group.columns, other.coded(group.coded(pairs).T))
         return gram
 
@@ -143,6 +145,30 @@ def _product(first: Floats | None, second: Any) -> Any:
     if first is None:
         return second
     return first if second is None else first * second
+
+
+def _symmetric_product(left: Floats, right: Floats) -> Floats:
+    """left @ right.T. For a few long rows BLAS spends most of its time packing them, which a row at a time avoids."""
+    if len(left) > _FEW_COLUMNS or left.shape[1] < _MANY_ROWS:
+        return np.dot(left, right.T)
+    product = np.empty((len(left), len(left)))
+    for i, row in enumerate(right):
+        product[i, : i + 1] = product[: i + 1, i] = left[: i + 1] @ row
+    return product
+
+
+def _pooled(cells: list[Cells], columns: Floats, weights: Floats | None) -> tuple[list[Cells], Floats, Floats | None]:
+    """If the factors have few combinations, the same sums with one row for each: the rows are then counted only once."""
+    counts = [group.count for group in cells]
+    size = prod(counts)
+    if len(cells) < 2 or 2 * size > columns.shape[1] or any(group.multiplier is not None for group in cells):
+        return cells, columns, weights
+    joint = cells[0].codes
+    for group in cells[1:]:
+        joint = joint * group.count + group.codes
+    pooled = [replace(group, codes=codes.ravel()) for group, codes in zip(cells, np.indices(counts), strict=True)]
+    sums = np.array([np.bincount(joint, column, size) for column in columns])
+    return pooled, sums, np.bincount(joint, weights, size).astype(float, copy=False)
 
 
 def _by_cell(group: Cells, by_column: Floats) -> Floats:
@@ -161,8 +187,18 @@ def _pair_sums(first: Cells, second: Cells, values: Floats | None) -> Floats:
 
 
 def _set_symmetric(gram: Floats, rows: Integers, columns: Integers, values: Floats) -> None:
-    gram[np.ix_(rows, columns)] = values
-    gram[np.ix_(columns, rows)] = values.T
+    down, across = _as_slice(rows), _as_slice(columns)
+    if not isinstance(down, slice) and not isinstance(across, slice):
+        down, across = np.ix_(rows, columns)
+        gram[across.T, down.T] = values.T
+    else:
+        gram[across, down] = values.T
+    gram[down, across] = values
+
+
+def _as_slice(rising: Integers) -> Any:
+    """Writing to a slice is many times faster than to listed places."""
+    return slice(rising[0], rising[-1] + 1) if rising[-1] - rising[0] == len(rising) - 1 else rising
 
 
 def add_results(first: Any, second: Any) -> Any:

@@ -75,8 +75,9 @@ def test_nls_may_only_warn():
     assert "Reason stopped" in str(fit)
 
 
-def test_nls_recovers_from_a_singular_start_and_fits_exact_data():
-    np.testing.assert_allclose(r.nls(POWER, CARS, {"a": 0, "b": 1}).coef, MAKERS["nls"]().coef, rtol=1e-4)
+def test_nls_refuses_a_singular_start_and_fits_exact_data():
+    with pytest.raises(r.FitError, match="singular gradient"):
+        r.nls(POWER, CARS, {"a": 0, "b": 1})
     x = np.arange(1.0, 11)
     np.testing.assert_allclose(
         r.nls("y ~ a * exp(b * x)", {"x": x, "y": 2 * np.exp(x / 4)}, {"a": 1, "b": 0.3}).coef, [2, 0.25]
