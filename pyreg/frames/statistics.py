@@ -75,22 +75,29 @@ def rowMeans(x: Any, na_rm: bool = False) -> pd.Series:
     return _totals(x, 1, na_rm, "rowMeans")
 
 
-def which_min(x: Any) -> int:
-    """The position of the first minimum, counted from 1 as in R: the value is `x.iloc[which_min(x) - 1]`.
+class Position(float):
+    """A place counted from 1. It is no integer, so using it to index an array, which counts from 0, fails loudly."""
+
+    def __repr__(self) -> str:
+        return str(int(self))
+
+
+def which_min(x: Any) -> float:
+    """The position of the first minimum, counted from 1 as in R. To index an array, use its `.argmin()` instead.
 
     >>> which_min([5, 2, 7])
     2
     """
-    return int(np.nanargmin(_some_numbers(x, "which_min"))) + 1
+    return Position(np.nanargmin(_some_numbers(x, "which_min")) + 1)
 
 
-def which_max(x: Any) -> int:
-    """The position of the first maximum, counted from 1 as in R: the value is `x.iloc[which_max(x) - 1]`.
+def which_max(x: Any) -> float:
+    """The position of the first maximum, counted from 1 as in R. To index an array, use its `.argmax()` instead.
 
     >>> which_max([5, 2, 7])
     3
     """
-    return int(np.nanargmax(_some_numbers(x, "which_max"))) + 1
+    return Position(np.nanargmax(_some_numbers(x, "which_max")) + 1)
 
 
 def _some_numbers(x: Any, verb: str) -> np.ndarray:

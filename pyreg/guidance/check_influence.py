@@ -36,9 +36,10 @@ def influential_rows(rows: Rows) -> Finding:
     top, remote = int(pull.argmax()), np.flatnonzero((hat == 1) | (hat > max(0.5, 10 * hat.mean())))
     is_notable = pull[top] ** 2 >= 0.5 * fit.rank
     verdict = PROBLEM if len(flagged) else NOTE if is_notable or len(remote) else OK
+    widened = ", once those allow for the overdispersion" * bool(rows.noise > 1.2 * fit.dispersion)
     evidence = (
         f"Row {rows.labels[top]} pulls hardest: leaving it out would move an estimate by up to about "
-        f"{number(pull[top], 2)} standard errors (Cook's distance {number(cook[top], 2)})."
+        f"{number(pull[top], 2)} standard errors{widened} (Cook's distance {number(cook[top], 2)})."
     )
     if len(others := flagged[flagged != top]):
         evidence += f" A strong pull also comes from {_named(rows, others)}."

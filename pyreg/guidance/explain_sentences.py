@@ -258,7 +258,7 @@ class Reader:
         x = variables.raw(cluster)
         if x is None:
             return None
-        (low, high), which = np.quantile(x, [0.25, 0.75], method="nearest"), "quartiles"
+        (low, high), which = np.quantile(x, [0.25, 0.75], method="nearest"), "values nearest the quartiles"
         if low == high:
             low, high, which = x.min(), x.max(), "extremes"
         name = name_text(cluster.columns[0])

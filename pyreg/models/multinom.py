@@ -26,6 +26,7 @@ from pyreg.models.categorical import (
     response_factor,
 )
 from pyreg.models.estimates import Estimates, one_row, tidy_frame
+from pyreg.models.fit import Fit
 from pyreg.models.likelihood_ratios import ratio_table
 from pyreg.models.multinom_summary import MultinomialSummary, trace_lines
 from pyreg.models.submodels import Submodels
@@ -69,6 +70,20 @@ def multinom(
     options = {"Hess": Hess, "maxit": maxit, "reltol": reltol, "trace": trace}
     call = record_call("multinom", {"formula": inputs.formula, "data": data, **arguments, **options}, _DEFAULTS)
     return MultinomialFit.build(inputs, call, **options)
+
+
+class _Criterion(float):
+    def __new__(cls, fit: Fit) -> Self:
+        return super().__new__(cls, Fit.AIC(fit))
+
+    def __init__(self, fit: Fit) -> None:
+        self._fit = fit
+
+    def __call__(self, k: float = 2) -> float:
+        return Fit.AIC(self._fit, k)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return float, (float(self),)
 
 
 class MultinomialFit(CategoricalFit):
@@ -136,6 +151,11 @@ class MultinomialFit(CategoricalFit):
     def _information(self) -> pd.DataFrame:
         covariance = self.vcov(complete=False)
         return pd.DataFrame(np.linalg.inv(covariance), index=covariance.index, columns=covariance.columns)
+
+    @property
+    def AIC(self) -> Any:  # type: ignore[override]
+        """R's field `fit$AIC`, which can still be called as the method that it hides."""
+        return _Criterion(self)
 
     def nobs(self) -> int:
         return self.frame.rows

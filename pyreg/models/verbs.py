@@ -38,8 +38,9 @@ class Verbs:
         trace: bool | int = 1,
         steps: int = 1000,
         k: float = 2,
+        test: str = "none",
     ) -> Self:
         """Choose terms stepwise by AIC; see `step`."""
         from pyreg.selection.stepwise import step
 
-        return step(self, scope, scale, direction, trace, steps=steps, k=k)  # type: ignore[type-var]
+        return step(self, scope, scale, direction, trace, steps=steps, k=k, test=test)  # type: ignore[type-var]

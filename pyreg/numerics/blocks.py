@@ -78,9 +78,9 @@ class Block:
     def transposed_times(self, values: Floats) -> Floats:
         """X' @ values, for a vector."""
         if self.dense_columns is None:
-            return self.dense[:-1] @ values
+            return np.dot(self.dense[:-1], values)
         product = np.empty(self.width)
-        product[self.dense_columns] = self.dense[:-1] @ values
+        product[self.dense_columns] = np.dot(self.dense[:-1], values)
         for group in self.cells:
             product[group.columns] = group.coded(group.sums(_product(group.multiplier, values)))
         return product
@@ -153,12 +153,12 @@ def _symmetric_product(left: Floats, right: Floats) -> Floats:
         return np.dot(left, right.T)
     product = np.empty((len(left), len(left)))
     for i, row in enumerate(right):
-        product[i, : i + 1] = product[: i + 1, i] = left[: i + 1] @ row
+        product[i, : i + 1] = product[: i + 1, i] = np.dot(left[: i + 1], row)  # Unlike @, it lets other threads run.
     return product
 
 
 def _pooled(cells: list[Cells], columns: Floats, weights: Floats | None) -> tuple[list[Cells], Floats, Floats | None]:
-    """If the factors have few combinations, the same sums with one row for each: the rows are then counted only once."""
+    """If the factors have few combinations, the same sums with one row for each, so rows are counted only once."""
     counts = [group.count for group in cells]
     size = prod(counts)
     if len(cells) < 2 or 2 * size > columns.shape[1] or any(group.multiplier is not None for group in cells):

@@ -84,7 +84,9 @@ class Metrics(PrintedFrame):
         cls, scores: Mapping[str, Floats], labels: pd.Index, notes: Sequence[str], omitted: int, event: str | None
     ) -> Self:
         table = cls(scores, index=labels, copy=False)
-        left_out = [f"{omitted} row{'s' * (omitted > 1)} left out for a missing value."] if omitted else []
+        left_out = (
+            [f"{omitted} row{'s' * (omitted > 1)} left out, having no outcome or no prediction."] if omitted else []
+        )
         table.notes, table.omitted, table.event = [*notes, *left_out], omitted, event
         return table
 

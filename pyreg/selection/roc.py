@@ -46,17 +46,21 @@ def roc(
     quiet: bool = False,
     ci: bool = False,
     plot: bool = False,
+    **look: Any,
 ) -> Any:
     """The ROC curve of a numeric predictor of two classes. Rows with a missing value are left out.
 
     Give a response and a predictor, a formula and its data (several predictors give a dict of curves), or `controls`
     and `cases`. The first of `levels` is the controls. `direction` is "<" if cases score higher and ">" if lower; by
-    default the medians decide, so that a predictor that is worse than chance looks better than chance.
+    default the medians decide, so that a predictor that is worse than chance looks better than chance. With
+    `plot=True`, further keywords such as `col=` and `print_auc=` go to the curve's `plot`.
 
     >>> curve = roc("am ~ mpg", data("mtcars"), quiet=True)
     >>> curve.direction, curve.auc
     ('<', Area under the curve: 0.83)
     """
+    if look and not plot:
+        raise ArgumentError(f"roc() takes {next(iter(look))}= only as an option of plot=True")
     has_formula = isinstance(response, str | Formula)
     given = {"response": response, "predictor": predictor, "controls": controls, "cases": cases, "data": data}
     given |= {"levels": levels, "percent": percent, "direction": direction, "quiet": quiet, "ci": ci, "plot": plot}
@@ -79,7 +83,7 @@ def roc(
         if ci:
             curve.ci = interval_of(curve)
         if plot:
-            curve.plot(add=place > 0)
+            curve.plot(**{"add": place > 0} | look)
     return curves if len(curves) > 1 else next(iter(curves.values()))
 
 

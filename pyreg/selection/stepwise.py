@@ -1,6 +1,6 @@
 """Stepwise selection by AIC."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -15,6 +15,7 @@ from pyreg.design.frame import Frame, build_frame
 from pyreg.formula.deparse import deparse_lines
 from pyreg.formula.terms import Formula, Terms, formula_from
 from pyreg.inference.requirements import described
+from pyreg.inference.term_changes import add1, drop1
 from pyreg.models.fit import Fit
 from pyreg.models.scope import Term, TermPool, addable, droppable, scope_terms, widened_frame
 from pyreg.models.submodels import Score, Submodels
@@ -37,17 +38,22 @@ def step(
     *,
     steps: int = 1000,
     k: float = 2,
+    test: str = "none",
 ) -> F:
     """Add and drop terms, one at a time and respecting margins, while that lowers the AIC.
 
     `scope` is the largest model, as a formula or a fit, or `{"lower": ..., "upper": ...}`. `direction` is "both",
     "backward" (the default without a scope) or "forward". `k=log(n)` gives BIC. The result's `.anova` lists the steps.
+    `test`, as in `drop1`, adds its columns to the trace and does not affect the choice.
 
     >>> best = step(lm("mpg ~ .", data("mtcars")), trace=0)
     >>> best.formula
     mpg ~ wt + qsec + am
     """
-    return select_stepwise(object, plan_search(object, scope, scale, direction, trace, steps, k))
+    search = plan_search(object, scope, scale, direction, trace, steps, k)
+    return select_stepwise(
+        object, replace(search, test=match_option("test", test, ("none", "F", "Chisq", "LRT", "Rao")))
+    )
 
 
 @dataclass(frozen=True)
@@ -62,6 +68,7 @@ class Search:
     k: float
     # MASS lays out every model's steps alike.
     as_mass: bool = False
+    test: str = "none"
 
 
 def plan_search(fit: Any, scope: Any, scale: float, direction: str | None, trace: Any, steps: int, k: float) -> Search:
@@ -124,7 +131,8 @@ def _walk(fit: Fit, pool: TermPool, search: Search) -> tuple[Formula, list[tuple
             break
         path.append((label, base))
         changes = [("-", term) for term in drops] + [("+", term) for term in adds]
-        best = _choose(base, changes, scores, pool.submodels, search) if remaining else None
+        current = partial(fit.refit, formula, pool.frame)
+        best = _choose(base, changes, scores, pool.submodels, search, current) if remaining else None
         if best is None:
             break
         sign, term = best
@@ -148,7 +156,12 @@ def _check_aic(aic: float) -> None:
 
 
 def _choose(
-    base: Score, changes: list[tuple[str, Term]], scores: list[Score], submodels: Submodels, search: Search
+    base: Score,
+    changes: list[tuple[str, Term]],
+    scores: list[Score],
+    submodels: Submodels,
+    search: Search,
+    current: Callable[[], Fit],
 ) -> tuple[str, Term] | None:
     """The best change, or None to stop. A term that is wholly aliased goes first, and without a table."""
     aliased = [
@@ -163,9 +176,24 @@ def _choose(
         *((change, score) for change, score in zip(changes, scores, strict=True) if score.rank != base.rank),
     ]
     rows.sort(key=lambda row: row[1].misfit + search.k * row[1].rank)
-    if search.trace:
+    if search.trace and search.test != "none":
+        _print_tests(current(), [change for change, _ in rows], search)
+    elif search.trace:
         _print_changes(base, changes, rows, submodels, search)
     return rows[0][0]
+
+
+def _print_tests(fit: Fit, changes: list[Any], search: Search) -> None:
+    """The rows of drop1 and add1 for these changes, in their order; None is the model as it stands."""
+    names = ["<none>" if change is None else f"{change[0]} {':'.join(change[1])}" for change in changes]
+    found = {}
+    for sign, verb in (("- ", drop1), ("+ ", add1)):
+        own = [name for name in names if name.startswith(sign)]
+        if own or sign == "- ":
+            table = verb(fit, [name[2:] for name in own], search.scale, test=search.test, k=search.k)
+            found |= dict(zip(["<none>", *own], table.to_numpy().tolist(), strict=True))
+    columns = dict(zip(table.columns, zip(*[found[name] for name in names], strict=True), strict=True))
+    print("\n".join(anova_lines(names, columns)))
 
 
 def _change_label(change: tuple[str, Term], submodels: Submodels, search: Search) -> str:

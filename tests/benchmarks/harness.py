@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import functools
 import gc
 import io
 import json
@@ -19,7 +20,7 @@ import pandas as pd
 
 from tests.conformance.runner import script_in_r
 
-SECONDS_PER_CONTESTANT = 0.5
+SECONDS_PER_CONTESTANT = 0.3
 
 
 @dataclass
@@ -64,12 +65,21 @@ def time_python(setup, code, data, budget):
     return Timing(min(runs), answer)
 
 
+@functools.cache
+def _r_session():
+    """One R for all jobs, as loading its packages takes longer than most of them."""
+    command = [os.environ.get("RSCRIPT", "Rscript"), Path(__file__).with_name("timer.R")]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+
 def time_r(setup, codes, data, budget):
     with tempfile.TemporaryDirectory() as folder:
         objects = {name: _export(value, Path(folder)) for name, value in data.items()}
-        request = json.dumps({"objects": objects, "setup": setup, "codes": codes, "budget": budget})
-        command = [os.environ.get("RSCRIPT", "Rscript"), Path(__file__).with_name("timer.R"), f"{folder}/out.json"]
-        subprocess.run(command, input=request, text=True, check=True, stdout=subprocess.DEVNULL, cwd=folder)
+        request = json.dumps({"objects": objects, "setup": setup, "codes": codes, "budget": budget, "folder": folder})
+        session = _r_session()
+        print(request, file=session.stdin, flush=True)
+        if not session.stdout.readline():
+            raise RuntimeError("R stopped; its message is above")
         results = json.loads(Path(folder, "out.json").read_text())
     return {
         name: Timing(found["seconds"], np.array(found["answer"], dtype=float) if found["answer"] else None)

@@ -1,6 +1,5 @@
-# Times the R code that harness.py sends as JSON on standard input, by the same rule as the Python contestants.
+# Times the R code that harness.py sends as lines of JSON on standard input, by the same rule as the Python contestants.
 packages <- c("splines", "MASS", "nnet", "boot", "car", "sandwich", "lmtest", "glmnet", "leaps", "broom", "liver", "naivebayes", "pROC")
-request <- jsonlite::fromJSON(readLines(file("stdin"), warn = FALSE), simplifyVector = FALSE)
 for (p in packages) suppressMessages(library(p, character.only = TRUE))
 pdf(NULL)
 column <- function(x, key) if (is.matrix(x)) x[, key] else x[[key]]
@@ -33,10 +32,22 @@ time.code <- function(code, budget) {
 }
 
 local({
-  for (name in names(request$objects)) assign(name, import(request$objects[[name]]), globalenv())
-  results <- suppressMessages(suppressWarnings({
-    eval(parse(text = request$setup), globalenv())
-    lapply(request$codes, time.code, request$budget)
-  }))
-  jsonlite::write_json(results, commandArgs(TRUE)[1], auto_unbox = TRUE, digits = NA, na = "null")
+  input <- file("stdin", "r")
+  own <- ls(globalenv())
+  while (length(line <- readLines(input, 1))) {
+    request <- jsonlite::fromJSON(line, simplifyVector = FALSE)
+    setwd(request$folder)
+    for (name in names(request$objects)) assign(name, import(request$objects[[name]]), globalenv())
+    sink(nullfile())
+    results <- suppressMessages(suppressWarnings({
+      eval(parse(text = request$setup), globalenv())
+      lapply(request$codes, time.code, request$budget)
+    }))
+    sink()
+    jsonlite::write_json(results, "out.json", auto_unbox = TRUE, digits = NA, na = "null")
+    setwd(tempdir())
+    rm(list = setdiff(ls(globalenv()), own), envir = globalenv())
+    cat("done\n")
+    flush(stdout())
+  }
 })

@@ -125,3 +125,11 @@ def test_subset_sees_local_variables():
 def test_mistakes_are_explained(call, message):
     with pytest.raises(PyregError, match=message):
         eval(call, {**vars(pyreg), "cars": data("cars")})
+
+
+def test_a_position_from_one_cannot_silently_index_an_array():
+    position = pyreg.which_max([5, 7, 2])
+    assert position == 2
+    assert pyreg.data_frame(x=[5, 7, 2])["x"][position] == 7
+    with pytest.raises(IndexError):
+        np.array([5, 7, 2])[position]

@@ -96,10 +96,10 @@ def reading(fit, term, *words):
         ("x * f * g", "x", "x", 4, 5, {"f": "b", "g": "u"}, 'where f = "b" and g = "u"'),
         ("0 + x + z", "x", "x", 4, 5, {}, "with the other predictors fixed"),
         ("x + offset(z)", "x", "x", 4, 5, {}, "at a given offset"),
-        ("x + I(x^2) + z", "x, all together", "x", *QUARTILES, {}, "its quartiles"),
-        ("x + I(x > 5)", "x, all together", "x", *QUARTILES, {}, "its quartiles"),
+        ("x + I(x^2) + z", "x, all together", "x", *QUARTILES, {}, "nearest the quartiles"),
+        ("x + I(x > 5)", "x, all together", "x", *QUARTILES, {}, "nearest the quartiles"),
         ("poly(x, 3) * g", "x, all together", "x", *QUARTILES, {"g": "u"}, 'where g = "u"'),
-        ("bs(x, df = 5)", "x, all together", "x", *QUARTILES, {}, "its quartiles"),
+        ("bs(x, df = 5)", "x, all together", "x", *QUARTILES, {}, "nearest the quartiles"),
         ("o + x", "o, all together", "o", "lo", "hi", {}, 'o = "hi" rather than "lo"'),
     ],
 )
