@@ -17,7 +17,7 @@ from pyreg.formula.deparse import deparse
 from pyreg.formula.environment import Environment, Sample, UnknownVariable
 from pyreg.formula.functions import codings, factors, groups, indexing
 from pyreg.formula.syntax import EMPTY, Call, Constant, Missing, Name, Node, call
-from pyreg.formula.values import Factor, Logical, Text, Value
+from pyreg.formula.values import Factor, Logical, Matrix, Text, Value
 
 _MONTHS = (
     *("January", "February", "March", "April", "May", "June"),
@@ -130,7 +130,11 @@ def _find(name: str, env: Environment) -> Any:
 
 def _converted(found: Any, node: Node, env: Environment) -> Value:
     """`found` as a value; times are counted in the unit that they had at the fit."""
-    value = found if isinstance(found, Logical) else to_value(found, node.id if isinstance(node, Name) else _text(node))
+    is_numbers = type(found) is np.ndarray and found.ndim == 1 and found.dtype == float
+    if is_numbers or isinstance(found, Logical | Matrix):
+        value = found
+    else:
+        value = to_value(found, node.id if isinstance(node, Name) else _text(node))
     env.longest = max(env.longest, length(value))
     if isinstance(value, Text) and env.frozen and (clock := env.learned.get(clock_key(node))):
         return clock.seconds(value, _text(node)) / clock.unit

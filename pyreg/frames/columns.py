@@ -208,10 +208,14 @@ def numeric_matrix(x: Any, verb: str) -> np.ndarray:
     return np.array([as_floats(column) for _, column in columns]).T
 
 
-def as_categorical(column: Any) -> pd.Categorical:
+def factor_of(column: Any) -> Factor:
     """The column as R's `as.factor` makes it: levels are text, and those of a factor stay, used or not."""
     value = to_value(pd.Categorical(column) if column.dtype.kind == "M" else column, "x")
-    factor = value if isinstance(value, Factor) else as_factor(value)
+    return value if isinstance(value, Factor) else as_factor(value)
+
+
+def as_categorical(column: Any) -> pd.Categorical:
+    factor = factor_of(column)
     return pd.Categorical.from_codes(factor.codes, dtype=pd.CategoricalDtype(factor.levels, factor.ordered))
 
 

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.arguments import match_option
+from pyreg.base.arrays import rows_by_code
 from pyreg.base.errors import ArgumentError, DataError, LimitError, UnsupportedError
 from pyreg.frames.columns import (
-    as_categorical,
     as_column,
     as_frame,
+    factor_of,
     frame_columns,
     is_tabular,
     numeric_matrix,
@@ -96,9 +97,9 @@ def tapply(X: Any, INDEX: Any, FUN: Callable[..., Any], *args: Any, **options: A
     cells, sides = _cells(_groupings(INDEX), "no", "tapply")
     if len(cells) != len(values):
         raise DataError(f"X has {len(values)} values but INDEX has {len(cells)}")
-    groups = pd.Series(cells).groupby(cells).indices
-    results = {cell: FUN(values[rows], *args, **options) for cell, rows in sorted(groups.items()) if cell >= 0}
     shape = [len(side) for side in sides]
+    groups = rows_by_code(cells + 1, prod(shape) + 1)[1:]
+    results = {cell: FUN(values[rows], *args, **options) for cell, rows in enumerate(groups) if len(rows)}
     if not all(map(pd.api.types.is_scalar, results.values())):
         labels = sides[0] if len(sides) == 1 else pd.MultiIndex.from_product(sides)
         return {labels[cell]: result for cell, result in results.items()}
@@ -121,13 +122,13 @@ def _cells(groupings: list[Grouping], use_na: str, verb: str) -> tuple[np.ndarra
         raise UnsupportedError(f"{verb} takes one or two factors, not {len(groupings)}; pandas' groupby takes more")
     all_codes, sides = [], []
     for name, values in groupings:
-        factor = as_categorical(as_column(values, name or "a factor"))
-        codes, levels = factor.codes.astype(np.intp), list(factor.categories)
+        factor = factor_of(as_column(values, name or "a factor"))
+        codes, levels = factor.codes.astype(np.intp), list(factor.levels)
         if use_na == "always" or (use_na == "ifany" and (codes < 0).any()):
             codes[codes < 0] = len(levels)
             levels.append("<NA>")
         all_codes.append(codes)
-        sides.append(pd.Index(levels, name=name))
+        sides.append(pd.Index(levels, dtype=object, name=name))
     if len(sides) == 1:
         return all_codes[0], sides
     rows, columns = all_codes

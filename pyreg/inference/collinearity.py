@@ -108,7 +108,8 @@ class Aliases(Report):
     def Complete(self) -> pd.DataFrame | None:
         if not self._aliased:
             return None
-        return pd.DataFrame(np.array(self._fractions, dtype=float).T, index=self._aliased, columns=self._names)
+        values = np.array(self._fractions, dtype=float).T
+        return pd.DataFrame(values, index=label_index(self._aliased), columns=label_index(self._names), copy=False)
 
     def lines(self) -> list[str]:
         lines = ["Model :", *str(self.Model).split("\n"), ""]

@@ -75,7 +75,7 @@ class LinearFit(Regression):
             self.source = linear_source(frame, self.design)
             self.factor, solution, centre = factorise(self.source, tol)
             raw = None
-            if self.factor.by_qr and solution.rank:
+            if self.factor.worth_refining and solution.rank:
                 solution, raw = refine(self.source, solution, centre)
             self.adopt(solution, Predictor(solution.coefficients, centre), raw)
         self.deviance = solution.rss if self.df_residual else 0.0

@@ -18,8 +18,10 @@ from pyreg.numerics.blocks import Block, Source
 # A block's response and weights.
 Problem = Callable[[Block], tuple[Floats, Floats | None]]
 
-# Cross-products lose about log10 of the summed variance inflation in digits. QR costs little on small problems.
-_MOST_INFLATION, _MOST_INFLATION_IF_SMALL, _SMALL_CELLS = 1e6, 1e3, 20_000
+# Cross-products lose about log10 of the summed variance inflation in digits.
+_MOST_INFLATION = 1e6
+# On small problems refinement is cheap, and wins back digits that are not printed too.
+_REFINED_INFLATION, _SMALL_CELLS = 1e3, 20_000
 # Keeps the estimates' rounding error below 1e-9 standard errors.
 _MOST_ERROR_GROWTH = 1e7
 _SUSPECT_PIVOT = 1e-10
@@ -71,6 +73,7 @@ class Factor:
     root: Floats
     shift: Floats
     by_qr: bool
+    worth_refining: bool = False
 
     def column_norms(self) -> Floats:
         """The lengths of the columns before shifting, which is what R measures aliasing against."""
@@ -132,7 +135,7 @@ def least_squares(
     root = source.densified().total(block_root, lambda first, second: upper_triangle(np.vstack([first, second])))
     if not np.isfinite(root).all():
         raise DataError("a product of variables is too large for floating point; rescale them")
-    factor = Factor(root, source.shift, by_qr=True)
+    factor = Factor(root, source.shift, by_qr=True, worth_refining=True)
     return factor, factor.solve(tolerance)
 
 
@@ -157,17 +160,20 @@ def _from_cross_products(
     if (solution.triangle.diagonal() ** 2 <= 1.1 * limits[kept]).any():
         return None
 
-    most = _MOST_INFLATION_IF_SMALL if source.rows * width < _SMALL_CELLS else _MOST_INFLATION
     inflation = float(np.einsum("ij,ij->i", solution.inverse, solution.inverse) @ squares[kept])
-    if not inflation < most:
+    if not inflation < _MOST_INFLATION:
         return None
     if needs_rss:
         size = total + float(solution.coefficients**2 @ squares)
-        if not size < most * solution.rss or sqrt(source.rows * inflation * size / solution.rss) > _MOST_ERROR_GROWTH:
+        if not size < _MOST_INFLATION * solution.rss:
             return None
+        if sqrt(source.rows * inflation * size / solution.rss) > _MOST_ERROR_GROWTH:
+            return None
+        inflation = max(inflation, size / solution.rss)
     if rank < width and not _are_aliased(solution, limits, source, problem):
         return None
-    return Factor(root, shift, by_qr=False), solution
+    worth_refining = inflation > _REFINED_INFLATION and source.rows * width < _SMALL_CELLS
+    return Factor(root, shift, by_qr=False, worth_refining=worth_refining), solution
 
 
 def _solution(kept: Integers, rows: Floats, rss: float, substitute: bool) -> Solution:

@@ -7,14 +7,13 @@ from functools import partial
 
 import numpy as np
 
-from pyreg.base.arrays import Floats, Integers
+from pyreg.base.arrays import Floats, Integers, rows_by_code
 from pyreg.models.lm import LinearFit
 from pyreg.models.model import Model
 from pyreg.models.regression import Predictor
 from pyreg.numerics.blocks import Block
 from pyreg.selection.cv_glm import has_closed_form
 from pyreg.selection.folds import Folds
-from pyreg.selection.metrics_sums import rows_by_code
 
 # A fold is refitted if its training rows hold less than this share of the information in some direction.
 _LEAST_SHARE = 1e-5

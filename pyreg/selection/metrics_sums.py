@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arrays import Booleans, Floats, Integers
+from pyreg.base.arrays import Booleans, Floats, Integers, rows_by_code
 from pyreg.selection.roc_curve import share_below
 
 # For each name, one total (or one for each class) in each group.
@@ -139,14 +139,6 @@ def _area(codes: Integers, chances: Floats) -> float:
         if 0 < np.count_nonzero(is_case) < len(codes):
             areas.append(share_below(np.sort(column[~is_case]), np.sort(column[is_case])).mean())
     return sum(areas) / len(areas) if areas else np.nan
-
-
-def rows_by_code(codes: Integers, count: int) -> list[Integers]:
-    """The positions that hold each code from 0 to `count` - 1."""
-    # NumPy sorts 16-bit keys by radix, in linear time.
-    order = np.argsort(codes.astype(np.int16) if count < 2**15 else codes, kind="stable")
-    ends = np.bincount(codes, minlength=count).cumsum().tolist()
-    return [order[start:end] for start, end in zip([0, *ends], ends, strict=False)]
 
 
 def all_scores(
