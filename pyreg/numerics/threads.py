@@ -21,19 +21,20 @@ class _BlasLimit:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.holders = 0
-        self.limiter: Any = None
+        self.originals: list[int] = []
 
     def hold(self) -> None:
         with self.lock:
             if self.holders == 0:
-                self.limiter = _blas_libraries().limit(limits=1)
+                self.originals = [library.get_num_threads() for library in _blas_libraries()]
+                _set_blas_threads([1] * len(self.originals))
             self.holders += 1
 
     def release(self) -> None:
         with self.lock:
             self.holders -= 1
             if self.holders == 0:
-                self.limiter.restore_original_limits()
+                _set_blas_threads(self.originals)
 
 
 _limit = _BlasLimit()
@@ -41,17 +42,24 @@ _this_thread = threading.local()
 
 
 @cache
-def _blas_libraries() -> Any:
+def _blas_libraries() -> list[Any]:
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="blas")
+    return ThreadpoolController().select(user_api="blas").lib_controllers
+
+
+def _set_blas_threads(counts: list[int]) -> None:
+    for library, count in zip(_blas_libraries(), counts, strict=True):
+        # From threadpoolctl 3.8 the public setter obeys only the thread that used it first, but the fit that lifts
+        # the limit may run in another thread than the one that set it.
+        getattr(library, "_real_set_num_threads", library.set_num_threads)(count)
 
 
 def _start_afresh() -> None:
     """A forked child has none of the threads that held the limit or its lock."""
     global _limit
     if _limit.holders:
-        _limit.limiter.restore_original_limits()
+        _set_blas_threads(_limit.originals)
     _limit = _BlasLimit()
 
 
