@@ -33,11 +33,14 @@ def write_files(folder, count):
 
 
 def dask_glm_fit(t, response):
+    import dask
+    import dask.array as da
     from dask_glm import algorithms, families
 
-    t = t.assign(g1=t["g1"].cat.set_categories(t["g1"].head().cat.categories), one=1.0)
-    dummies = t[["one", *NUMERIC, "g1"]].map_partitions(pd.get_dummies, drop_first=True, dtype=float)
-    x, y = dummies.to_dask_array(lengths=True).persist(), t[response].to_dask_array(lengths=True).persist()
+    parts = dask.compute(*t.to_delayed())
+    dummies = [pd.get_dummies(part.assign(one=1.0)[["one", *NUMERIC, "g1"]], drop_first=True) for part in parts]
+    x = da.concatenate([da.from_array(part.to_numpy(float), chunks=(250_000, -1)) for part in dummies]).persist()
+    y = da.from_array(np.concatenate([part[response] for part in parts]), chunks=x.chunks[:1]).persist()
     return algorithms.newton(x, y, family=families.Normal if response == "y" else families.Logistic, tol=1e-6)
 
 
@@ -47,6 +50,8 @@ def measure(job, paths):
 
     import pyreg
 
+    # Dask loads much on first use, which is no part of any job.
+    dd.read_parquet(paths[0])[["y"]].compute()
     t = dd.read_parquet(paths)
     jobs = {
         "read": lambda: dask.compute(*map(dask.delayed(len), t[["y", *NUMERIC, "g1"]].to_delayed())),
@@ -56,6 +61,8 @@ def measure(job, paths):
         "dask-glm lm": lambda: dask_glm_fit(t, "y"),
         "dask-glm logit": lambda: dask_glm_fit(t, "event"),
     }
+    if job == "read":
+        jobs[job]()  # Both this and the pass are timed on their second reading.
     if job == "one pass":
         source = pyreg.lm(f"y ~ {TERMS}", t).source
         jobs[job] = lambda: source.total(lambda block: block.gram(block.y))
