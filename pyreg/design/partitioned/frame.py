@@ -93,6 +93,8 @@ def build_partitioned_frame(inputs: Inputs, terms: Terms) -> PartitionedFrame:
         raise DataError("no rows are left to fit, after subset= and dropping those with missing values")
 
     factors = {label: _merge_levels([census.factors[label] for census in filled], label) for label in filled[0].factors}
+    # If the census met no missing value, later passes need not look for one.
+    load = partial(load, gaps=any(census.omitted for census in counts))
     frame = PartitionedFrame(inputs, terms, learned, partitions, partial(_load_in_levels, load, factors))
     frame.rows, frame.data_rows, frame.omitted = np.sum([(c.rows, c.data_rows, c.omitted) for c in counts], 0).tolist()
     frame.partition_rows = [census.rows for census in counts]
@@ -104,7 +106,7 @@ def build_partitioned_frame(inputs: Inputs, terms: Terms) -> PartitionedFrame:
     return frame
 
 
-def _load(inputs: Inputs, terms: Terms, learned: dict[str, Any], partition: pd.DataFrame) -> Frame:
+def _load(inputs: Inputs, terms: Terms, learned: dict[str, Any], partition: pd.DataFrame, gaps: bool = True) -> Frame:
     local = replace(inputs, table=PandasTable(partition))
     env = local.environment(learned)
     if local.subset is not None:
@@ -112,7 +114,8 @@ def _load(inputs: Inputs, terms: Terms, learned: dict[str, Any], partition: pd.D
         if not isinstance(chosen, Logical):
             raise UnsupportedError("a Dask frame has no row numbers, so subset= must be a condition")
         local = replace(local, subset=chosen)
-    return complete_rows(evaluate_frame(local, terms, env))
+    frame = evaluate_frame(local, terms, env)
+    return complete_rows(frame) if gaps else frame
 
 
 def _take_census(load: Callable[[pd.DataFrame], Frame], sampled: int, partition: pd.DataFrame) -> _Census:
