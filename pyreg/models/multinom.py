@@ -153,7 +153,7 @@ class MultinomialFit(CategoricalFit):
         return pd.DataFrame(np.linalg.inv(covariance), index=covariance.index, columns=covariance.columns)
 
     @property
-    def AIC(self) -> Any:  # type: ignore[override]
+    def AIC(self) -> Any:
         """R's field `fit$AIC`, which can still be called as the method that it hides."""
         return _Criterion(self)
 

@@ -83,7 +83,7 @@ def roc(
         if ci:
             curve.ci = interval_of(curve)
         if plot:
-            curve.plot(**{"add": place > 0} | look)
+            curve.plot(**look | {"add": place > 0 or look.get("add", False)})
     return curves if len(curves) > 1 else next(iter(curves.values()))
 
 

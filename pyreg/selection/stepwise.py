@@ -186,7 +186,7 @@ def _choose(
 def _print_tests(fit: Fit, changes: list[Any], search: Search) -> None:
     """The rows of drop1 and add1 for these changes, in their order; None is the model as it stands."""
     names = ["<none>" if change is None else f"{change[0]} {':'.join(change[1])}" for change in changes]
-    found = {}
+    found: dict[str, list[float]] = {}
     for sign, verb in (("- ", drop1), ("+ ", add1)):
         own = [name for name in names if name.startswith(sign)]
         if own or sign == "- ":
