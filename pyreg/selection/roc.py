@@ -83,7 +83,8 @@ def roc(
         if ci:
             curve.ci = interval_of(curve)
         if plot:
-            curve.plot(**look | {"add": place > 0 or look.get("add", False)})
+            look["add"] = place > 0 or look.get("add", False)
+            curve.plot(**look)
     return curves if len(curves) > 1 else next(iter(curves.values()))
 
 
