@@ -131,7 +131,8 @@ def fit_glm(source: Source, start: Iterate, control: Control) -> Estimate:
             second = irls(source, fresh, patient, descend=True)
         except FitError:
             continue
-        if second.deviance < estimate.deviance:
+        # If vanishing weights aliased a column on the way, the coefficients left no longer describe the fit.
+        if second.deviance < estimate.deviance and second.solution.rank == second.first_solution.rank:
             second.restarted = True
             return second
     estimate.converged = False

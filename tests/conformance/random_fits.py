@@ -138,6 +138,8 @@ def doubts(code):
         return "R's iterations fail"
     if (np.abs(fit.summary().coefficients.iloc[:, 2]) < 1e-7).any():
         return "an estimate is exactly zero"
+    if "step(" in code and fit.AIC() == np.inf:
+        return "step refuses an infinite AIC"
     if "step(" in code and fit.rank < len(fit.coef):
         return "step drops an aliased term, for a change of exactly zero"
     if fit.df_residual <= 5 and (np.abs(fit.residuals) < 1e-10).any():
