@@ -188,7 +188,10 @@ class GlmFit(Regression):
         """R's summary; with `plot=True`, the diagnostic panels are drawn too."""
         if plot:
             self.plot()
-        return GlmSummary(self, dispersion, correlation, digits, signif_stars)
+        return self.summary_class()(self, dispersion, correlation, digits, signif_stars)
+
+    def summary_class(self) -> type[GlmSummary]:
+        return GlmSummary
 
     def predict(
         self,

@@ -125,19 +125,8 @@ class NegativeBinomialFit(GlmFit):
         parameters = super().extractAIC(scale)[0]
         return np.array([parameters, k * parameters - self.twologlik])
 
-    def summary(
-        self,
-        dispersion: float | None = None,
-        correlation: bool = False,
-        *,
-        digits: int = 4,
-        signif_stars: bool = True,
-        plot: bool = False,
-    ) -> "NegativeBinomialSummary":
-        """R's summary; with `plot=True`, the diagnostic panels are drawn too."""
-        if plot:
-            self.plot()
-        return NegativeBinomialSummary(self, dispersion, correlation, digits, signif_stars)
+    def summary_class(self) -> type[GlmSummary]:
+        return NegativeBinomialSummary
 
     def anova_of(self, others: Sequence[Any], test: Any) -> AnovaTable:
         """Likelihood ratio tests among fits, each with its own theta; or of one fit's terms, at its theta."""
