@@ -1,6 +1,9 @@
 """The errors and warnings that pyreg raises."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from pyreg.base.caller import user_frame
 
@@ -130,7 +133,27 @@ class ComparisonWarning(PyregWarning):
     """
 
 
+_withheld: ContextVar[list[PyregWarning] | None] = ContextVar("withheld", default=None)
+
+
+@contextmanager
+def withheld_warnings() -> Iterator[list[PyregWarning]]:
+    """Collect pyreg's warnings instead of giving them; ignore the list to silence them.
+
+    This holds for the calling thread alone, whereas the filters of `warnings` belong to the whole process.
+    """
+    heard: list[PyregWarning] = []
+    token = _withheld.set(heard)
+    try:
+        yield heard
+    finally:
+        _withheld.reset(token)
+
+
 def warn(message: str, category: type[PyregWarning]) -> None:
     """Warn, pointing at the user's line however deep in pyreg the cause lies."""
+    if (heard := _withheld.get()) is not None:
+        heard.append(category(message))
+        return
     _, depth = user_frame()
     warnings.warn(message, category, stacklevel=depth)

@@ -14,6 +14,7 @@ from pyreg.base.arrays import Booleans, Floats, Integers
 from pyreg.base.errors import DataError, DataWarning, warn
 from pyreg.base.labels import label_index
 from pyreg.design.inputs import Inputs, RowArgument, gather, is_code
+from pyreg.design.loans import THREADED_ROWS, LentValues, check_loans
 from pyreg.design.spoilt import refuse_spoilt_numbers
 from pyreg.formula.convert import as_numbers, is_missing, length, recode, select_rows, take
 from pyreg.formula.deparse import deparse
@@ -24,7 +25,6 @@ from pyreg.formula.values import Factor, Logical, Matrix, Text, Value
 from pyreg.numerics.threads import ordered_map
 
 WEIGHTS, OFFSET = "(weights)", "(offset)"
-_THREADED_ROWS = 200_000
 
 
 @dataclass
@@ -48,6 +48,21 @@ class Frame:
     incomplete: Booleans | None = field(default=None, repr=False)
 
     partitioned = False
+
+    def __post_init__(self) -> None:
+        table = self.inputs.table
+        if table is not None and table.loans and type(self.values) is dict:
+            by_array = {id(loan.array): loan for loan in list(table.loans.values())}
+            if loans := {label: by_array[id(value)] for label, value in self.values.items() if id(value) in by_array}:
+                self.values = LentValues(self.values, loans)  # type: ignore[assignment]
+
+    def values_for_pass(self, labels: Iterable[str]) -> dict[str, Value]:
+        """The values, to be read block by block, after one check that those of `labels` have not changed."""
+        values: Any = self.values
+        if not isinstance(values, LentValues):
+            return self.values
+        check_loans(values.loans[label] for label in values.loans.keys() & labels)
+        return values.data
 
     @property
     def sample(self) -> "Frame":
@@ -150,17 +165,23 @@ class Frame:
 
 
 def build_frame(inputs: Inputs, terms: Terms | None = None) -> Frame:
-    """Evaluate on all rows, as R does; then subset, drop incomplete rows, and drop the levels left unused."""
+    """Evaluate on all rows, as R does; then subset, drop incomplete rows, and drop the levels left unused.
+
+    A model that brings its own `terms` reads the values in its own way, so it gets none on loan.
+    """
+    streamed = terms is None
     terms = terms or expand_terms(inputs.formula, None if inputs.table is None else inputs.table.names)
     if inputs.table is not None and inputs.table.partitioned:
         from pyreg.design.partitioned.frame import build_partitioned_frame
 
         return build_partitioned_frame(inputs, terms)
-    frame = complete_rows(evaluate_frame(inputs, terms, inputs.environment()))
+    with inputs.checked_once():
+        frame = complete_rows(evaluate_frame(inputs, terms, inputs.environment(), streamed))
     if not frame.rows:
         raise DataError(_why_no_rows(frame))
+    values = frame.values_for_pass(())
     for label in labels_in_use(terms):
-        value = frame.values[label]
+        value = values[label]
         if isinstance(value, Text | Factor):
             used = np.flatnonzero(np.bincount(value.codes, minlength=len(value.levels)))
             frame.values[label] = keep_levels(value, used, label)
@@ -173,8 +194,16 @@ def labels_in_use(terms: Terms) -> dict[str, None]:
     return dict.fromkeys(in_terms if terms.response is None else (terms.response, *in_terms))
 
 
-def evaluate_frame(inputs: Inputs, terms: Terms, env: Environment) -> Frame:
-    """Every variable on the rows that `subset` chooses, missing values and all."""
+def evaluate_frame(inputs: Inputs, terms: Terms, env: Environment, streamed: bool = False) -> Frame:
+    """Every variable on the rows that `subset` chooses, missing values and all.
+
+    If the predictors are to be `streamed` by a source, those that are bare columns of a large frame are not copied.
+    """
+    if inputs.table is not None and inputs.table.shared:
+        nodes = terms.variables.items()
+        bare = {label: x.id for label, x in nodes if streamed and isinstance(x, Name) and label != terms.response}
+        others = [*(node for label, node in nodes if label not in bare), *inputs.code()[1:]]
+        inputs.table.lend(bare.values(), {name for node in others for name in variable_names(node)})
     values = {label: inputs.evaluate(node, env) for label, node in terms.variables.items()}
     values |= {f"({deparse(node)})": inputs.evaluate(node, env) for node in inputs.required}
     for label, argument in ((WEIGHTS, inputs.weights), (OFFSET, inputs.offset)):
@@ -194,8 +223,9 @@ def argument_value(argument: RowArgument, inputs: Inputs, env: Environment) -> V
 
 def complete_rows(frame: Frame) -> Frame:
     """Without the rows that have a missing value. An infinite value is an error."""
-    values = list(frame.values.items())
-    clean = ordered_map(_is_clean, values) if frame.rows > _THREADED_ROWS else map(_is_clean, values)
+    loans = getattr(frame.values, "loans", {})
+    values = [item for item in frame.values_for_pass(loans).items() if not (item[0] in loans and loans[item[0]].finite)]
+    clean = ordered_map(_is_clean, values) if frame.rows > THREADED_ROWS else map(_is_clean, values)
     suspects = [label for (label, _), is_clean in zip(values, clean, strict=True) if not is_clean]
     if not suspects:
         return frame
@@ -251,7 +281,7 @@ def _is_clean(item: tuple[str, Value]) -> bool:
 
 def keep_rows(frame: Frame, rows: Integers) -> Frame:
     values = list(frame.values.values())
-    taken = (ordered_map if frame.rows > _THREADED_ROWS else map)(lambda value: take(value, rows), values)
+    taken = (ordered_map if frame.rows > THREADED_ROWS else map)(lambda value: take(value, rows), values)
     positions = rows if frame.positions is None else frame.positions[rows]
     return replace(frame, values=dict(zip(frame.values, taken, strict=True)), rows=len(rows), positions=positions)
 

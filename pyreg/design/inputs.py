@@ -1,7 +1,9 @@
 """Everything that a model is made from, gathered at the call so that it can be fitted again later."""
 
+import copy
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field, fields, replace
 from types import ModuleType
 from typing import Any, TypeGuard
 
@@ -12,20 +14,19 @@ from pyreg.base.arguments import did_you_mean, match_option
 from pyreg.base.arrays import Integers
 from pyreg.base.caller import user_scope
 from pyreg.base.errors import ArgumentError, DataError
-from pyreg.design.tables import Table, as_table, row_count, row_labels, snapshot, take_rows
+from pyreg.design.loans import trusting
+from pyreg.design.row_order import ROW_EXTRACTORS, check_labels, labelled_parts, own_labels, picked_column
+from pyreg.design.tables import Table, as_table, row_count, row_labels, series_labels, snapshot, take_rows
 from pyreg.formula.convert import is_dask, to_value
 from pyreg.formula.environment import Environment, UnknownVariable
 from pyreg.formula.evaluate import evaluate
 from pyreg.formula.parse import parse
-from pyreg.formula.syntax import Call, Constant, Name, Node, function_names, variable_names
+from pyreg.formula.syntax import Call, Constant, Name, Node, function_names, variable_names, walk
 from pyreg.formula.terms import Formula, as_formula
 from pyreg.formula.values import Logical, Value
 
 NA_ACTIONS = ("na.omit", "na.exclude", "na.fail")
-_EXTRACTORS = (
-    *("coef", "residuals", "fitted", "predict", "summary", "sigma", "nobs", "weights"),
-    *("hatvalues", "cooks_distance", "rstandard", "rstudent", "dffits"),
-)
+_EXTRACTORS = ("coef", "predict", "summary", "sigma", "nobs", *ROW_EXTRACTORS)
 # R code, or a value with one entry for each row of the data.
 RowArgument = Node | Value | None
 
@@ -35,6 +36,7 @@ class Inputs:
     """`scope` and `functions` hold copies of what the R code uses from the caller.
 
     Rows are also dropped where one of `required` is missing, so that models can be compared on the same rows.
+    `given_labels` are those of a Series given as subset, weights or offset; None once rows were taken by position.
     """
 
     formula: Formula
@@ -47,6 +49,29 @@ class Inputs:
     scope: Mapping[str, Any] = field(default_factory=dict)
     functions: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     required: tuple[Node, ...] = ()
+    given_labels: Mapping[str, pd.Index | None] | None = field(default_factory=dict)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds only the variables in use."""
+        nodes = [*self.code(), *self.required]
+        names = {name for node in nodes for name in variable_names(node)}
+        table = self.table if self.table is None else self.table.holding(self.table.keys if "." in names else names)
+        scope = {name: _part_in_use(name, value, nodes) for name, value in self.scope.items() if name in names}
+        lean = replace(self, table=table, scope=scope)
+        return Inputs, tuple(getattr(lean, each.name) for each in fields(self))
+
+    def __copy__(self) -> "Inputs":
+        return self
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Inputs":
+        return Inputs(*(copy.deepcopy(getattr(self, each.name), memo) for each in fields(self)))
+
+    def code(self) -> list[Node]:
+        return [self.formula.as_node(), *filter(is_code, (self.subset, self.weights, self.offset))]
+
+    def checked_once(self) -> AbstractContextManager[None]:
+        """For a fit: the columns on loan are checked now, and not on each of its passes."""
+        return trusting(self.table.loans) if self.table is not None and self.table.shared else nullcontext()
 
     def lookup(self, name: str) -> Any:
         return self.table.column(name) if self.table is not None and name in self.table else self.scope[name]
@@ -57,9 +82,37 @@ class Inputs:
 
     def evaluate(self, node: Node, env: Environment) -> Value:
         try:
-            return evaluate(node, env)
+            value = evaluate(node, env)
         except UnknownVariable as error:
             raise DataError(self._unknown(error.name)) from None
+        if self.scope or (self.table is not None and self.table.rows is None):
+            self._check_order((repr(text), labels) for text, labels in labelled_parts(node, self._as_given))
+        return value
+
+    def _as_given(self, name: str) -> Any:
+        """A variable, if it may have labels of its own. Of the data's columns, only those of a dict can."""
+        if self.table is None or name not in self.table:
+            return self.scope.get(name)
+        return self.table.column(name) if self.table.rows is None and not self.table.partitioned else None
+
+    def _check_order(self, labelled: Iterable[tuple[str, pd.Index | None]]) -> None:
+        """Compare labels with the data's, or else with those of the formula's first variable of that length."""
+        for name, own in labelled if self.given_labels is not None else ():
+            labels = None if self.table is None else self.table.index
+            if own is not None and (labels is None or len(labels) != len(own)):
+                parts = labelled_parts(self.formula.as_node(), self._as_given)
+                labels = next((labels for _, labels in parts if len(labels) == len(own)), None)
+            check_labels(own, labels, name)
+
+    def _given(self, arguments: Mapping[str, Any]) -> "Inputs":
+        """With the labels of the `arguments` that have a value for each row noted and checked."""
+        new = {name: own_labels(arguments[name]) for name in ("subset", "weights", "offset") if name in arguments}
+        if not self.given_labels and all(labels is None for labels in new.values()):
+            return self
+        given = {**(self.given_labels or {}), **new}
+        inputs = replace(self, given_labels=given)
+        inputs._check_order((f"{name}=", labels) for name, labels in given.items())
+        return inputs
 
     def _unknown(self, name: str) -> str:
         if self.table is None:
@@ -72,8 +125,8 @@ class Inputs:
 
     def changed(self, **changes: Any) -> "Inputs":
         """With some of a model function's arguments (`formula`, `data`, `subset`, ...) given anew."""
-        fields = {_FIELDS.get(name, name): _READERS[name](value, name) for name, value in changes.items()}
-        return replace(self, required=(), **fields).capturing()
+        read = {_FIELDS.get(name, name): _READERS[name](value, name) for name, value in changes.items()}
+        return replace(self, required=(), **read).capturing()._given(changes)
 
     def releasing(self, code: Iterable[str], rows: int) -> "Inputs":
         """Without its copies of the caller's variables that this new R code names, so that they are read anew.
@@ -87,7 +140,7 @@ class Inputs:
 
     def capturing(self, *more: Node) -> "Inputs":
         """With a copy of each variable and function of the caller's that the R code needs and does not have yet."""
-        nodes = [self.formula.as_node(), *filter(is_code, (self.subset, self.weights, self.offset)), *more]
+        nodes = [*self.code(), *more]
         known = self.table.keys if self.table is not None else ()
         names = [name for node in nodes for name in variable_names(node) if name not in known and name != "."]
         called = [name for node in nodes for name in function_names(node)]
@@ -106,14 +159,13 @@ class Inputs:
             table = self.table.take(positions, rows)
         weights, offset = (x if is_code(x) else take_rows(x, positions, rows) for x in (self.weights, self.offset))
         scope = {name: take_rows(value, positions, rows) for name, value in self.scope.items()}
-        return replace(self, table=table, subset=None, weights=weights, offset=offset, scope=scope)
+        return replace(self, table=table, subset=None, weights=weights, offset=offset, scope=scope, given_labels=None)
 
     def labels(self, rows: int) -> pd.Index:
         """The labels of the data's rows, or of a Series that stands in for data."""
         if self.table is not None:
             return row_labels(self.table.index, rows)
-        series = (value for value in self.scope.values() if isinstance(value, pd.Series) and row_count(value) == rows)
-        return row_labels(next((value.index for value in series), None), rows)
+        return row_labels(series_labels(value for value in self.scope.values() if row_count(value) == rows), rows)
 
 
 def gather(formula: Any, data: Any = None, **arguments: Any) -> Inputs:
@@ -125,8 +177,8 @@ def gather(formula: Any, data: Any = None, **arguments: Any) -> Inputs:
         lazy = {name: value for name, value in arguments.items() if is_dask(value)}
         data = data.assign(**{f"({name})": value for name, value in lazy.items()}) if lazy else data
         arguments |= {name: Name(f"({name})") for name in lazy}
-    fields = {name: _READERS[name](value, name) for name, value in arguments.items() if value is not None}
-    return Inputs(as_formula(formula), None if data is None else as_table(data), **fields).capturing()
+    read = {name: _READERS[name](value, name) for name, value in arguments.items() if value is not None}
+    return Inputs(as_formula(formula), None if data is None else as_table(data), **read).capturing()._given(arguments)
 
 
 def is_code(argument: RowArgument) -> TypeGuard[Node]:
@@ -179,6 +231,18 @@ def _find(names: Iterable[str], caller: Mapping[str, Any], held: Mapping[str, An
         key = name if name in caller else name.replace(".", "_")
         if name not in held and key in caller and not key.startswith("__"):
             yield name, caller[key]
+
+
+def _part_in_use(name: str, value: Any, nodes: list[Node]) -> Any:
+    """Of a frame or dict that the code reads only as in `d$x`, those columns."""
+    if not isinstance(value, pd.DataFrame | dict):
+        return value
+    parts = [part for node in nodes for part in walk(node)]
+    picked = [found[1] for found in map(picked_column, parts) if found and found[0] == name]
+    if len(picked) < parts.count(Name(name)):
+        return value
+    keys = [key for key in value if str(key) in picked]
+    return value[keys] if isinstance(value, pd.DataFrame) else {key: value[key] for key in keys}
 
 
 def _is_variable(value: Any) -> bool:

@@ -79,32 +79,30 @@ class FrameSource(Source):
             self.block_rows = max(self.block_rows * 4 // 3, width * width // stored)
         self._only_block: Block | None = None
         if self.rows <= self.block_rows and shift is None:
-            self._only_block = block = self._encode(slice(0, self.rows), None, shared=True)
+            self._only_block = block = self._encode(self._values(), slice(0, self.rows), None, shared=True)
             shift = encoder.centres(block)
             block.dense[:-1] -= encoder.stored_part(shift)[:, None]
         elif shift is None:
-            shift = encoder.centres(self._encode(slice(0, self.rows, self.rows // _SAMPLED_ROWS), None))
+            shift = encoder.centres(self._encode(self._values(), slice(0, self.rows, self.rows // _SAMPLED_ROWS), None))
         self.shift = shift
 
-    def _encode(self, rows: slice, shift: Floats | None, shared: bool = False) -> Block:
+    def _values(self) -> dict[str, Any]:
+        return self.frame.values_for_pass(label for atoms in self.encoder.columns for label, _, _ in atoms)
+
+    def _encode(self, values: dict[str, Any], rows: slice, shift: Floats | None, shared: bool = False) -> Block:
         count = len(range(*rows.indices(self.rows)))
-        return self.outcome.attach(self.encoder.encode(self.frame.values, rows, count, shift, shared), rows)
+        return self.outcome.attach(self.encoder.encode(values, rows, count, shift, shared), rows)
 
     def map(self, function: Callable[[Block], T]) -> Iterator[T]:
+        values = self._values()
         if self.rows <= self.block_rows:
             if self._only_block is None:
-                self._only_block = self._encode(slice(0, self.rows), self.shift, shared=True)
+                self._only_block = self._encode(values, slice(0, self.rows), self.shift, shared=True)
             return iter((function(self._only_block),))
         count = -(-self.rows // self.block_rows)
         size = -(-self.rows // (count + count % 2))
         slices = [slice(start, start + size) for start in range(0, self.rows, size)]
-        settings = np.geterr()  # A pool's threads do not inherit them.
-
-        def on_rows(rows: slice) -> T:
-            with np.errstate(**settings):
-                return function(self._encode(rows, self.shift))
-
-        return ordered_map(on_rows, slices)
+        return ordered_map(lambda rows: function(self._encode(values, rows, self.shift)), slices)
 
     def densified(self, shifted: bool = True) -> Self:
         if shifted and not self.encoder.cell_plans:
@@ -187,7 +185,7 @@ class FrameSource(Source):
         if self.rows * self.width > MOST_MATRIX_CELLS:
             raise LimitError(f"a model matrix of {self.rows:,} rows by {self.width:,} columns is too large for memory")
         encoder = Encoder(self.design, None if self.columns is None else self.columns.tolist(), structured=False)
-        return encoder.encode(self.frame.values, slice(None), self.rows, None, False).matrix()
+        return encoder.encode(self._values(), slice(None), self.rows, None, False).matrix()
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_only_block": None}

@@ -1,7 +1,7 @@
 """The user's table, held so that later changes to it cannot reach a fit."""
 
 import copy
-from collections.abc import Container, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping
 from math import prod
 from typing import Any
 
@@ -10,22 +10,31 @@ import pandas as pd
 
 from pyreg.base.arrays import Integers
 from pyreg.base.errors import DataError, UnsupportedError
+from pyreg.design.loans import THREADED_ROWS, Loan, check_loans
+from pyreg.design.row_order import own_labels
 from pyreg.formula.convert import foreign_as_pandas, is_dask, length, take, to_python, to_value
+from pyreg.numerics.threads import ordered_map
 
 _COPIED_CELLS = 200_000
+_FEWEST_LENT_ROWS = 20_000
 _DASK_ADVICE = 'dask.dataframe.read_parquet (in the checkout, pip install ".[dask]" adds the extra pyreg[dask])'
 _ALWAYS_COPIES_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
 
 
 class Table:
-    """Named columns. `rows` is None for a dict, whose columns may differ in length."""
+    """Named columns. `rows` is None for a dict, whose columns may differ in length.
 
-    partitioned = False
+    A `shared` table lies in the user's memory, so a column is copied when it is first read, unless it is on loan.
+    """
+
+    partitioned = shared = False
 
     def __init__(self, source: Any, keys: list[Any], rows: int | None, index: pd.Index | None = None) -> None:
         self.source, self.rows, self.index = source, rows, index
         self.names = [key if type(key) is str else str(key) for key in keys]
         self.keys = dict(zip(self.names, keys, strict=True))
+        self.read: dict[str, Any] = {}
+        self.loans: dict[str, Loan] = {}
 
     def __contains__(self, name: str) -> bool:
         return name in self.keys
@@ -33,15 +42,35 @@ class Table:
     def column(self, name: str) -> Any:
         if len(self.keys) < len(self.names) and self.names.count(name) > 1:
             raise DataError(f"the data have {self.names.count(name)} columns named {name!r}; rename or drop the others")
-        return self._fetch(name)
+        if name not in self.read:
+            if name in self.loans:
+                return self.loans[name].checked()
+            self.read[name] = snapshot(self._fetch(name)) if self.shared else self._fetch(name)
+        return self.read[name]
 
     def _fetch(self, name: str) -> Any:
+        if self.keys[name] not in self.source:
+            raise DataError(
+                f"the column {name!r} was left behind when the fit was pickled, as the model did not use it; "
+                "give the frame again, with update(fit, data=...)"
+            )
         return self.source[self.keys[name]]
+
+    def lend(self, streamed: Iterable[str], others: Collection[str]) -> None:
+        """Ready the columns for a frame: `streamed` ones may stay where they lie, but not if among the `others`."""
+
+    def _held(self) -> list[str]:
+        return [name for name, key in self.keys.items() if not isinstance(self.source, Mapping) or key in self.source]
 
     def take(self, positions: Integers, rows: int) -> "Table":
         """Some of the `rows` rows; what has another length, in a dict, stays whole."""
-        columns = {name: take_rows(self.column(name), positions, rows) for name in self.keys}
-        return Table(columns, list(columns), len(positions), row_labels(self.index, rows)[positions])
+        columns = {name: take_rows(self.column(name), positions, rows) for name in self._held()}
+        return Table(columns, list(self.keys), len(positions), row_labels(self.index, rows)[positions])
+
+    def holding(self, names: Container[str]) -> "Table":
+        """With the values of only these columns. The others keep their names, lest a variable stand in for one."""
+        columns = {name: self.column(name) for name in self._held() if name in names}
+        return Table(columns, list(self.keys), self.rows, self.index)
 
     def without(self, names: Container[str]) -> "Table":
         hidden = copy.copy(self)
@@ -49,52 +78,63 @@ class Table:
         return hidden
 
     def to_pandas(self) -> pd.DataFrame:
-        columns = {name: to_python(to_value(self.column(name), name)) for name in self.keys}
+        columns = {name: to_python(to_value(self.column(name), name)) for name in self._held()}
         rows = max(map(len, columns.values()), default=0)
         plain = {name: column for name, column in columns.items() if len(column) == rows and np.ndim(column) == 1}
         return pd.DataFrame(plain, index=row_labels(self.index, rows))
 
 
 class PandasTable(Table):
-    def __init__(self, frame: pd.DataFrame) -> None:
+    def __init__(self, frame: pd.DataFrame, shared: bool = False) -> None:
         super().__init__(frame, frame.columns.tolist(), len(frame.index), frame.index)
-        self.positions = {name: position for position, name in enumerate(self.names)}
+        self.positions, self.shared = {name: position for position, name in enumerate(self.names)}, shared
 
     def _fetch(self, name: str) -> Any:
         # The bare array costs 1 microsecond where a Series costs 25, which counts in a small fit.
         return self.source._get_column_array(self.positions[name])
 
+    def lend(self, streamed: Iterable[str], others: Collection[str]) -> None:
+        for name in self.loans.keys() & others - self.read.keys():
+            self.read[name] = self.loans[name].checked().copy()
+        if len(self.source) < _FEWEST_LENT_ROWS:
+            return
+        new = [name for name in streamed if name in self and name not in others and name not in self.read]
+        columns = {name: self._fetch(name) for name in new if name not in self.loans}
+        plain = [(name, x) for name, x in columns.items() if type(x) is np.ndarray and x.dtype in (float, np.int64)]
+        for loan in (ordered_map if len(self.source) > THREADED_ROWS else map)(lambda item: Loan(*item), plain):
+            self.loans.setdefault(loan.name, loan)
+
+    def _as_read(self, part: pd.DataFrame, positions: Integers | slice) -> pd.DataFrame:
+        """`part` of the frame, with each column as it was when first read."""
+        check_loans(self.loans.values())
+        for name, column in list(self.read.items()) if self.shared else ():
+            part.isetitem(self.positions[name], pd.Series(column[positions], part.index, column.dtype, copy=True))
+        return part
+
     def take(self, positions: Integers, rows: int) -> Table:
-        return PandasTable(self.source.take(positions))
+        return PandasTable(self._as_read(self.source.take(positions), positions))
 
     def to_pandas(self) -> pd.DataFrame:
-        return snapshot(self.source)
+        return self._as_read(snapshot(self.source), slice(None))
 
 
 class ForeignTable(Table):
     """A Polars frame, an Arrow table, or any other that narwhals knows."""
 
-    def __init__(self, frame: Any, index: pd.Index | None = None, copies: dict[str, Any] | None = None) -> None:
+    def __init__(self, frame: Any, index: pd.Index | None, shared: bool, read: dict[str, Any] | None = None) -> None:
         super().__init__(frame, frame.columns, len(frame), index)
-        # Such a table shares the memory of the arrays that it was made from, so a kept one copies what it uses.
-        self.copies = copies
+        self.shared, self.read = shared, read or {}
 
     def _fetch(self, name: str) -> Any:
-        if self.copies and name in self.copies:
-            return self.copies[name]
         column = self.source.get_column(name)
-        if not (column.dtype.is_float() or column.dtype.is_integer()):
-            return column.to_native()
-        if self.copies is None:
-            return column.to_numpy()
-        return self.copies.setdefault(name, np.require(column.to_numpy(), requirements="O"))
+        return column.to_numpy() if column.dtype.is_float() or column.dtype.is_integer() else column.to_native()
 
     def take(self, positions: Integers, rows: int) -> Table:
-        copies = {name: column[positions] for name, column in (self.copies or {}).items()}
-        return ForeignTable(self.source[positions], row_labels(self.index, rows)[positions], copies)
+        read = {name: take_rows(x, positions, rows) for name, x in list(self.read.items())} if self.shared else {}
+        return ForeignTable(self.source[positions], row_labels(self.index, rows)[positions], self.shared, read)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _foreign_table, (self.source.to_native(), self.index, self.copies)
+        return _foreign_table, (self.source.to_native(), self.index, self.shared, self.read)
 
 
 def _foreign_table(native: Any, *others: Any) -> ForeignTable:
@@ -108,13 +148,18 @@ def as_table(data: Any, argument: str = "data", keep: bool = True) -> Table:
     if isinstance(data, Table):
         return data
     if isinstance(data, pd.DataFrame):
+        if (
+            keep
+            and prod(data.shape) > _COPIED_CELLS
+            and (_ALWAYS_COPIES_ON_WRITE or pd.options.mode.copy_on_write is True)
+        ):
+            return PandasTable(data.copy(deep=False), shared=True)  # Copy-on-write stops all but writes to its arrays.
         return PandasTable(snapshot(data) if keep else data)
     if isinstance(data, np.ndarray) and data.dtype.names:
         data = {name: data[name] for name in data.dtype.names}
     if isinstance(data, Mapping):
         columns = {key: snapshot(column) for key, column in data.items()} if keep else data
-        index = next((column.index for column in columns.values() if isinstance(column, pd.Series)), None)
-        return Table(columns, list(columns), None, index)
+        return Table(columns, list(columns), None, series_labels(columns.values()))
     if is_dask(data) and hasattr(type(data), "columns") and data.ndim == 2:
         from pyreg.design.partitioned.table import PartitionedTable
 
@@ -123,7 +168,9 @@ def as_table(data: Any, argument: str = "data", keep: bool = True) -> Table:
 
     frame = narwhals.from_native(data, pass_through=True)
     if isinstance(frame, narwhals.DataFrame):
-        return ForeignTable(frame.clone(), copies={} if keep else None)
+        if keep and 0 < prod(frame.shape) <= _COPIED_CELLS:
+            return ForeignTable(frame[np.arange(len(frame))], None, shared=False)  # Picking rows copies them.
+        return ForeignTable(frame.clone(), None, shared=keep)
     raise UnsupportedError(f"{argument}= should be a data frame or a dict of columns, not {_advice(data, frame)}")
 
 
@@ -140,17 +187,13 @@ def _advice(data: Any, wrapped: Any) -> str:
 
 
 def snapshot(value: Any) -> Any:
-    """A copy that the caller's later writes do not reach. Copy-on-write makes it free for a large pandas object."""
-    if isinstance(value, pd.DataFrame | pd.Series):
-        if prod(value.shape) > _COPIED_CELLS and (_ALWAYS_COPIES_ON_WRITE or pd.options.mode.copy_on_write is True):
-            return value.copy(deep=False)
-        if isinstance(value, pd.Series):
-            return value.copy()
+    """A copy that the caller's later writes do not reach."""
+    if isinstance(value, pd.DataFrame):
         # DataFrame.copy would also merge the blocks, which takes a fifth of a small fit's time.
         return pd.DataFrame._from_mgr(value._mgr.apply("copy", deep=True), value.axes)
     if isinstance(value, np.ndarray):
         return value.copy(order="F")
-    if isinstance(value, pd.api.extensions.ExtensionArray):
+    if isinstance(value, pd.Series | pd.api.extensions.ExtensionArray):
         return value.copy()
     if isinstance(value, dict):
         return {key: snapshot(item) for key, item in value.items()}
@@ -185,6 +228,12 @@ def take_rows(value: Any, positions: Integers, rows: int) -> Any:
     if isinstance(value, np.ndarray):
         return value[positions]
     return value.take(positions) if hasattr(value, "take") else take(to_value(value, "a variable"), positions)
+
+
+def series_labels(values: Iterable[Any]) -> pd.Index | None:
+    """The labels of the first Series, passing over those that sample() reordered if there is another."""
+    series = [value for value in values if isinstance(value, pd.Series)]
+    return min(series, key=lambda value: own_labels(value) is None).index if series else None
 
 
 def row_labels(index: pd.Index | None, rows: int) -> pd.Index:

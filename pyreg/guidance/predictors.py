@@ -1,6 +1,5 @@
 """A model's variables as a reader sees them: which are logs, and which are made from the same columns of the data."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from math import e
@@ -8,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyreg.base.errors import PyregWarning
+from pyreg.base.errors import withheld_warnings
 from pyreg.design.frame import Frame
 from pyreg.formula.deparse import deparse
 from pyreg.formula.syntax import Call, Constant, Name, Node
@@ -86,6 +85,5 @@ def clusters(frame: Frame) -> dict[str, Cluster]:
 @contextmanager
 def quietly() -> Iterator[None]:
     """For trial evaluations, and for repeating those whose warnings the fit has already given."""
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore", PyregWarning)
+    with withheld_warnings(), np.errstate(all="ignore"):
         yield

@@ -66,9 +66,10 @@ class FormulaModel(Model):
 
     @classmethod
     def build(cls, inputs: Inputs, call: Call, **options: Any) -> Self:
-        frame = build_frame(inputs)
-        check_contrast_names(inputs.contrasts, frame.terms)
-        return cls.class_for(frame)(frame, call, **options)
+        with inputs.checked_once():
+            frame = build_frame(inputs)
+            check_contrast_names(inputs.contrasts, frame.terms)
+            return cls.class_for(frame)(frame, call, **options)
 
     @classmethod
     def class_for(cls, frame: Frame) -> Any:
@@ -116,7 +117,8 @@ class FormulaModel(Model):
         required = (*frame.inputs.required, *frame.terms.variables.values()) if frame.omitted else ()
         inputs = replace(frame.inputs, formula=formula, required=required).capturing()
         options = self.options | dict.fromkeys(self.options.keys() & {"start"}) | options
-        return type(self)(build_frame(inputs), self.call.changed({"formula": formula}), **options)
+        with inputs.checked_once():
+            return type(self)(build_frame(inputs), self.call.changed({"formula": formula}), **options)
 
     def rows_at(self, positions: Integers) -> Inputs:
         for label, node in self.terms.variables.items():

@@ -24,12 +24,13 @@ class Stream:
     def __init__(self) -> None:
         self.lock = threading.RLock()
         self._bits: Any = None
+        self.seeded = False
         self._ahead: Floats = np.empty(0)
 
     def seed(self, seed: int | None) -> None:
         """Start where R's `set.seed(seed)` starts; None starts from the system's entropy."""
         with self.lock:
-            self._ahead = np.empty(0)
+            self._ahead, self.seeded = np.empty(0), seed is not None
             if seed is None or self._bits is None:
                 self._bits = np.random.MT19937()
             if seed is not None:
@@ -42,12 +43,12 @@ class Stream:
     def borrowed(self, seed: int) -> Iterator[None]:
         """Draw as after `seed(seed)`, and then put the stream back as it was."""
         with self.lock:
-            saved, self._bits = (self._bits, self._ahead), None
+            saved, self._bits = (self._bits, self._ahead, self.seeded), None
             try:
                 self.seed(seed)
                 yield
             finally:
-                self._bits, self._ahead = saved
+                self._bits, self._ahead, self.seeded = saved
 
     def peek(self, count: int) -> Floats:
         """The next `count` uniforms, left in the stream. Hold `lock` from here to `skip`, and do not write to them."""
@@ -88,9 +89,12 @@ class Stream:
 STREAM = Stream()
 
 
-def _renew_lock() -> None:
+def _start_afresh() -> None:
+    """A forked child has not the thread that held the lock, and without a seed it should not repeat its siblings."""
     STREAM.lock = threading.RLock()
+    if not STREAM.seeded:
+        STREAM._bits, STREAM._ahead = None, np.empty(0)
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_renew_lock)
+    os.register_at_fork(after_in_child=_start_afresh)

@@ -8,6 +8,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import copy_context
 from functools import cache
 from typing import Any, TypeVar
 
@@ -115,7 +116,8 @@ def ordered_map(function: Callable[[T], U], items: Sequence[T]) -> Iterator[U]:
         pending: deque[Future[U]] = deque()
         try:
             for item in items:
-                pending.append(pool.submit(function, item))
+                # With the context go np.errstate and withheld warnings.
+                pending.append(pool.submit(copy_context().run, function, item))
                 if len(pending) > 2 * threads:
                     yield pending.popleft().result()
             while pending:

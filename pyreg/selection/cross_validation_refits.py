@@ -1,6 +1,5 @@
 """Predicting each fold from a model that has never seen it."""
 
-import warnings
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -10,7 +9,7 @@ import numpy as np
 
 from pyreg.base.arguments import quoted
 from pyreg.base.arrays import Booleans, Floats, Integers
-from pyreg.base.errors import ArgumentError, DataError, FitError, FormulaError, PyregWarning
+from pyreg.base.errors import ArgumentError, DataError, FitError, FormulaError, PyregWarning, withheld_warnings
 from pyreg.base.progress import progress
 from pyreg.formula.convert import as_factor
 from pyreg.models.model import Model
@@ -33,10 +32,10 @@ class Troubles:
     warned: Counter[Any] = field(default_factory=Counter)
     first_warnings: dict[Any, str] = field(default_factory=dict)
 
-    def hear(self, caught: list[warnings.WarningMessage]) -> None:
+    def hear(self, caught: list[PyregWarning]) -> None:
         for each in caught:
-            self.first_warnings.setdefault(each.category, str(each.message))
-        self.warned.update({each.category for each in caught})
+            self.first_warnings.setdefault(type(each), str(each))
+        self.warned.update({type(each) for each in caught})
 
     def causes(self) -> str:
         """Why some rows have no prediction."""
@@ -73,8 +72,7 @@ def hold_out(
     result = HeldOut(observed, np.full(baseline.shape, np.nan) if quick is None else quick[rows], baseline)
     pending = np.bincount(folds.ids[~result.scorable], minlength=1)
     for fold in progress((np.flatnonzero(pending[1:]) + 1).tolist(), "cross-validation"):
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", PyregWarning)
+        with withheld_warnings() as caught, np.errstate(all="ignore"):
             try:
                 _predict_fold(fit, rows, *folds.split(fold), result, troubles, rescale)
             except _FAULTS_OF_A_FOLD as error:

@@ -11,6 +11,7 @@ from pyreg.base.arguments import check_count, quoted
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, DataWarning, warn
 from pyreg.design.partitioned.table import needs_memory
+from pyreg.design.row_order import SAMPLED, check_labels, own_labels
 from pyreg.formula.convert import is_dask
 from pyreg.numerics import random_variates as methods
 from pyreg.numerics.random_indices import sample_positions
@@ -33,7 +34,7 @@ _MEAN_COUNT: _Rule = (lambda v: (v >= 0) & (v <= 1e18), "between 0 and 1e18")
 def set_seed(seed: int | None) -> None:
     """Start pyreg's random stream where R's `set.seed` starts R's. NumPy's own stream is left alone.
 
-    With None, or before any seed is set, the stream starts from the system's entropy.
+    With None, or before any seed is set, the stream starts from the system's entropy, and anew in each forked process.
 
     >>> set_seed(42)
     >>> runif(3).round(4)
@@ -49,6 +50,7 @@ def sample(x: Any, size: float | None = None, replace: bool = False, prob: Any =
 
     `sample(n)` counts from 1, as R does: use it with `.loc` or `subset=`, not with `.iloc`. A Series keeps its
     labels and a Categorical its levels; anything else comes back as an array. A fractional `size` is rounded down.
+    A model matches the result to its rows by position, as R does.
 
     >>> set_seed(1)
     >>> sample(10, 4)
@@ -63,12 +65,16 @@ def sample(x: Any, size: float | None = None, replace: bool = False, prob: Any =
     count = n if size is None else _count("size", size)
     if count > n and (not replace or n == 0):
         raise ArgumentError(f"size={count} is more than the {n} values to draw from" + "; use replace=True" * (n > 0))
+    check_labels(own_labels(prob), own_labels(x), "prob=")
     positions = sample_positions(n, count, bool(replace), None if prob is None else _shares(prob, n, count, replace))
     if isinstance(population, int):
         return positions + 1
     if isinstance(population, range):
         return population.start + population.step * positions
-    return population.take(positions)
+    drawn = population.take(positions)
+    if isinstance(drawn, pd.Series):
+        drawn.attrs = {**drawn.attrs, SAMPLED: True}
+    return drawn
 
 
 def _population(x: Any) -> Any:

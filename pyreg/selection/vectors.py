@@ -2,10 +2,9 @@
 
 from typing import Any
 
-import pandas as pd
-
 from pyreg.base.arguments import quoted
-from pyreg.base.errors import ArgumentError, DataError, DataWarning, warn
+from pyreg.base.errors import ArgumentError, DataError
+from pyreg.design.row_order import check_labels, own_labels
 from pyreg.formula.convert import as_factor, as_numbers, length, strings_of, to_value
 from pyreg.formula.values import Factor, Matrix, Value
 
@@ -38,12 +37,7 @@ def matched_vectors(**vectors: Any) -> tuple[Value, Value]:
         )
     if not length(left):
         raise DataError(f"{first} and {second} are empty")
-    labelled = isinstance(x, pd.Series) and isinstance(y, pd.Series)
-    if labelled and not x.index.equals(y.index) and x.index.isin(y.index).all():
-        warn(
-            f"{first} and {second} have the same row labels in different orders, but are matched by position",
-            DataWarning,
-        )
+    check_labels(own_labels(x), own_labels(y), f"{first}, beside {second},")
     return left, right
 
 

@@ -97,7 +97,8 @@ def test_a_new_time_at_noon_is_in_the_units_of_the_fit(plain):
 )
 def test_rows_keep_their_labels_and_arrays_match_by_position(plain, index):
     plain.loc[3, "x"] = np.nan
-    arguments = {"weights": plain.y + 1, "subset": plain.y > 0, "na_action": "na.exclude"}
+    y = plain.y.to_numpy()
+    arguments = {"weights": y + 1, "subset": y > 0, "na_action": "na.exclude"}
     frame = plain.set_axis(index)
     fit, reference = lm(FORMULA, frame, **arguments), lm(FORMULA, plain, **arguments)
     assert_same_fit(fit, reference)

@@ -56,7 +56,6 @@ def test_writes_to_the_frame(model, rows):
     assert described(fit) == described(reference)
 
 
-# A large pandas frame that was lent its arrays with copy=False is not protected, as the manual says.
 @pytest.mark.parametrize(
     ("wrap", "rows"),
     [(lambda arrays: pd.DataFrame(arrays, copy=False), 20), (dict, 70_000), (pl.DataFrame, 20), (pl.DataFrame, 70_000)],

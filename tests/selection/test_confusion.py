@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 
 from pyreg import ArgumentError, DataError, DataWarning, accuracy, conf_mat, conf_mat_plot, mae, mse, rmse
@@ -30,8 +29,6 @@ def test_doubtful_input_warns():
         conf_mat([0.2, 0.8], ["no", "yes"])
     with pytest.warns(DataWarning, match='type="response"'):
         conf_mat([-2.0, 0.8], ["no", "yes"], reference="yes")
-    with pytest.warns(DataWarning, match="different orders"):
-        mae(pd.Series([1, 2], [1, 2]), pd.Series([2, 1], [2, 1]))
 
 
 @pytest.mark.parametrize(
