@@ -87,10 +87,16 @@ def named_coding(name: str, levels: tuple[str, ...], base: int | None = None) ->
 def _polynomial(scores: Floats) -> Matrix:
     n = len(scores)
     if n > _MAX_POLYNOMIAL_LEVELS:
-        raise LimitError(f"polynomial contrasts cannot be accurate for {n} levels; make the factor unordered")
-    q, r = np.linalg.qr(np.vander(scores - scores.mean(), increasing=True))
+        raise LimitError(f"{n} levels are too many for polynomial contrasts, as in R; make the factor unordered")
+    # Arnoldi's process, as the powers themselves are too nearly collinear to be orthogonalised.
+    centred, basis = scores - scores.mean(), np.full((n, n), n**-0.5)
+    for degree in range(1, n):
+        lower, column = basis[:degree], centred * basis[degree - 1]
+        for _ in range(2):
+            column -= (lower @ column) @ lower
+        basis[degree] = column / np.linalg.norm(column)
     names = (".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, n)))
-    return Matrix((q * np.sign(r.diagonal()))[:, 1:], names[: n - 1])
+    return Matrix(basis[1:].T, names[: n - 1])
 
 
 def resized(matrix: Matrix, n: int, columns: int) -> Matrix:
@@ -185,7 +191,7 @@ def contr_poly(n: Levels, scores: Iterable[float] | None = None) -> pd.DataFrame
 
 
 def contrasts(x: Any, contrasts: bool = True) -> pd.DataFrame:
-    """How a model codes the factor, text or logical `x` by default: a row for each level.
+    """How a model codes the factor, text or logical `x` unless `contrasts=` says otherwise: a row for each level.
 
     >>> contrasts(data("iris")["Species"])
                versicolor virginica
@@ -199,4 +205,6 @@ def contrasts(x: Any, contrasts: bool = True) -> pd.DataFrame:
     if isinstance(value, Logical):
         return _coding_frame("contr.treatment", ["FALSE", "TRUE"], contrasts)
     factor = value if isinstance(value, Factor) else as_factor(value)
+    if contrasts and factor.contrasts is not None:
+        return _frame(Matrix(*coding_matrix(factor.contrasts, factor.levels)), factor.levels)
     return _coding_frame("contr.poly" if factor.ordered else "contr.treatment", factor.levels, contrasts)

@@ -55,18 +55,28 @@ def to_value(obj: Any, name: str) -> Value:
 
 def foreign_as_pandas(obj: Any) -> Any:
     """A Polars or Arrow container as pandas; anything else as it is."""
-    if type(obj).__module__.partition(".")[0] in ("polars", "pyarrow", "narwhals") and hasattr(obj, "to_pandas"):
-        kind = type(getattr(obj, "dtype", None)).__name__
-        if kind == "Enum":  # Polars' only way to choose a reference level, so it does not mean an ordered factor.
-            codes = obj.to_physical().cast(int).fill_null(-1).to_numpy()
-            return pd.Series(pd.Categorical.from_codes(codes, list(obj.dtype.categories)))
-        if kind == "Categorical":
-            obj = obj.cast(str)  # Polars lists these levels as the process first met them, so they sort as text.
-        try:
-            return obj.to_list() if kind in ("Categorical", "String") and len(obj) < _FEW else obj.to_pandas()
-        except ImportError:  # Polars converts through pyarrow, which may be absent
-            return pd.DataFrame(obj.to_dict(as_series=False)) if hasattr(obj, "columns") else obj.to_list()
-    return obj
+    library = type(obj).__module__.partition(".")[0]
+    if library not in ("polars", "pyarrow", "narwhals") or not hasattr(obj, "to_pandas"):
+        return obj
+    if library == "narwhals" and obj.implementation.is_polars():
+        return foreign_as_pandas(obj.to_native())
+    if library != "polars":
+        return obj.to_pandas()
+    if hasattr(obj, "columns"):
+        return pd.DataFrame({column.name: foreign_as_pandas(column) for column in obj.get_columns()})
+    kind = type(obj.dtype).__name__
+    if kind == "Categorical":  # Polars lists these levels as the process first met them, so they sort as text.
+        import polars
+
+        texts = obj.cast(str)
+        return foreign_as_pandas(texts.cast(polars.Enum(sort_texts(set(texts.drop_nulls().unique())))))
+    if kind == "Enum":  # Polars' only way to choose a reference level, so it does not mean an ordered factor.
+        codes = obj.to_physical().cast(int).fill_null(-1).to_numpy()
+        return pd.Series(pd.Categorical.from_codes(codes, list(obj.dtype.categories)), name=obj.name)
+    try:
+        return obj.to_list() if kind == "String" and 0 < len(obj) < _FEW else obj.to_pandas()
+    except ImportError:  # Polars converts through pyarrow, which may be absent
+        return obj.to_list()
 
 
 def is_dask(obj: Any) -> bool:
@@ -163,8 +173,37 @@ def _from_categorical(array: pd.Categorical, name: str) -> Factor:
         dates = isinstance(categories, pd.DatetimeIndex)
         seconds = times.seconds_of(categories.tz_localize(None)) if dates else None
         labels = [_label(label, name) for label in categories] if seconds is None else times.time_texts(seconds)
-        return replace(factor_from_codes(array.codes, labels), ordered=bool(array.ordered))
-    return Factor(array.codes.astype(np.intp), tuple(labels), bool(array.ordered))
+        factor = factor_from_codes(array.codes, labels)
+        return replace(factor, ordered=bool(array.ordered), contrasts=contrasts_of(array))
+    return Factor(array.codes.astype(np.intp), tuple(labels), bool(array.ordered), contrasts_of(array))
+
+
+class _CodedLevels(str):
+    """The name of a factor's categories, which carries its contrasts: pandas keeps it through subsets and pickles."""
+
+    levels: list[Any]
+    contrasts: Matrix | str
+
+
+def with_contrasts(factor: pd.Categorical, contrasts: pd.DataFrame | Matrix | str | None) -> pd.Categorical:
+    """`factor` with R's `contrasts` attribute: a matrix with a row for each level, a name such as "contr.sum", or none.
+
+    A matrix whose columns are integers has no column names.
+    """
+    if isinstance(contrasts, pd.DataFrame):
+        names = None if contrasts.columns.inferred_type == "integer" else tuple(map(str, contrasts.columns))
+        contrasts = Matrix(contrasts.to_numpy(dtype=float, copy=True), names)
+    name = None
+    if contrasts is not None:
+        name = _CodedLevels("levels")
+        name.levels, name.contrasts = factor.categories.tolist(), contrasts
+    return pd.Categorical.from_codes(factor.codes.copy(), factor.categories.rename(name), factor.ordered)
+
+
+def contrasts_of(factor: pd.Categorical) -> Matrix | str | None:
+    """What `with_contrasts` attached, unless the levels have changed since."""
+    name = factor.dtype.categories.name
+    return name.contrasts if isinstance(name, _CodedLevels) and name.levels == factor.categories.tolist() else None
 
 
 def _from_frame(frame: pd.DataFrame, name: str) -> Matrix:
@@ -224,6 +263,7 @@ def to_python(value: Value, index: Any = None) -> Any:
         return pd.DataFrame(value.values, index=index, columns=value.names, copy=True)
     if isinstance(value, Factor):
         array = pd.Categorical.from_codes(value.codes, list(value.levels), ordered=value.ordered)
+        array = array if value.contrasts is None else with_contrasts(array, value.contrasts)
     elif isinstance(value, Text):
         array = np.array([*value.levels, None], dtype=object)[value.codes]
     elif isinstance(value, Logical):

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.arguments import did_you_mean
-from pyreg.base.errors import FormulaError
+from pyreg.base.caller import OutOfReach
+from pyreg.base.errors import DataError, FormulaError
 from pyreg.formula import objects, times
 from pyreg.formula.builtin import BUILTINS, Site, clock_key, match_arguments, plain_name
 from pyreg.formula.convert import foreign_as_pandas, length, to_value
@@ -125,6 +126,12 @@ def _find(name: str, env: Environment) -> Any:
         if name not in CONSTANTS:
             raise UnknownVariable(name) from None
         return CONSTANTS[name]
+    if isinstance(found, OutOfReach):
+        own = name.replace(".", "_")
+        raise DataError(
+            f"{name!r} is out of reach: Python does not keep a variable of the enclosing {found.owner} that is named"
+            f" only inside quotes. Give it to the inner function, as in `lambda {own}={own}: ...`"
+        )
     return CONSTANTS[name] if name in CONSTANTS and callable(found) else foreign_as_pandas(found)
 
 

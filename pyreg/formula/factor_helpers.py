@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from pyreg.formula.convert import to_value
+from pyreg.formula.convert import foreign_as_pandas, to_value, with_contrasts
 from pyreg.formula.helpers import run, shaped_like
 from pyreg.formula.values import Factor, Text
 
@@ -94,12 +94,12 @@ def droplevels(x: Any) -> Any:
     >>> levels(droplevels(data("iris").head())["Species"])
     ['setosa']
     """
-    if not isinstance(x, pd.DataFrame):
+    if not isinstance(frame := foreign_as_pandas(x), pd.DataFrame):
         return shaped_like(run("droplevels", x), x)
-    frame = x.copy()
-    for place, (_, column) in enumerate(x.items()):
+    frame = frame.copy() if frame is x else frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
+    for place, (_, column) in enumerate(list(frame.items())):
         if isinstance(column.dtype, pd.CategoricalDtype):
-            frame.isetitem(place, column.array.remove_unused_categories())
+            frame.isetitem(place, with_contrasts(column.array.remove_unused_categories(), None))
     return frame
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.errors import ArgumentError
+from pyreg.base.labels import check_row_order
 from pyreg.formula.builtin import clock_key
 from pyreg.formula.convert import MAX_LENGTH, length, to_python, to_value
 from pyreg.formula.environment import Environment
@@ -52,6 +53,7 @@ def run(function: str, *vectors: Any, learned: dict[str, Any] | None = None, **o
 
 def shaped_like(value: Value, *inputs: Any) -> Any:
     """`value` with the labels of the first pandas input of its length; a scalar if all inputs are scalars."""
+    check_row_order((None, x) for x in inputs)
     model = next((x for x in inputs if isinstance(x, pd.Series | pd.DataFrame) and len(x) == length(value)), None)
     if model is None:
         result = to_python(value)
@@ -178,6 +180,7 @@ def var(x: Any, y: Any = None, na_rm: bool = False) -> Any:
     """
     if y is None and np.ndim(x) < 2:
         return to_python(run("var", x, na_rm=na_rm or None)).item()
+    check_row_order([("x", x), ("y", y)])
     left, right = (run("as.matrix", side) for side in (x, x if y is None else y))
     assert isinstance(left, Matrix) and isinstance(right, Matrix)
     if length(left) != length(right):
@@ -281,7 +284,7 @@ def poly(x: Any, *others: Any, degree: int | None = None, raw: bool = False) -> 
     >>> poly([1, 2, 3], 2)["1"].round(3).tolist()
     [-0.707, 0.0, 0.707]
     """
-    return shaped_like(run("poly", x, *others, degree=degree, raw=raw or None), x)
+    return shaped_like(run("poly", x, *others, degree=degree, raw=raw or None), x, *others)
 
 
 def bs(

@@ -26,7 +26,7 @@ class Text:
 
 @dataclass(slots=True)
 class Factor:
-    """Codes (-1 for NA) into `levels`. `contrasts` is what `C()` attached: a name such as "contr.sum", or a Matrix."""
+    """Codes (-1 for NA) into `levels`. `contrasts` is R's attribute: a name such as "contr.sum", or a Matrix."""
 
     codes: Integers
     levels: tuple[str, ...]

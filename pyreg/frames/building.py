@@ -9,6 +9,8 @@ import pandas as pd
 
 from pyreg.base.arguments import quoted
 from pyreg.base.errors import ArgumentError, DataError, LimitError
+from pyreg.base.labels import check_row_order
+from pyreg.formula.convert import with_contrasts
 from pyreg.frames.columns import (
     as_categorical,
     as_column,
@@ -24,6 +26,7 @@ from pyreg.frames.columns import (
     variable_name,
 )
 from pyreg.frames.naming import make_names, make_unique
+from pyreg.report.tables import RMatrix
 
 __all__ = ["cbind", "data_frame", "expand_grid", "rbind"]
 
@@ -88,12 +91,16 @@ def rbind(*parts: Any, **rows: Any) -> pd.DataFrame:
     for _, piece in pieces:
         refuse_lazy(piece, "rbind")
     names = _bound_names([piece for _, piece in pieces])
+    check_row_order([(None, pd.Series(0, names)), *(pair for pair in pieces if isinstance(pair[1], pd.Series))])
+    has_frame = any(is_tabular(x) and not isinstance(x, np.ndarray | RMatrix) and x.shape[1] for _, x in pieces)
     blocks: list[list[Any]] = []
     labels: list[Any] = []
     for label, piece in pieces:
         if is_tabular(piece) and piece.shape[1] == 0:  # the empty frame that a loop starts from
             continue
         blocks.append(_block(piece, names))
+        if label is None and not has_frame and not is_tabular(piece) and len(blocks[-1][0]) == 1:
+            label = variable_name(piece)  # R names a matrix's rows so, but not a frame's
         labels += _block_labels(label, piece, len(blocks[-1][0]), labels)
     columns = [_stacked([block[j] for block in blocks]) for j in range(len(names))]
     return assemble(names, columns, row_labels(make_unique([str(label) for label in labels], sep="")))
@@ -126,6 +133,8 @@ def expand_grid(*parts: Any, stringsAsFactors: bool = True, **columns: Any) -> p
 
 
 def _gathered(parts: Sequence[Any], columns: Mapping[str, Any], prefix: str) -> tuple[list[str], list[Any]]:
+    given = (pair for part in parts for pair in (part.items() if isinstance(part, Mapping) else [(None, part)]))
+    check_row_order([*given, *columns.items()])
     found: list[tuple[Any, Any]] = []
     for part in parts:
         if isinstance(part, Mapping):
@@ -151,7 +160,10 @@ def _common_length(names: list[str], arrays: list[Any]) -> int:
 
 
 def _recycled(array: Any, count: int) -> Any:
-    return array.copy() if len(array) == count else array.take(np.arange(count) % len(array))
+    if len(array) == count:
+        return array.copy()
+    longer = array.take(np.arange(count) % len(array))
+    return with_contrasts(longer, None) if isinstance(longer, pd.Categorical) else longer
 
 
 def _first_index(parts: list[Any], kinds: Any, count: int) -> pd.Index:
@@ -188,8 +200,6 @@ def _block_labels(label: str | None, piece: Any, count: int, above: list[Any]) -
     index = piece.index if isinstance(piece, pd.DataFrame) else numbered_rows(count)
     if label is not None:
         return [label] if count == 1 else [f"{label}.{row}" for row in index]
-    if not is_tabular(piece) and count == 1 and (name := variable_name(piece)):
-        return [name]
     is_automatic = index.equals(numbered_rows(count)) or index.equals(pd.RangeIndex(count))
     # R numbers a frame's rows on from those above only while all are plain numbers; a vector's always.
     if is_automatic and (not is_tabular(piece) or above == list(range(1, len(above) + 1))):

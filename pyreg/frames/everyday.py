@@ -8,6 +8,7 @@ import pandas as pd
 
 from pyreg.base.arguments import check_positive
 from pyreg.base.errors import ArgumentError, DataError
+from pyreg.base.labels import reordered
 from pyreg.frames.columns import as_categorical, as_column, as_frame, numeric_matrix, r_class
 from pyreg.numerics.random_stream import STREAM
 from pyreg.report.numbers import format_number
@@ -25,7 +26,7 @@ def sort(x: Any, decreasing: bool = False) -> Any:
     is_coded = r_class(column) in ("character", "factor")
     keys = pd.Series(as_categorical(column).codes if is_coded else column)[~pd.isna(column)]
     order = keys.sort_values(ascending=not decreasing, kind="stable").index.to_numpy()
-    return x.take(order) if isinstance(x, pd.Series) else column.take(order)
+    return reordered(x.take(order)) if isinstance(x, pd.Series) else column.take(order)
 
 
 def range_(x: Any, *more: Any, na_rm: bool = False) -> np.ndarray:

@@ -11,6 +11,7 @@ from pyreg.base.errors import ArgumentError, DataError
 from pyreg.formula.convert import as_numbers, to_value
 from pyreg.formula.values import Factor, Text
 from pyreg.frames.columns import as_frame, assemble, frame_columns, is_tabular, r_class
+from pyreg.numerics.summation import accurate_sum
 
 __all__ = ["minmax", "scaler", "zscore"]
 
@@ -55,10 +56,10 @@ def origin_and_unit(known: Floats, scale: str, first: Any = None, second: Any = 
         low = known.min(axis=0) if first is None else first
         return low, (known.max(axis=0) if second is None else second) - low
     # Extended precision, as in R: the last bit decides which neighbours tie.
-    centre = known.mean(axis=0, dtype=np.longdouble).astype(float)
+    centre = np.apply_along_axis(accurate_sum, 0, known, len(known))
     if second is None:
-        variance = ((known - centre) ** 2).sum(axis=0, dtype=np.longdouble) / max(len(known) - 1, 1)
-        second = np.sqrt(variance.astype(float)) * (np.ptp(known, axis=0) > 0)
+        variance = np.apply_along_axis(accurate_sum, 0, (known - centre) ** 2, max(len(known) - 1, 1))
+        second = np.sqrt(variance) * (np.ptp(known, axis=0) > 0)
     return centre if first is None else first, second
 
 

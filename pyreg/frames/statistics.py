@@ -7,7 +7,10 @@ import pandas as pd
 
 from pyreg.base.arguments import match_option
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, warn
+from pyreg.base.labels import check_row_order
 from pyreg.frames.columns import as_frame, is_tabular, numeric_matrix
+from pyreg.frames.position import Position
+from pyreg.numerics.summation import accurate_sum
 from pyreg.report.tables import RMatrix
 
 __all__ = ["colMeans", "colSums", "cor", "cov", "rowMeans", "rowSums", "which_max", "which_min"]
@@ -75,51 +78,55 @@ def rowMeans(x: Any, na_rm: bool = False) -> pd.Series:
     return _totals(x, 1, na_rm, "rowMeans")
 
 
-class Position(float):
-    """A place counted from 1. It is no integer, so using it to index an array, which counts from 0, fails loudly."""
-
-    def __repr__(self) -> str:
-        return str(int(self))
-
-
 def which_min(x: Any) -> float:
-    """The position of the first minimum, counted from 1 as in R. To index an array, use its `.argmin()` instead.
+    """The position of the first minimum, counted from 1 as in R. It indexes a Series by place, whatever its labels.
+
+    To index an array or a list, use `.argmin()` instead; for the label, as `.drop` and `.at` take it, `.idxmin()`.
 
     >>> which_min([5, 2, 7])
     2
     """
-    return Position(np.nanargmin(_some_numbers(x, "which_min")) + 1)
+    return _first_greatest(x, -1, "which_min")
 
 
 def which_max(x: Any) -> float:
-    """The position of the first maximum, counted from 1 as in R. To index an array, use its `.argmax()` instead.
+    """The position of the first maximum, counted from 1 as in R. It indexes a Series by place, whatever its labels.
+
+    To index an array or a list, use `.argmax()` instead; for the label, as `.drop` and `.at` take it, `.idxmax()`.
 
     >>> which_max([5, 2, 7])
     3
     """
-    return Position(np.nanargmax(_some_numbers(x, "which_max")) + 1)
+    return _first_greatest(x, 1, "which_max")
 
 
-def _some_numbers(x: Any, verb: str) -> np.ndarray:
-    values = numeric_matrix(x, verb).ravel(order="F")
+def _first_greatest(x: Any, sign: int, verb: str) -> Position:
+    values = sign * numeric_matrix(x, verb).ravel(order="F")
     if np.isnan(values).all():
         raise DataError(f"{verb} needs at least one number that is not missing")
-    return values
+    position = Position(np.argmax(values == np.nanmax(values)) + 1)
+    position.labels = x.index if isinstance(x, pd.Series) else None
+    return position
 
 
 def _totals(x: Any, axis: int, na_rm: bool, verb: str) -> pd.Series:
     frame = as_frame(x, verb)
     values = numeric_matrix(frame, verb)
+    if axis == 0:
+        columns = (column[~np.isnan(column)] if na_rm else column for column in values.T)
+        sums = [accurate_sum(column, len(column) if verb == "colMeans" else 1) for column in columns]
+        return pd.Series(sums, index=frame.columns, dtype=float)
     with np.errstate(invalid="ignore"):
         counted = ~np.isnan(values) if na_rm else True
         totals = values.sum(axis, where=counted)
         if verb.endswith("Means"):
             totals /= np.sum(counted, axis) if na_rm else values.shape[axis]
-    return pd.Series(totals, index=frame.index if axis else frame.columns)
+    return pd.Series(totals, index=frame.index)
 
 
 def _association(x: Any, y: Any, use: str, method: str, verb: str) -> Any:
     use, method = match_option("use", use, _USES), match_option("method", method, _METHODS)
+    check_row_order([("x", x), ("y", y)])
     x, y = (as_frame(side, verb) if is_tabular(side) or isinstance(side, dict) else side for side in (x, y))
     if y is None and not is_tabular(x):
         raise ArgumentError(f"{verb} needs two vectors, x and y, or one frame")

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.errors import UnsupportedError
+from pyreg.formula.convert import contrasts_of
 from pyreg.frames.columns import as_categorical, as_column, as_floats, as_frame, frame_columns, is_tabular, r_class
 from pyreg.frames.summaries import local_time_texts
 from pyreg.report.layout import WIDTH, display_width, pad, visible
@@ -39,7 +40,8 @@ def _lines(x: Any, indent: str) -> list[str]:
         columns = frame_columns(frame := as_frame(x, "str_"))
         count = len(columns)
         heading = f"'data.frame':\t{len(frame)} obs. of  {count} variable{'s' * (count != 1)}{':' * (count > 0)}"
-        return [heading, *_entries([(name, [_vector_line(column, None)]) for name, column in columns], indent)]
+        entries = [(name, [_vector_line(x, None), *_contrasts_lines(x, indent + " ..")]) for name, x in columns]
+        return [heading, *_entries(entries, indent)]
     if isinstance(x, Mapping):
         entries = [(name, _lines(item, indent + " ..")) for name, item in x.items()]
         return [f"List of {len(x)}", *_entries(entries, indent)] if x else [" list()"]
@@ -50,7 +52,22 @@ def _lines(x: Any, indent: str) -> list[str]:
             f"str_ takes a frame, vector, matrix or dict; names(x) lists a {type(x).__name__}'s fields"
         )
     column = as_column(x, "x")
-    return [_vector_line(column, f"1:{len(column)}", fill_line=indent == " ")]
+    return [_vector_line(column, f"1:{len(column)}", fill_line=indent == " "), *_contrasts_lines(column, indent)]
+
+
+def _contrasts_lines(column: Any, indent: str) -> list[str]:
+    contrasts = contrasts_of(column) if isinstance(column, pd.Categorical) else None
+    if contrasts is None:
+        return []
+    start = f'{indent}- attr(*, "contrasts")='
+    if isinstance(contrasts, str):
+        return [start + _lines(contrasts, indent + " ..")[0]]
+    sides = (_lines(names, indent + " ..")[0] for names in (list(map(str, column.categories)), contrasts.names))
+    return [
+        start + _lines(contrasts.values, indent + " ..")[0],
+        f'{indent} ..- attr(*, "dimnames")=List of 2',
+        *(f"{indent} .. ..$ :{side}" for side in sides),
+    ]
 
 
 def _entries(entries: list[tuple[Any, list[str]]], indent: str) -> list[str]:

@@ -10,6 +10,7 @@ import pandas as pd
 from pyreg.base.arguments import did_you_mean
 from pyreg.base.caller import user_scope
 from pyreg.base.errors import ArgumentError, DataError
+from pyreg.base.labels import check_row_order
 from pyreg.design.frame import subset_rows
 from pyreg.formula.convert import select_rows
 from pyreg.formula.environment import Environment, UnknownVariable
@@ -31,6 +32,7 @@ def subset(x: Any, subset: Any = None, select: Any = None) -> Any:
     Fiat 128        32.4  2.200
     Toyota Corolla  33.9  1.835
     """
+    check_row_order([("x", x), ("subset", subset)])
     if not (is_tabular(x) or isinstance(x, Mapping)):
         if select is not None:
             raise ArgumentError("select= picks columns, but x is a vector")
@@ -48,6 +50,7 @@ def complete_cases(x: Any, *more: Any) -> Any:
     >>> int(complete_cases(data("airquality")).sum())
     111
     """
+    check_row_order((None, part) for part in (x, *more))
     masks = [_complete(part) for part in (x, *more)]
     if len(set(map(len, masks))) > 1:
         raise DataError(f"complete_cases needs arguments of one length, but they have {list(map(len, masks))} rows")
@@ -76,7 +79,7 @@ def _complete(x: Any) -> np.ndarray:
 def _column_positions(names: list[Any], select: Any) -> Any:
     if isinstance(select, str) and select not in names:
         # As in R, each column's name stands for its number.
-        scope = ChainMap({str(name): float(j + 1) for j, name in enumerate(names)}, dict(user_scope()))
+        scope = ChainMap({str(name): float(j + 1) for j, name in enumerate(names)}, user_scope())  # type: ignore[arg-type]
         try:
             return select_rows(evaluate(parse(select), Environment(scope.__getitem__)), len(names), names)
         except UnknownVariable as error:

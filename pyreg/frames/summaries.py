@@ -12,6 +12,7 @@ from pyreg.base.errors import UnsupportedError
 from pyreg.formula.times import time_texts
 from pyreg.frames.columns import as_categorical, as_column, as_floats, as_frame, frame_columns, is_tabular, r_class
 from pyreg.frames.printed import PrintedSeries
+from pyreg.numerics.summation import accurate_sum
 from pyreg.report.base import Report
 from pyreg.report.layout import Cells, display_width, matrix_lines, pad, vector_lines
 from pyreg.report.markup import Part
@@ -160,7 +161,7 @@ def _six_numbers(values: np.ndarray) -> list[float]:
     if not len(values):
         return [np.nan] * 6
     with np.errstate(invalid="ignore", over="ignore"):
-        mean = float(values.mean())
+        mean = accurate_sum(values, len(values))
     values.sort()
     quartiles = []
     for quarter in range(5):

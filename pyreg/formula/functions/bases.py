@@ -1,6 +1,6 @@
 """`scale`, `poly`, `bs` and `ns`: columns whose centres, recurrences and knots are learned at the fit."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from itertools import product
 from math import comb
@@ -20,7 +20,10 @@ from pyreg.formula.values import Logical, Matrix, Value
 MAX_DEGREE = 50
 MAX_BASIS_COLUMNS = 1000
 
-Recurrence = list[tuple[float, float]]  # for each degree: the norm of its polynomial, and that one's mean of x
+_DRIFT = 1e-12  # the cosine between two polynomials past which they count as no longer orthogonal
+
+# For each degree: the norm of its polynomial, that one's mean of x, and how much of each lower one rounding left in it.
+Recurrence = list[tuple[float, float, Floats]]
 
 
 def _columns(*values: Value) -> list[Floats]:
@@ -97,8 +100,7 @@ def _poly(site: Site, x: Value, *others: Value, degree: Value | None = None, raw
         found = site.learn(lambda s: [_recurrence(site, s, place, order) for place in range(len(columns))], x, *others)
         _check_width(site, len(columns), len(found))
         bases = [
-            np.array(list(_orthonormal(column - centre, steps))[1:])
-            for column, (centre, steps) in zip(columns, found, strict=True)
+            _orthonormal(column - centre, steps)[1:] for column, (centre, steps) in zip(columns, found, strict=True)
         ]
     if len(bases) == 1:
         return _numbered(bases[0].T)
@@ -115,16 +117,20 @@ def _powers(variables: int, order: int) -> list[tuple[int, ...]]:
     return powers
 
 
-def _orthonormal(x: Floats, steps: Recurrence, then_raw: bool = False) -> Iterator[Floats]:
-    """The polynomials of degree 0, 1, ... by their three-term recurrence; `then_raw` adds the next, unscaled."""
-    previous, raw = np.zeros(1), np.ones(len(x))
-    for degree, (norm, mean) in enumerate(steps, start=1):
-        current = raw / norm
-        yield current
-        if then_raw or degree < len(steps):
-            previous, raw = current, (x - mean) * current - norm * previous
-    if then_raw:
-        yield raw
+def _orthonormal(x: Floats, steps: Recurrence) -> Floats:
+    """A row for each polynomial of degree 0, 1, ..., by their three-term recurrence."""
+    basis = np.ones((len(steps), len(x)))
+    for degree, (norm, _, drift) in enumerate(steps):
+        if degree:
+            last_norm, last_mean, _ = steps[degree - 1]
+            np.multiply(x - last_mean, basis[degree - 1], out=basis[degree])
+            if degree > 1:
+                basis[degree] -= last_norm * basis[degree - 2]
+        # Not a matrix product: the drift cancels only if each row is rounded as it was at the fit.
+        for share, lower in zip(drift, basis, strict=False):
+            basis[degree] -= share * lower
+        basis[degree] /= norm
+    return basis
 
 
 def _recurrence(site: Site, sample: Sample, place: int, order: int) -> tuple[float, Recurrence]:
@@ -140,16 +146,20 @@ def _recurrence(site: Site, sample: Sample, place: int, order: int) -> tuple[flo
     if len(set().union(*(distinct for _, distinct in glances))) <= order:
         site.fail("the degree should be less than the number of distinct values")
     centre, count = mean_of(sample, partial(_column, place))
-    steps: Recurrence = [(count**0.5, 0.0)]
+    steps: Recurrence = [(count**0.5, 0.0, np.empty(0))]
 
-    def moments(*values: Value) -> tuple[float, float]:
+    def moments(drift: Floats, *values: Value) -> Floats:
         x = _columns(*values)[place] - centre
-        *_, raw = _orthonormal(x, steps, then_raw=True)
-        return float(raw @ raw), float((raw * x) @ raw)
+        basis = _orthonormal(x, [*steps, (1.0, 0.0, drift)])
+        return np.append(basis @ basis[-1], (basis[-1] * x) @ basis[-1])
 
     for _ in range(order):
-        squares, weighted = np.sum(sample.map(moments), axis=0)
-        steps.append((squares**0.5, weighted / squares))
+        drift = np.empty(0)
+        *products, squares, weighted = np.sum(sample.map(partial(moments, drift)), axis=0)
+        if np.abs(products).max() > _DRIFT * squares**0.5:
+            drift = np.array(products)
+            *_, squares, weighted = np.sum(sample.map(partial(moments, drift)), axis=0)
+        steps.append((squares**0.5, weighted / squares, drift))
     return centre, steps
 
 
@@ -196,9 +206,13 @@ def _off_the_boundary(site: Site, knots: Floats, ends: Floats) -> Floats:
 
 
 def _spline(inner: Floats, ends: Floats, degree: int, coefficients: Floats) -> Callable[..., Floats]:
+    """Sums of B-splines, whose end pieces go on past the boundary."""
     from scipy.interpolate import BSpline
 
-    knots = np.sort(np.concatenate([ends.repeat(degree + 1), inner]))
+    # Each knot on or past a boundary adds a B-spline that is zero between the boundaries, and changes no other.
+    first, inside = np.count_nonzero(inner <= ends[0]), inner[(inner > ends[0]) & (inner < ends[1])]
+    coefficients = coefficients[first : first + len(inside) + degree + 1]
+    knots = np.sort(np.concatenate([ends.repeat(degree + 1), inside]))
     spline = BSpline.construct_fast(knots, np.ascontiguousarray(coefficients), degree)
     # SciPy refuses the unaligned arrays that arrive from another process.
     return lambda x, derivative=0: spline(np.require(x, requirements="A"), derivative)
@@ -219,7 +233,12 @@ def _bs(
     wanted = None if df is None else site.count(df, "df") - order - keep_first
     inner, ends = _knots(site, x, wanted, knots, Boundary_knots)
     columns = np.eye(len(inner) + order + 1)[:, int(not keep_first) :]
-    return _numbered(_spline(inner, ends, order, columns)(site.numbers(x)))
+    numbers = site.numbers(x)
+    values = _spline(inner, ends, order, columns)(numbers)
+    if np.count_nonzero(inner >= ends[1]) > order:
+        # So many knots allow a jump at the upper boundary, and as in R the rows on it get a column of their own.
+        values[numbers == ends[1]] = columns[min(len(inner), int((inner <= ends[1]).sum()) + order + 1)]
+    return _numbered(values)
 
 
 @builtin("ns")
@@ -235,6 +254,8 @@ def _ns(
     _check_basis(site, length(x), 3, site.count(df, "df") if knots is None else length(knots))
     wanted = None if df is None else site.count(df, "df") - 1 - keep_first
     inner, ends = _knots(site, x, wanted, knots, Boundary_knots)
+    if (inner >= ends[1]).any():
+        site.fail(f"the knot {inner[-1]:g} is not below the upper boundary knot, {ends[1]:g}; give inner knots only")
     columns = np.eye(len(inner) + 4)[:, int(not keep_first) :]
     # The natural splines are the combinations of B-splines with no curvature at either boundary.
     curvature = _spline(inner, ends, 3, columns)(ends, 2) + 0.0

@@ -43,7 +43,7 @@ def in_fitted_levels(value: Value, node: Node, env: Environment) -> Value:
 def _learned_factor(site: Site, x: Value, key: str = "", known_only: bool = False) -> Factor:
     """`factor(x)`, with the levels that occurred at the fit."""
     clock = site.clock(x)
-    factor = factor_by_clock(x, clock)
+    factor = replace(factor_by_clock(x, clock), contrasts=None)
 
     def learner(sample: Sample) -> tuple[str, ...]:
         parts = sample.map(lambda part: factor.levels if part is x else factor_by_clock(part, clock).levels)

@@ -34,6 +34,9 @@ def _by_group(site: Site, x: Value, codes: Integers, groups: int, function: Valu
     if len(numbers) != len(codes):
         site.fail(f"there are {len(numbers)} values, but the groups have {len(codes)}")
     found = pd.Series(numbers).groupby(codes).agg(_STATISTICS[name]).reindex(range(groups)).to_numpy(float)
+    if name == "mean":  # a second pass mends the last bit, which decides whether a row is above its mean
+        errors = pd.Series(numbers - np.append(found, 0)[codes]).groupby(codes).mean().reindex(range(groups))
+        found = np.where(np.isfinite(found), found + errors.to_numpy(float), found)
     return found if name == "length" else np.where(np.isin(np.arange(groups), codes[np.isnan(numbers)]), np.nan, found)
 
 

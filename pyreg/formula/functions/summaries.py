@@ -11,6 +11,7 @@ from pyreg.formula.convert import as_numbers, is_missing, logical_of
 from pyreg.formula.environment import Sample
 from pyreg.formula.functions.vectors import concatenate, first_occurrences
 from pyreg.formula.values import Matrix, Value
+from pyreg.numerics.summation import accurate_sum, rounded, wide_sum
 
 
 def cells_of(*values: Value) -> Floats:
@@ -28,9 +29,9 @@ def present(*values: Value) -> Floats:
 
 def mean_of(sample: Sample, numbers: Callable[..., Floats] = present) -> tuple[float, int]:
     """The mean and the count. Sums are extended, as in R, so that `x > mean(x)` settles ties as R does."""
-    parts = sample.map(lambda *values: ((x := numbers(*values)).sum(dtype=np.longdouble), len(x)))
+    parts = sample.map(lambda *values: (wide_sum(x := numbers(*values)), len(x)))
     count = sum(size for _, size in parts)
-    return float(sum(total for total, _ in parts) / count) if count else np.nan, count
+    return rounded((total for total, _ in parts), count), count
 
 
 def squares_about(sample: Sample, centre: float, numbers: Callable[..., Floats] = present) -> float:
@@ -54,7 +55,7 @@ def _variance(sample: Sample, lost: int = 1) -> float:
 
 
 _STATISTICS: dict[str, Callable[[Sample], float | Floats]] = {
-    "sum": lambda sample: float(sum(sample.map(lambda *values: present(*values).sum(dtype=np.longdouble)))),
+    "sum": lambda sample: rounded(sample.map(lambda *values: wide_sum(present(*values)))),
     "prod": lambda sample: np.prod(sample.map(lambda *values: present(*values).prod())),
     "min": lambda sample: range_of(sample)[0],
     "max": lambda sample: range_of(sample)[1],
@@ -106,7 +107,7 @@ def _mean(site: Site, x: Value, trim: Value | None = None, na_rm: Value | None =
     def trimmed(sample: Sample) -> float:
         numbers = np.sort(np.concatenate(sample.map(present)))
         cut = int(len(numbers) * fraction)
-        return numbers[cut : len(numbers) - cut].mean() if len(numbers) else np.nan
+        return accurate_sum(numbers[cut : len(numbers) - cut], len(numbers) - 2 * cut)
 
     return _summarise(site, trimmed, na_rm, x)
 
@@ -120,7 +121,7 @@ def _weighted_mean(site: Site, x: Value, w: Value, *, na_rm: Value | None = None
     def sums(x: Value, w: Value) -> list[float]:
         numbers, weights = cells_of(x), cells_of(w)
         used = (weights != 0) & ~(np.isnan(numbers) & skip_missing)
-        return [numbers[used] @ weights[used], weights[used].sum()]
+        return [accurate_sum(numbers[used] * weights[used]), accurate_sum(weights[used])]
 
     return site.learn(lambda sample: np.atleast_1d(np.divide(*np.sum(sample.map(sums), axis=0))), x, w)
 

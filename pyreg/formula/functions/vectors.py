@@ -49,7 +49,11 @@ def sort_key(value: Value) -> Floats:
 
 
 def first_occurrences(value: Value) -> Value:
-    return take(value, ~pd.Index(sort_key(value)).duplicated())
+    return take(_without_contrasts(value), ~pd.Index(sort_key(value)).duplicated())
+
+
+def _without_contrasts(value: Value) -> Value:
+    return Factor(value.codes, value.levels, value.ordered) if isinstance(value, Factor) else value
 
 
 @builtin("c", kind="whole")
@@ -194,7 +198,7 @@ def _seq_len(site: Site, length_out: Value) -> Value:
 def _rep(
     site: Site, x: Value, times: Value | None = None, length_out: Value | None = None, each: Value | None = None
 ) -> Value:
-    x = plain(x) if isinstance(x, Matrix) else x
+    x = plain(x) if isinstance(x, Matrix) else _without_contrasts(x)
     site.check_size(max(length(x), 1) * site.number(each, "each", 1))
     rows = np.arange(length(x)).repeat(site.count(each, "each", 1))
     if length_out is not None:
