@@ -27,8 +27,17 @@ cells <- function(x) {
   ifelse(is.na(plain), "<NA>", text)
 }
 
+# A function's name, or a matrix: as named columns, or else as rows.
+describe_contrasts <- function(coding) {
+  if (is.null(colnames(coding))) coding else lapply(as.data.frame(coding), I)
+}
+
 describe_column <- function(x, name) {
-  if (is.factor(x)) return(list(name = name, type = if (is.ordered(x)) "ordered" else "factor", levels = I(levels(x))))
+  if (is.factor(x)) {
+    about <- list(name = name, type = if (is.ordered(x)) "ordered" else "factor", levels = I(levels(x)))
+    about$contrasts <- describe_contrasts(attr(x, "contrasts"))
+    return(about)
+  }
   if (inherits(x, "POSIXct")) return(list(name = name, type = "POSIXct", zone = attr(x, "tzone")))
   list(name = name, type = if (inherits(x, "Date")) "Date" else typeof(x))
 }
@@ -69,7 +78,7 @@ for (package in names(licences)) {
     if (!nzchar(source)) source <- help_section(pages, name, "\\references")
     entry <- c(list(title = one_line(listing[i, "Title"]), source = source),
                export_frame(found[[name]], file.path(folder, paste0(name, ".csv.gz"))))
-    entries <- c(entries, paste0(in_quotes(name), ":", jsonlite::toJSON(entry, auto_unbox = TRUE)))
+    entries <- c(entries, paste0(in_quotes(name), ":", jsonlite::toJSON(entry, auto_unbox = TRUE, digits = I(17))))
   }
   about <- packageDescription(package)
   credit <- one_line(gsub("\\s*\\((ORCID|ROR):[^)]*\\)", "", about$Author))

@@ -17,12 +17,11 @@ def main() -> None:
     parser.add_argument("data", help="the name of a data set, such as marketing, or a CSV, text or R data file")
     parser.add_argument("--family", help='such as binomial, poisson or "Gamma(link=log)"')
     args = parser.parse_args()
-    with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
-        try:
-            print(_summary(args.formula, args.data, args.family))
-        except pyreg.PyregError as error:
-            sys.exit(f"error: {error}")
+    warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
+    try:
+        print(_summary(args.formula, args.data, args.family))
+    except pyreg.PyregError as error:
+        sys.exit(f"error: {error}")
 
 
 def _summary(formula: str, source: str, family: str | None) -> str:

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import warnings
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
@@ -12,8 +11,9 @@ import pandas as pd
 
 from pyreg.base.arguments import quoted
 from pyreg.base.errors import DataError, DataWarning, warn
-from pyreg.frames.columns import BEFORE_PANDAS_3_1, EVERY_DIGIT, integer_column, with_missing
-from pyreg.frames.sniffing import WHITESPACE, Row, TextTable, is_number
+from pyreg.design.spoilt import why_spoilt
+from pyreg.frames.columns import EVERY_DIGIT, as_categorical, as_floats, integer_column, with_missing
+from pyreg.frames.sniffing import SHOWN, WHITESPACE, DecimalMark, TextTable
 
 COLUMN_CLASSES = ("character", "factor", "numeric", "integer", "logical", "Date", "NULL")
 _LARGEST_INTEGER = 2**31 - 1
@@ -21,10 +21,8 @@ _LARGEST_EXACT_DOUBLE = 2**53
 _TRUTHS = {"T": 1.0, "TRUE": 1.0, "F": 0.0, "FALSE": 0.0}
 _WHOLE = re.compile(r"[-+]?[0-9]+")
 _REAL = re.compile(r"[-+]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?|inf|infinity|nan)", re.IGNORECASE)
-_FORMATTED_NUMBER = re.compile(r"[-+(−]?[$€£]?\s?-?\d[\d.,'’\s]*[$€£%)]?")
+_TOTAL = re.compile(r"\W*((grand|sub)\W?)?(totals?|totaa?l[et]?|sum(me)?|gesamt\w*)\b.*", re.IGNORECASE)
 _DISTINCT_CELLS_JUDGED = 1000
-_MOST_CHARACTERS_SPLIT = 50_000
-_NOT_DECIMAL = re.compile(r"[^-+.eE0-9]")
 
 
 class Cells(NamedTuple):
@@ -32,50 +30,6 @@ class Cells(NamedTuple):
 
     codes: np.ndarray
     distinct: np.ndarray
-
-
-def split_columns(
-    table: TextTable, rows: list[Row], width: int, as_text: Collection[int], dec: str, na_strings: Sequence[str]
-) -> list[Any] | None:
-    """What `parse_columns` gives, from rows that are split already; None unless they are the whole of a plain table.
-
-    On a small file, starting pandas' parser takes longer than all the rest.
-    """
-    if not rows or width < 2 or table.sep == WHITESPACE or len(table.text) > _MOST_CHARACTERS_SPLIT or dec != ".":
-        return None
-    lines = table.text.rstrip("\n").split("\n")
-    if len(lines) != len(rows) or any(len(row.cells) != width for row in rows) or rows[-1].cells[-1].endswith("\n"):
-        return None
-    if table.quote and lines[-1].count(table.quote) % 2:
-        return None
-    if any(map(is_number, na_strings)) or "\0" in table.text:  # pandas matches such markers by value
-        return None
-    columns: list[Any] = []
-    for i, cells in enumerate(zip(*(row.cells for row in rows), strict=True)):
-        if i in as_text:
-            columns.append(_coded(np.array([None if cell in na_strings else cell for cell in cells], dtype=object)))
-        elif (numbers := _plain_numbers(cells, {"", *na_strings})) is not None:
-            columns.append(numbers)
-        else:
-            return None
-    return columns
-
-
-def _plain_numbers(cells: Sequence[str], markers: set[str]) -> Any:
-    present = cells if markers.isdisjoint(cells) else [cell for cell in cells if cell not in markers]
-    if _NOT_DECIMAL.search(joined := "".join(present)):
-        return None
-    kind = float if any(mark in joined for mark in ".eE") else int
-    try:
-        values = np.fromiter(map(kind, present), np.float64 if kind is float else np.int64, len(present))
-    except (ValueError, OverflowError):
-        return None
-    missing = np.zeros(len(cells), bool)
-    if present is not cells:
-        missing, known = np.array([cell in markers for cell in cells]), values
-        values = np.zeros(len(cells), known.dtype)
-        values[~missing] = known
-    return _numbers(values, missing)
 
 
 def parse_columns(
@@ -98,23 +52,40 @@ def parse_columns(
             keep_default_na=False,
             na_values={i: list(na_strings) if i in texts else ["", *na_strings] for i in range(width)},
             dtype_backend="numpy_nullable",
-            # Chunks are faster, but only from this version is a line too long known to be caught at a chunk's edge.
-            low_memory=not BEFORE_PANDAS_3_1,
+            low_memory=False,
             **EVERY_DIGIT,
         )
 
     try:
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            parsed = parse(as_text)
+        parsed = parse(as_text)
         textual = {i for i, dtype in enumerate(parsed.dtypes) if dtype.kind not in "if"}
         if len(textual) > len(as_text):
             parsed = parse(textual)
     except pd.errors.ParserError:
         check_row_widths(table, width, allow_short=True)
         raise DataError(f'{table.name} has a quote that does not close; mend it, or pass quote=""') from None
-    return [
-        _coded(column.to_numpy()) if i in textual else _parsed_numbers(column.array) for i, column in parsed.items()
-    ]
+    return [Cells(*pd.factorize(x.to_numpy())) if i in textual else _numbers(x.array) for i, x in parsed.items()]
+
+
+def ends_in_totals(columns: list[Any], dec: DecimalMark) -> bool:
+    """Whether the last row sums those above: in any column if it is called a total, else in all of two or more."""
+    last = [x.distinct[x.codes[-1]] for x in columns if isinstance(x, Cells) and x.codes[-1] >= 0]
+    called_total = any(map(_TOTAL.fullmatch, last))
+    sums = 0
+    for column in columns:
+        if isinstance(column, Cells):
+            values, kind = _values_of(column.distinct, dec)
+            column = np.append(values, np.nan)[column.codes] if kind in ("integer", "numeric") else np.array([np.nan])
+        if np.isfinite((numbers := as_floats(column))[-1]) and not np.isinf(numbers).any():
+            above = numbers[:-1][np.abs(numbers[:-1]) > 0]
+            # A sheet sums its cells before it rounds them.
+            if abs(above.sum() - numbers[-1]) <= abs(numbers[-1]) * (1e-2 if called_total else 1e-4):
+                sums += len(above) > (0 if called_total else 2)
+            elif not called_total:
+                return False
+    if called_total and not sums and any(_TOTAL.fullmatch(cell) and len(cell.split()) < 3 for cell in last):
+        warn("the last row is called a total but sums no column, so it was kept; nrows= leaves it out", DataWarning)
+    return sums > 0 if called_total else sums > 1 and any(isinstance(x, Cells) or pd.isna(x[-1]) for x in columns)
 
 
 def check_row_widths(table: TextTable, width: int, allow_short: bool) -> None:
@@ -126,22 +97,24 @@ def check_row_widths(table: TextTable, width: int, allow_short: bool) -> None:
             raise DataError(f"line {row.first_line} of {table.name} has {count} cells where {width} are due; {mend}")
 
 
-def typed_column(cells: Cells, name: str, dec: str, strip_white: bool) -> Any:
-    """Logicals or numbers if every cell that is not blank is one; else the text."""
-    codes, distinct = cells
-    values, kind = _values_of(distinct, dec)
-    if kind == "character":
-        if strip_white:
-            return np.array([*(cell.strip() for cell in distinct), np.nan], dtype=object)[codes]
-        _warn_if_spoilt(distinct[:_DISTINCT_CELLS_JUDGED], codes, name, dec)
-        return cell_texts(cells)
-    return _column_of(np.append(values, np.nan)[codes], kind)
+def typed_column(cells: Cells, name: str, dec: DecimalMark, strip_white: bool, as_is: bool) -> Any:
+    """Logicals or numbers if every cell that is not blank is one; else text or, unless spoilt numbers, a factor."""
+    values, kind = _values_of(cells.distinct, dec)
+    if kind != "character":
+        return _column_of(np.append(values, np.nan)[cells.codes], kind)
+    if strip_white:
+        cells = Cells(cells.codes, np.array([cell.strip() for cell in cells.distinct], dtype=object))
+    if cause := why_spoilt(cells.distinct.tolist()):
+        warn(f"{name!r} was read as text, not numbers, because {cause}", DataWarning)
+    elif padded := [cell for cell in cells.distinct[:_DISTINCT_CELLS_JUDGED] if cell.strip() not in (cell, "")]:
+        warn(f"{name!r} has spaces around {quoted(padded, 3)}; strip_white=True removes them", DataWarning)
+    return _texts(cells) if as_is or cause else as_categorical(_texts(cells))
 
 
-def declared_column(cells: Cells, name: str, dec: str, kind: str) -> Any:
-    """The cells as the class that `colClasses` declares; factors are still text."""
-    if kind in ("character", "factor", "NULL"):
-        return cell_texts(cells)
+def declared_column(cells: Cells, name: str, dec: DecimalMark, kind: str) -> Any:
+    """The cells as the class that `colClasses` declares."""
+    if kind in ("character", "factor"):
+        return as_categorical(_texts(cells)) if kind == "factor" else _texts(cells)
     codes, distinct = cells
     if kind == "Date":
         dates = pd.to_datetime(distinct, format="ISO8601", errors="coerce")
@@ -157,20 +130,13 @@ def declared_column(cells: Cells, name: str, dec: str, kind: str) -> Any:
     raise DataError(f"colClasses says that {name!r} is {kind}, but it holds {quoted(wrong, 3)}")
 
 
-def cell_texts(cells: Cells) -> Any:
+def _texts(cells: Cells) -> Any:
     """The cells in pandas' usual type for text."""
     return pd.api.extensions.take(pd.Index(cells.distinct.tolist()).values, cells.codes, allow_fill=True)
 
 
-def _coded(cells: np.ndarray) -> Cells:
-    return Cells(*pd.factorize(cells))
-
-
-def _parsed_numbers(parsed: Any) -> Any:
-    return _numbers(parsed.to_numpy(np.int64 if parsed.dtype.kind == "i" else float, na_value=0), parsed.isna())
-
-
-def _numbers(values: np.ndarray, missing: np.ndarray) -> Any:
+def _numbers(parsed: Any) -> Any:
+    values, missing = parsed.to_numpy(np.int64 if parsed.dtype.kind == "i" else float, na_value=0), parsed.isna()
     if missing.all():
         return with_missing(np.zeros(len(missing), bool), missing)
     if values.dtype.kind == "i":
@@ -181,46 +147,28 @@ def _numbers(values: np.ndarray, missing: np.ndarray) -> Any:
     return np.where(missing, np.nan, values) if missing.any() else values.astype(float, copy=False)
 
 
-def _values_of(distinct: Any, dec: str) -> tuple[list[float], str]:
-    """The cells' values, and the narrowest R type that holds them all."""
-    values, kinds = [], set()
-    for cell in distinct:
-        bare = cell.strip()
-        if dec != ".":
-            bare = bare.replace(".", "?").replace(dec, ".")
-        if not bare:
-            values.append(np.nan)
-        elif bare in _TRUTHS:
-            values.append(_TRUTHS[bare])
-            kinds.add("logical")
-        elif _REAL.fullmatch(bare):
-            values.append(float(bare))
-            kinds.add("integer" if _WHOLE.fullmatch(bare) and abs(values[-1]) <= _LARGEST_INTEGER else "numeric")
-        else:
-            return [], "character"
-    if "logical" in kinds:
-        return values, "logical" if len(kinds) == 1 else "character"
-    return values, "numeric" if "numeric" in kinds else "integer" if kinds else "blank"
+def _values_of(distinct: Any, dec: DecimalMark) -> tuple[list[float], str]:
+    """The cells' values, and the narrowest R type that holds them all. Numbers may be as a spreadsheet shows them."""
+    values, kinds, shown = [], set(), []
+    for cell in map(str.strip, distinct):
+        bare = cell if dec.mark == "." else cell.replace(".", "?").replace(dec.mark, ".")
+        if not bare or bare in _TRUTHS:
+            values.append(_TRUTHS.get(bare, np.nan))
+            kinds |= {"logical"} if bare else set()
+            continue
+        if not _REAL.fullmatch(bare):
+            if not (dec.mark in SHOWN and SHOWN[dec.mark].fullmatch(cell)):
+                return [], "character"
+            shown.append(cell)
+            bare = "-" * any(sign in cell for sign in "-−(") + re.sub(r"[^\d.]", "", bare)
+        values.append(float(bare))
+        kinds.add("integer" if _WHOLE.fullmatch(bare) and abs(values[-1]) <= _LARGEST_INTEGER else "numeric")
+    if ("logical" in kinds and len(kinds) > 1) or (shown and not dec.settles(shown, distinct)):
+        return [], "character"
+    return values, "numeric" if "numeric" in kinds else kinds.pop() if kinds else "blank"
 
 
 def _column_of(values: np.ndarray, kind: str) -> Any:
     if kind == "numeric":
         return values
     return integer_column(values) if kind == "integer" else with_missing(values == 1, np.isnan(values))
-
-
-def _warn_if_spoilt(distinct: np.ndarray, codes: np.ndarray, name: str, dec: str) -> None:
-    """Say so when a column is text only because of a few markers or formatted numbers, or has padded values."""
-    counts = np.bincount(codes.astype(np.intp) + 1)[1 : len(distinct) + 1]
-    bare = [cell.strip() for cell in distinct]
-    numeric = np.array([_FORMATTED_NUMBER.fullmatch(cell) is not None for cell in bare])
-    if numeric.sum() > 2 * (~numeric).sum() and 2 * counts[numeric].sum() > counts.sum():
-        culprits = [cell for cell in distinct if _values_of([cell], dec)[1] in ("character", "logical")]
-        if culprits and not all(cell.count(".") == 2 for cell in culprits):  # those are dates
-            warn(
-                f"{name!r} was read as text, not numbers, because of {quoted(culprits, 3)}; "
-                "name markers of missing values in na_strings= and a decimal comma in dec=, or mend those cells",
-                DataWarning,
-            )
-    elif padded := [cell for cell, short in zip(distinct, bare, strict=True) if short and cell != short]:
-        warn(f"{name!r} has spaces around {quoted(padded, 3)}; strip_white=True removes them", DataWarning)

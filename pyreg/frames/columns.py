@@ -10,12 +10,13 @@ import pandas as pd
 from pyreg.base.arguments import quoted
 from pyreg.base.caller import user_scope
 from pyreg.base.errors import DataError, UnsupportedError
-from pyreg.formula.convert import as_factor, is_dask, to_value
+from pyreg.formula.convert import as_factor, is_dask, to_value, with_contrasts
 from pyreg.formula.values import Factor
+from pyreg.report.numbers import number_text
 
-BEFORE_PANDAS_3_1 = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
+_BEFORE_PANDAS_3_1 = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
 # The options with which pandas reads decimals exactly; from 3.1 it always does, and deprecates being asked.
-EVERY_DIGIT: dict[str, Any] = {"float_precision": "round_trip"} if BEFORE_PANDAS_3_1 else {}
+EVERY_DIGIT: dict[str, Any] = {"float_precision": "round_trip"} if _BEFORE_PANDAS_3_1 else {}
 _R_CLASSES = {"f": "numeric", "i": "integer", "u": "integer", "b": "logical", "m": "difftime"}
 _KINDS_OF_OBJECTS = {"floating": "f", "mixed-integer-float": "f", "decimal": "f", "integer": "i", "boolean": "b"}
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
@@ -28,7 +29,7 @@ def numbered_rows(count: int) -> pd.RangeIndex:
 
 def row_labels(names: Iterable[object]) -> pd.Index:
     """R's row names as an index: integers if all of them spell integers, so that row "21" is `.loc[21]`."""
-    texts = [str(name) for name in names]
+    texts = [number_text(name) if isinstance(name, float) else str(name) for name in names]
     if not all(map(_WHOLE_NUMBER.fullmatch, texts)):
         return pd.Index(texts)
     numbers = pd.Index(np.array(texts, dtype=np.int64))
@@ -74,14 +75,17 @@ def time_column(seconds: np.ndarray, zone: str | None) -> Any:
 
 
 def stored_column(values: np.ndarray, about: Mapping[str, Any]) -> Any:
-    """The column whose bare values these are, given its R type and its levels or time zone."""
+    """The column whose bare values these are, given its R type and its levels, contrasts or time zone."""
     match about["type"]:
         case "integer":
             return integer_column(values)
         case "logical":
             return with_missing(values == 1, np.isnan(values))
         case "factor" | "ordered":
-            return factor_column(values, about["levels"], about["type"] == "ordered")
+            factor, coding = factor_column(values, about["levels"], about["type"] == "ordered"), about.get("contrasts")
+            if coding is None:
+                return factor
+            return with_contrasts(factor, coding if isinstance(coding, str) else pd.DataFrame(coding))
         case "Date":
             return date_column(values)
         case "POSIXct":

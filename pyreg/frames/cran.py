@@ -6,23 +6,23 @@ import os
 import re
 import tarfile
 import tempfile
-import warnings
-import zlib
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from pyreg.base.arguments import did_you_mean, quoted
-from pyreg.base.errors import ArgumentError, DataError, DataWarning
+from pyreg.base.errors import ArgumentError, DataError
 from pyreg.frames.columns import numbered_rows
 from pyreg.frames.delimited import read_table
-from pyreg.frames.files import R_DATA_SUFFIXES, load, split_suffix
-from pyreg.frames.sources import decompressed, download, is_address
+from pyreg.frames.files import R_DATA_SUFFIXES, load, read_r_file, split_suffix
+from pyreg.frames.sources import decompressed, download, is_address, read_contents
 
 _PACKAGE_NAME = re.compile(r"[A-Za-z][A-Za-z0-9.]*")
 _VERSION = re.compile(r"[0-9]+([.-][0-9]+)*")
+_SUBFOLDER = re.compile(r"(/\w[\w.-]*)*", re.ASCII)
 _TEXT_SUFFIXES = (".tab", ".txt", ".csv")
+_PREFERENCE = {suffix: rank for rank, suffix in enumerate((".rdata", ".rda", *_TEXT_SUFFIXES))}
 
 
 def package_data(name: str | None, package: str, repos: str) -> Any:
@@ -31,11 +31,15 @@ def package_data(name: str | None, package: str, repos: str) -> Any:
         raise ArgumentError(f"package={package!r} is not an R package's name, which has letters, digits and dots")
     if not is_address(repos):
         raise ArgumentError(f"repos={repos!r} should be a CRAN mirror's address, starting with https:// or http://")
-    files = _data_files(_cached_archive(package) or _fetch_archive(package, repos.rstrip("/")))
+    if archive := _cached_archive(package):
+        files = _data_files(read_contents(archive), f"{archive} is damaged; delete it, and it will be downloaded again")
+    else:
+        files = _fetch_files(package, repos.rstrip("/"))
     known: list[str] = []
     unreadable: list[str] = []
     # A set is usually in the file of its own name, but an R data file may hold any objects.
-    for path in sorted(files, key=lambda path: split_suffix(path)[0] != name):
+    preferred = sorted(files, key=lambda path: _PREFERENCE.get(split_suffix(path)[1], 0))
+    for path in sorted(preferred, key=lambda path: split_suffix(path)[0] != name):
         stem, suffix = split_suffix(path)
         file = io.BytesIO(files[path])
         file.name = path
@@ -51,7 +55,7 @@ def package_data(name: str | None, package: str, repos: str) -> Any:
                 raise DataError(f"{name!r} in {package} is a bundle; ask for one of {quoted(objects)}")
             known += objects
     if name is None:
-        return pd.DataFrame({"Package": package, "Item": sorted(known)}, index=numbered_rows(len(known)))
+        return pd.DataFrame({"Package": package, "Item": sorted(set(known))}, index=numbered_rows(len(set(known))))
     if (name, ".r") in map(split_suffix, files):
         raise DataError(
             f"{package} makes {name!r} with R code, which pyreg does not run; use saveRDS in R, then readRDS"
@@ -70,8 +74,7 @@ def cache_folder() -> Path:
 def _load_in_passing(file: io.BytesIO, unreadable: list[str]) -> dict[str, Any]:
     """The objects of a file that was not asked for by name, whose faults should not stop the search."""
     try:
-        with warnings.catch_warnings(action="ignore", category=DataWarning):
-            return load(file)
+        return read_r_file(file, several=True)[0]
     except DataError:
         unreadable.append(file.name)
         return {}
@@ -82,7 +85,8 @@ def _cached_archive(package: str) -> Path | None:
     return max(archives, key=lambda path: [int(part) for part in re.findall(r"[0-9]+", path.name)], default=None)
 
 
-def _fetch_archive(package: str, repos: str) -> Path:
+def _fetch_files(package: str, repos: str) -> dict[str, bytes]:
+    """The package's data files. Its archive is cached once it has proved sound."""
     folder = cache_folder()
     by_hand = f"put the package's source, {package}_VERSION.tar.gz, in {folder}"
     try:
@@ -92,22 +96,27 @@ def _fetch_archive(package: str, repos: str) -> Path:
             hint = did_you_mean(package, records) or "."
             raise DataError(f"{repos} has no package {package!r}{hint} If it was archived or is elsewhere, {by_hand}")
         archive = folder / f"{package}_{record['Version']}.tar.gz"
-        contents = download(f"{repos}/src/contrib/{archive.name}")
+        subfolder = f"/{record.get('Path', '')}".rstrip("/")
+        if not _SUBFOLDER.fullmatch(subfolder):
+            raise DataError(f"the index of {repos} puts {package} outside the repository, in {record['Path']!r}")
+        contents = download(f"{repos}/src/contrib{subfolder}/{archive.name}")
     except OSError as error:
         raise DataError(
             f"{package} does not ship with pyreg and could not be downloaded from {repos} "
             f"({getattr(error, 'reason', error)}). Try again online, choose another mirror with repos=, or {by_hand}"
         ) from None
     checksum = hashlib.md5(contents, usedforsecurity=False).hexdigest()
+    damaged = f"{archive.name} from {repos} arrived damaged; try again, or choose another mirror with repos="
     if record.get("MD5sum", checksum) != checksum:
-        raise DataError(f"{archive.name} from {repos} arrived damaged; try again, or choose another mirror with repos=")
+        raise DataError(damaged)
+    files = _data_files(contents, damaged)
     _store(contents, archive)
-    return archive
+    return files
 
 
 def _package_records(index: bytes, repos: str) -> dict[str, dict[str, str]]:
     paragraphs = decompressed(index, f"the index of {repos}").decode(errors="replace").replace("\r", "").split("\n\n")
-    records = (dict(re.findall(r"^(Package|Version|MD5sum): *(\S+)", text, re.MULTILINE)) for text in paragraphs)
+    records = (dict(re.findall(r"^(Package|Version|MD5sum|Path): *(\S+)", text, re.M)) for text in paragraphs)
     # CRAN lists some packages again, further down, in versions for other releases of R.
     return {record["Package"]: record for record in reversed(list(records)) if "Package" in record}
 
@@ -124,10 +133,11 @@ def _store(contents: bytes, archive: Path) -> None:
         raise DataError(f"cannot write to {archive.parent} ({error.strerror}); set PYREG_CACHE to a folder") from None
 
 
-def _data_files(archive: Path) -> dict[str, bytes]:
+def _data_files(archive: bytes, if_damaged: str) -> dict[str, bytes]:
     """The contents of the plain files in the package's data folder."""
     try:
-        with tarfile.open(archive) as members:
+        # Unwrapping it whole checks gzip's checksum, which tarfile stops short of.
+        with tarfile.open(fileobj=io.BytesIO(decompressed(archive, "")), mode="r:") as members:
             return {
                 member.name: file.read()
                 for member in members
@@ -135,5 +145,5 @@ def _data_files(archive: Path) -> dict[str, bytes]:
                 and member.name.split("/")[1:-1] == ["data"]
                 and (file := members.extractfile(member))
             }
-    except (tarfile.TarError, OSError, EOFError, zlib.error):
-        raise DataError(f"{archive} is damaged; delete it, and it will be downloaded again") from None
+    except (tarfile.TarError, DataError):
+        raise DataError(if_damaged) from None

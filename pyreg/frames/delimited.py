@@ -18,11 +18,11 @@ from pyreg.frames.cells import (
     Cells,
     check_row_widths,
     declared_column,
+    ends_in_totals,
     parse_columns,
-    split_columns,
     typed_column,
 )
-from pyreg.frames.columns import as_categorical, assemble, numbered_rows, row_labels
+from pyreg.frames.columns import assemble, numbered_rows, row_labels
 from pyreg.frames.naming import make_names
 from pyreg.frames.sniffing import WHITESPACE, Row, TextTable, is_number
 from pyreg.frames.sources import read_text, source_name
@@ -39,6 +39,7 @@ def read_table(
     *,
     row_names: int | str | Sequence[Any] | None = None,
     col_names: Sequence[str] | None = None,
+    as_is: bool | int | str | Sequence[Any] | None = None,
     na_strings: str | Sequence[str] = "NA",
     colClasses: str | Sequence[str | None] | Mapping[str, str] | None = None,
     nrows: int = -1,
@@ -49,36 +50,45 @@ def read_table(
     comment_char: str = "#",
     stringsAsFactors: bool = False,
     fileEncoding: str | None = None,
+    encoding: str = "unknown",
     text: str | None = None,
 ) -> pd.DataFrame:
     """Read a table from a path, an address, an open file or `text`; by default its cells are parted by white space.
 
     As in R, a first line that is one cell short is a header, and the first column then names the rows. `row_names`
-    is a column's name or its number, from 1. With `sep=None` or `dec=None` the mark is found from the file.
+    is a column's name or its number, from 1, and `as_is` lists columns likewise. With `sep=None` or `dec=None`
+    the mark is found from the file. `encoding` serves where `fileEncoding` is not given.
 
     >>> read_table(text="x y\\n1 2.5\\n2 NA", header=True)
        x    y
     1  1  2.5
     2  2  NaN
     """
-    table = _open(file, text, fileEncoding, sep, quote, comment_char).after_line(check_count("skip", skip, 0))
+    codec = fileEncoding or (None if encoding == "unknown" else encoding)
+    table = _open(file, text, codec, sep, quote, comment_char).after_line(check_count("skip", skip, 0))
     if sep is None:
         table = sniffing.with_best_separator(table)
     layout = _find_layout(sniffing.without_empty_rows(table), header, fill)
-    dec = sniffing.decimal_mark(layout.body, layout.sample, ".") if dec is None else _one_character("dec", dec)
+    decimal = sniffing.decimal_mark(layout.body, layout.sample, None if dec is None else _one_character("dec", dec))
     names = _column_names(layout, col_names, check_names)
     classes = [None] * layout.has_row_names + _declared_classes(colClasses, names, layout.has_row_names)
     names = ["row.names"] * layout.has_row_names + names
-    label_column = _label_column(row_names, names, layout.has_row_names)
+    label_column = 0 if layout.has_row_names and row_names is None else None
+    if isinstance(row_names, str | Integral):
+        label_column = _position("row_names", row_names, names)
+    unconverted = _as_is(not stringsAsFactors if as_is is None else as_is, names)
     missing = [str(marker) for marker in np.atleast_1d(np.array(na_strings, dtype=object))]
 
     as_text = _textual_columns(layout, missing) | {i for i, kind in enumerate(classes) if kind}
     as_text |= {0} if layout.has_row_names else set()
     limit = None if nrows == -1 else check_count("nrows", nrows)
-    split = split_columns(layout.body, layout.sample, layout.width, as_text, dec, missing) if limit is None else None
-    columns = dict(enumerate(split or parse_columns(layout.body, layout.width, as_text, dec, missing, limit)))
-    count = len(columns[0].codes if isinstance(columns[0], Cells) else columns[0])
-    if limit is None and _has_blanks(columns[layout.width - 1]):
+    columns = dict(enumerate(parse_columns(layout.body, layout.width, as_text, decimal.mark, missing, limit)))
+    count = len(_blanks(columns[0]))
+    if limit is None and count > 2 and ends_in_totals(list(columns.values()), decimal):
+        warn(f"{table.name}: left out the last row, which holds totals; nrows={count} keeps it", DataWarning)
+        count -= 1
+        columns = dict(enumerate(parse_columns(layout.body, layout.width, as_text, decimal.mark, missing, count)))
+    if limit is None and _blanks(columns[layout.width - 1]).any():
         _check_short_rows(layout, fill)
     index = _row_index(columns.pop(label_column) if label_column is not None else row_names, count, table.name)
 
@@ -87,11 +97,9 @@ def read_table(
         check_row_widths(layout.body, len(names), allow_short=True)
     for i in kept:
         if kind := classes[i]:
-            columns[i] = declared_column(columns[i], names[i], dec, kind)
+            columns[i] = declared_column(columns[i], names[i], decimal, kind)
         elif isinstance(columns[i], Cells):
-            columns[i] = typed_column(columns[i], names[i], dec, strip_white)
-        if columns[i].dtype.kind == "O" and (kind == "factor" or (stringsAsFactors and not kind)):
-            columns[i] = as_categorical(columns[i])
+            columns[i] = typed_column(columns[i], names[i], decimal, strip_white, i in unconverted)
     return assemble([names[i] for i in kept], [columns[i] for i in kept], index)
 
 
@@ -218,31 +226,32 @@ def _declared_classes(given: Any, names: list[str], has_row_names: bool) -> list
     return [kind and match_option("colClasses", kind, COLUMN_CLASSES) for kind in classes]
 
 
-def _label_column(row_names: Any, names: list[str], has_row_names: bool) -> int | None:
-    if isinstance(row_names, str):
-        if row_names not in names:
-            raise ArgumentError(f"row_names={row_names!r} is not a column{did_you_mean(row_names, names)}")
-        return names.index(row_names)
-    if isinstance(row_names, Integral):
-        if not 1 <= int(row_names) <= len(names):
-            raise ArgumentError(f"row_names={row_names} should be a column's number, from 1 to {len(names)}")
-        return int(row_names) - 1
-    return 0 if has_row_names and row_names is None else None
+def _position(argument: str, column: Any, names: list[str]) -> int:
+    if isinstance(column, Integral) and 1 <= int(column) <= len(names):
+        return int(column) - 1
+    if column not in names:
+        hint = did_you_mean(str(column), names)
+        raise ArgumentError(f"{argument}={column!r} is not a column's name or its number, from 1 to {len(names)}{hint}")
+    return names.index(column)
+
+
+def _as_is(given: Any, names: list[str]) -> list[int]:
+    """The columns whose text does not become a factor."""
+    items = np.atleast_1d(given)
+    if items.dtype != bool:
+        return [_position("as_is", item, names) for item in items.tolist()]
+    return np.flatnonzero(np.resize(items, len(names))).tolist()
 
 
 def _textual_columns(layout: _Layout, missing: list[str]) -> set[int]:
     """The columns that the first rows show to be text, which saves parsing the file twice."""
     blank = {"", *missing}
     columns = zip_longest(*(row.cells for row in layout.sample[:20]), fillvalue="")
-    return {i for i, cells in enumerate(columns) if not sniffing.are_numbers(set(cells) - blank)}
+    return {i for i, cells in enumerate(columns) if not all(map(is_number, set(cells) - blank))}
 
 
 def _blanks(column: Any) -> np.ndarray:
     return np.append(column.distinct == "", True)[column.codes] if isinstance(column, Cells) else pd.isna(column)
-
-
-def _has_blanks(column: Any) -> bool:
-    return "" in column.distinct if isinstance(column, Cells) else bool(pd.isna(column).any())
 
 
 def _check_short_rows(layout: _Layout, fill: bool) -> None:

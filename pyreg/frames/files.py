@@ -1,6 +1,5 @@
 """Reading R's own files, and any data file by its suffix."""
 
-import warnings
 from collections.abc import Iterator
 from pathlib import PurePath
 from typing import Any
@@ -10,7 +9,16 @@ import pandas as pd
 
 from pyreg.base.arguments import quoted
 from pyreg.base.errors import DataError, DataWarning, warn
-from pyreg.frames.columns import assemble, flattened, numbered_rows, row_labels, stored_column
+from pyreg.frames.columns import (
+    as_column,
+    as_floats,
+    assemble,
+    flattened,
+    numbered_rows,
+    row_labels,
+    stored_column,
+    time_column,
+)
 from pyreg.frames.delimited import read_csv, read_delim
 from pyreg.frames.sources import decompressed, read_contents, read_text, source_name
 
@@ -29,7 +37,7 @@ def readRDS(file: Any) -> Any:
     >>> readRDS("points.rds")["x"].tolist()
     [1.5, 2.5]
     """
-    return _read_r_file(file, several=False)
+    return _read_and_warn(file, several=False)
 
 
 def load(file: Any) -> dict[str, Any]:
@@ -40,7 +48,7 @@ def load(file: Any) -> dict[str, Any]:
     >>> load("work.rda")["points"].shape
     (2, 1)
     """
-    return _read_r_file(file, several=True)
+    return _read_and_warn(file, several=True)
 
 
 def split_suffix(path: Any) -> tuple[str, str]:
@@ -69,8 +77,17 @@ def read_any(path: Any) -> pd.DataFrame:
     return frames.popitem()[1]
 
 
-def _read_r_file(file: Any, several: bool) -> Any:
-    from rdata.parser import parse_data
+def _read_and_warn(file: Any, several: bool) -> Any:
+    value, left_out = read_r_file(file, several)
+    if left_out:
+        name = source_name(file)
+        warn(f"{name}: R functions, formulas and other objects that are not data were read as None", DataWarning)
+    return value
+
+
+def read_r_file(file: Any, several: bool) -> tuple[Any, bool]:
+    """The object or objects in one of R's files, and whether any part was left out."""
+    from pyreg.frames.serialized import parse_serialized
 
     name, contents = source_name(file), read_contents(file)
     if isinstance(contents, str):
@@ -80,15 +97,12 @@ def _read_r_file(file: Any, several: bool) -> Any:
         other = "was not written by R's save; try readRDS or read_csv" if several else "holds named objects; use load"
         raise DataError(f"{name} {other}")
     try:
-        with warnings.catch_warnings(action="ignore"):
-            parsed = parse_data(contents, extension=".rda" if several else ".rds")
+        parsed = parse_serialized(contents.partition(b"\n")[2] if several else contents)
         reader = _Converter(parsed.extra.encoding or "utf_8")
         value = reader.objects(parsed.object) if several else reader.value(parsed.object)
     except Exception as error:  # a damaged file can fail anywhere in the parser
         raise DataError(f"cannot read {name} as an R data file: {error or type(error).__name__}") from error
-    if reader.left_out:
-        warn(f"{name}: R functions, formulas and other objects that are not data were read as None", DataWarning)
-    return value
+    return value, reader.left_out
 
 
 class _Converter:
@@ -102,18 +116,33 @@ class _Converter:
         return {name: self.value(node) for name, node in self._pairs(pairs)}
 
     def value(self, node: Any) -> Any:
-        node = node.referenced_object or node
+        """The node's data. What pandas cannot hold is None, so that the rest of the file is not lost with it."""
+        try:
+            return self._value(node.referenced_object or node)
+        except (ValueError, LookupError, TypeError, OverflowError):
+            self.left_out = True
+            return None
+
+    def _value(self, node: Any) -> Any:
         kind, attributes = node.info.type.name, dict(self._pairs(node.attributes))
         if kind in _R_TYPES:
             return self._labelled(self._vector(node, attributes), attributes)
         if kind != "VEC":
             self.left_out |= kind != "NILVALUE"
             return None
-        names = self._texts(attributes.get("names"))
-        if "data.frame" in self._texts(attributes.get("class")):
+        names, classes = self._texts(attributes.get("names")), self._texts(attributes.get("class"))
+        if "data.frame" in classes:
             return self._frame(names, node.value, attributes["row.names"])
         items = [self.value(item) for item in node.value]
+        if "POSIXlt" in classes:
+            return _clock_times(dict(zip(names, items, strict=True)), self._zone(attributes))
         return dict(zip(names, items, strict=True)) if names and len(set(names)) == len(names) else items
+
+    def _labels(self, matrix: Any) -> list[list[Any]]:
+        return [self._texts(side) for side in dict(self._pairs(matrix.attributes))["dimnames"].value]
+
+    def _zone(self, attributes: dict[str, Any]) -> str | None:
+        return next(iter(self._texts(attributes.get("tzone"))), None)
 
     def _pairs(self, node: Any) -> Iterator[tuple[str, Any]]:
         while node is not None and node.info.type.name == "LIST":
@@ -141,7 +170,12 @@ class _Converter:
             "type": next((c for c in classes if c in ("ordered", "factor", "Date", "POSIXct")), kind)
         }
         about["levels"] = ["<NA>" if level is None else level for level in self._texts(attributes.get("levels"))]
-        about["zone"] = next(iter(self._texts(attributes.get("tzone"))), None)
+        about["zone"] = self._zone(attributes)
+        if "contrasts" in attributes:
+            coding = self.value(attributes["contrasts"])
+            if isinstance(coding, pd.DataFrame) and not self._labels(attributes["contrasts"])[1]:
+                coding = coding.to_numpy()
+            about["contrasts"] = coding[0] if self._texts(attributes["contrasts"]) else coding
         values = np.ma.filled(np.ma.asarray(node.value).astype(float), np.nan)
         if "integer64" in classes:
             whole = values.view(np.int64)
@@ -152,14 +186,25 @@ class _Converter:
     def _labelled(self, vector: Any, attributes: dict[str, Any]) -> Any:
         shape = tuple(attributes["dim"].value) if "dim" in attributes else ()
         labels = [self._texts(side) for side in attributes["dimnames"].value] if "dimnames" in attributes else []
+        titles = self._texts(dict(self._pairs(attributes["dimnames"].attributes)).get("names")) if labels else []
+        titles = [title or None for title in titles] or [None] * max(len(shape), 1)
+        if len(shape) > 2 and labels:
+            sides = [row_labels(side or range(1, size + 1)) for side, size in zip(labels, shape, strict=True)]
+            order = np.arange(len(vector)).reshape(shape, order="F").ravel()
+            return pd.Series(vector[order], index=pd.MultiIndex.from_product(sides, names=titles))
+        names = labels[0] if labels else self._texts(attributes.get("names"))
+        rows = row_labels(names).rename(titles[0]) if names else None
+        if "tsp" in attributes:
+            start, end, _ = attributes["tsp"].value
+            times = np.linspace(start, end, shape[0] if shape else len(vector))
+            rows = pd.Index(times if (times % 1).any() else times.astype(np.int64), name="time")
         if len(shape) < 2:
-            names = labels[0] if labels else self._texts(attributes.get("names"))
-            return pd.Series(vector, index=row_labels(names)) if names else vector
+            return vector if rows is None else pd.Series(vector, index=rows)
         array = np.asarray(vector).reshape(shape, order="F")
-        if len(shape) > 2 or not labels:
+        if len(shape) > 2 or not (labels or "tsp" in attributes):
             return array
-        rows = row_labels(labels[0]) if labels[0] else numbered_rows(shape[0])
-        return pd.DataFrame(array, index=rows, columns=labels[1] or [f"V{j + 1}" for j in range(shape[1])])
+        columns = pd.Index((labels and labels[1]) or [f"V{j + 1}" for j in range(shape[1])], name=titles[1])
+        return pd.DataFrame(array, index=numbered_rows(shape[0]) if rows is None else rows, columns=columns)
 
     def _frame(self, names: list[str], nodes: list[Any], row_names: Any) -> pd.DataFrame:
         if row_names.info.type.name == "STR":
@@ -169,13 +214,27 @@ class _Converter:
         else:
             index = row_labels(row_names.value)
         columns = [
-            part for name, node in zip(names, nodes, strict=True) for part in _plain_columns(name, self.value(node))
+            part
+            for name, node in zip(names, nodes, strict=True)
+            for part in _plain_columns(name, self.value(node), len(index))
         ]
         return assemble([name for name, _ in columns], [column for _, column in columns], index)
 
 
-def _plain_columns(name: str, column: Any) -> list[tuple[str, Any]]:
+def _plain_columns(name: str, column: Any, rows: int) -> list[tuple[str, Any]]:
     """A frame's column as plain columns: a matrix or frame inside a frame gives one for each of its own."""
     if isinstance(column, list | dict):
-        return [(name, pd.Series(list(column.values()) if isinstance(column, dict) else column, dtype=object).array)]
-    return flattened(name, column)
+        column = pd.Series(list(column.values()) if isinstance(column, dict) else column, dtype=object)
+    elif column is not None and (column.ndim > 2 or len(column) > rows):  # an array of three or more sides
+        column = np.asarray(column).reshape(rows, -1, order="F" if column.ndim > 2 else "C")
+    return flattened(name, np.full(rows, None) if column is None or len(column) != rows else column)
+
+
+def _clock_times(fields: dict[str, Any], zone: str | None) -> Any:
+    """R's POSIXlt, the readings of a clock in `zone`, as times. With no zone they are taken as UTC."""
+    parts = (as_floats(as_column(fields[key], key)) for key in ("year", "mon", "mday", "hour", "min", "sec", "isdst"))
+    year, month, day, hour, minute, second, summer = np.broadcast_arrays(*parts)
+    months = np.nan_to_num((year - 70) * 12 + month).astype(np.int64).astype("datetime64[M]")
+    days = np.where(np.isnan(year + month), np.nan, months.astype("datetime64[D]").astype(float)) + day - 1
+    clock = time_column(((days * 24 + hour) * 60 + minute) * 60 + second, None).tz_localize(None)
+    return clock.tz_localize(zone or "UTC", ambiguous=summer > 0, nonexistent="NaT")

@@ -17,7 +17,31 @@ _SAMPLE_ROWS = 200
 _SAMPLE_CHARACTERS = 1_000_000
 _MOST_TITLE_ROWS = 10
 _NUMBER = re.compile(r"\s*[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s*")
-_GROUPED_THOUSANDS = re.compile(r"\s*[-+]?[1-9]\d{0,2}[.,]\d{3}\s*")
+_CURRENCY = re.compile(r"R\$|[$€£¥₹]|USD|EUR|GBP|CHF")
+_SIGN = rf"(?:\s*(?:{_CURRENCY.pattern})\s*)?"
+_AMOUNT = r"(?:[1-9]\d{{0,2}}(?:[{1}'’\s]\d{{3}})+|\d+)(?:[{0}]\d+)?"
+# Numbers as spreadsheets show them, by decimal mark. Brackets mean minus, but around bare digits they mark a footnote.
+SHOWN = {
+    marks[0]: re.compile(rf"(?!\(\d+\)){_SIGN}(?:[-+−]?{amount}|\({amount}\)){_SIGN}")
+    for marks in (".,", ",.")
+    for amount in [_SIGN + _AMOUNT.format(*marks) + _SIGN]
+}
+
+
+class DecimalMark(NamedTuple):
+    """A file's decimal mark, and whether it is known or only customary."""
+
+    mark: str
+    known: bool
+
+    def settles(self, shown: list[str], column: Iterable[str]) -> bool:
+        """Whether a column's formatted numbers can mean one thing only: in one currency, and with no doubtful 1,234."""
+        currencies = set(_CURRENCY.findall(" ".join(shown)))
+        if len(currencies) > 1:
+            return False
+        if self.known or (self.mark == "." and currencies & set("$£¥₹")) or "?" not in map(_mark_in, shown):
+            return True
+        return self.mark in map(_mark_in, column)
 
 
 class Row(NamedTuple):
@@ -84,10 +108,6 @@ def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
-def are_numbers(cells: Iterable[str]) -> bool:
-    return all(map(_NUMBER.fullmatch, cells))
-
-
 def without_comments(text: str, sep: str, quotes: str, comment: str) -> str:
     """The text with comments cut and every quoted field in the first kind of quote, the only kind the parser knows."""
     escaped = sep == WHITESPACE and bool(quotes) and "\\" + quotes[0] in text
@@ -111,6 +131,8 @@ def without_comments(text: str, sep: str, quotes: str, comment: str) -> str:
 def with_best_separator(table: TextTable) -> TextTable:
     """The table split by the separator that gives the most even rows, then the most numbers; its own wins a tie."""
     start = table.text[:_SAMPLE_CHARACTERS]
+    if re.fullmatch(r"[^,;\t|\n]+(?=[^,]*,)(\n+-?\d+(,\d+)?)+\n*", start[:10_000].rstrip(",-")):
+        raise DataError(f'{table.name} is one column with decimal commas (pass sep=";") or has row names (sep=",")')
     others = [replace(table, sep=sep) for sep in _SEPARATORS if sep != table.sep and sep in start]
     return max([table, *others], key=_plausibility) if others else table
 
@@ -142,23 +164,29 @@ def title_rows(rows: list[Row]) -> int:
     return 0
 
 
-def decimal_mark(table: TextTable, rows: list[Row], usual: str) -> str:
+def decimal_mark(table: TextTable, rows: list[Row], given: str | None) -> DecimalMark:
     """The decimal mark that the rows show. A mark seen only as in 1,234 is trusted only where it is customary."""
-    if table.sep == ",":
-        return usual
-    numbers = [(row.first_line, cell) for row in rows for cell in row.cells if is_number(cell)]
-    marked = {mark: [(line, cell) for line, cell in numbers if mark in cell] for mark in ".,"}
-    certain = {mark: sum(not _GROUPED_THOUSANDS.fullmatch(cell) for _, cell in marked[mark]) for mark in ".,"}
-    if certain["."] != certain[","]:
-        return max(certain, key=certain.__getitem__)
-    customary, other = ",." if table.sep == ";" else ".,"
-    if marked[other] and not marked[customary]:
-        line, cell = marked[other][0]
-        raise DataError(
-            f"{cell!r} on line {line} of {table.name} could be a decimal or thousands; "
-            f"pass dec={other!r} if it is a decimal, else save the file without thousands separators"
-        )
-    return customary
+    cells = {cell: row.first_line for row in rows[::-1] for cell in row.cells if "." in cell or "," in cell}
+    votes = Counter(map(_mark_in, cells))
+    mark, other = ",." if given == "," or (given is None and table.sep == ";") else ".,"
+    if given is None and table.sep != ",":
+        doubtful = [cell for cell in cells if is_number(cell)]
+        if votes[other] > votes[mark]:
+            mark, other = other, mark
+        elif doubtful and not votes[mark] and all(other in cell for cell in doubtful):
+            raise DataError(
+                f"{doubtful[-1]!r} on line {cells[doubtful[-1]]} of {table.name} could be a decimal or thousands; "
+                f"pass dec={other!r} if it is a decimal, else dec={mark!r}"
+            )
+    return DecimalMark(given or mark, bool(given or votes[mark]) and not votes[other])
+
+
+def _mark_in(cell: str) -> str:
+    """The decimal mark with which alone the cell is a number; "?" for the likes of 1,234, and else nothing."""
+    fits = [mark for mark in SHOWN if SHOWN[mark].fullmatch(cell.strip())]
+    if len(fits) == 2:
+        return "?" if "." in cell or "," in cell else ""
+    return fits[0] if fits else re.sub("[^.,]", "", cell) if is_number(cell) else ""
 
 
 def _usual_width(rows: list[Row]) -> int:

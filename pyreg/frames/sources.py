@@ -1,7 +1,7 @@
 """Getting the bytes and the text of a path, an address or an open file."""
 
 import os
-from contextlib import suppress
+import re
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -9,8 +9,8 @@ from typing import Any
 from pyreg.base.arguments import did_you_mean
 from pyreg.base.errors import ArgumentError, DataError
 
-_DECOMPRESSORS = {b"\x1f\x8b": "gzip", b"BZh9": "bz2", b"\xfd7zXZ": "lzma"}
-_SPREADSHEET_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_DECOMPRESSORS = {b"\x1f\x8b": "gzip", b"BZh[1-9]1AY&SY": "bz2", b"\xfd7zXZ": "lzma"}
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _TIMEOUT_SECONDS = 60
 
 
@@ -55,7 +55,7 @@ def read_contents(file: Any) -> Any:
 def decompressed(contents: bytes, name: str) -> bytes:
     """The contents without their gzip, bzip2 or xz wrapping, which R also sees through."""
     for magic, module in _DECOMPRESSORS.items():
-        if contents.startswith(magic):
+        if re.match(magic, contents):
             try:
                 return import_module(module).decompress(contents)
             except Exception as error:  # each module has errors of its own
@@ -65,6 +65,8 @@ def decompressed(contents: bytes, name: str) -> bytes:
 
 def read_text(file: Any, encoding: str | None) -> str:
     """The file's text, in the given encoding or in one of those that spreadsheets save."""
+    from charset_normalizer import from_bytes
+
     contents, name = read_contents(file), source_name(file)
     if isinstance(contents, str):
         return contents
@@ -75,14 +77,9 @@ def read_text(file: Any, encoding: str | None) -> str:
         try:
             return contents.decode(encoding.upper().removesuffix("-BOM"))
         except (LookupError, UnicodeError) as error:
-            raise DataError(f"cannot read {name} with fileEncoding={encoding!r}: {error}") from None
-    if b"\0" not in contents:
-        with suppress(UnicodeError):
-            return contents.decode()
-    from charset_normalizer import from_bytes
-
-    # Tables of numbers look like noise to the detector, so no amount of it rules an encoding out.
-    match = from_bytes(contents, cp_isolation=_SPREADSHEET_ENCODINGS, threshold=float("inf")).best()
+            raise DataError(f"cannot read {name} in the encoding {encoding!r}: {error}") from None
+    # Tables look like noise to the detector, so it judges one character, and the first encoding that fits wins.
+    match = from_bytes(contents, 1, 1, float("inf"), cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
     if match is None or "\0" in str(match):
         raise DataError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252; if it is text, give its fileEncoding=")
     return str(match)

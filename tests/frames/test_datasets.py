@@ -1,7 +1,9 @@
 import functools
+import gzip
 import http.server
 import shutil
 import socket
+import tarfile
 import threading
 from pathlib import Path
 
@@ -118,3 +120,38 @@ def test_a_damaged_download_is_not_kept(mirror, tmp_path, cache):
     with pytest.raises(DataError, match="damaged"):
         data("plots", "toy.farm", repos=mirror)
     assert not cache.exists()
+
+
+def write_index(tmp_path, more=""):
+    index = f"Package: toy.farm\nVersion: 1.2-3\n{more}"
+    (tmp_path / "mirror/src/contrib/PACKAGES.gz").write_bytes(gzip.compress(index.encode()))
+
+
+@pytest.mark.parametrize("damage", [lambda b: b[:200], lambda b: b[:-8] + bytes(8), lambda b: b"<html>", lambda b: b""])
+def test_damage_is_found_without_a_checksum_in_the_index(mirror, tmp_path, cache, damage):
+    write_index(tmp_path)
+    served = tmp_path / "mirror" / ARCHIVE
+    served.write_bytes(damage(served.read_bytes()))
+    with pytest.raises(DataError, match="arrived damaged"):
+        data("plots", "toy.farm", repos=mirror)
+    assert not cache.exists()
+
+
+def test_the_index_may_put_a_package_in_a_subfolder(mirror, tmp_path):
+    folder = tmp_path / "mirror/src/contrib/4.6.0/Other"
+    folder.mkdir(parents=True)
+    shutil.move(tmp_path / "mirror" / ARCHIVE, folder)
+    write_index(tmp_path, "Path: ../other\n")
+    with pytest.raises(DataError, match="outside the repository"):
+        data("plots", "toy.farm", repos=mirror)
+    write_index(tmp_path, "Path: 4.6.0/Other\n")
+    assert len(data("plots", "toy.farm", repos=mirror)) == 3
+
+
+def test_an_r_data_file_is_preferred_to_text(offline, cache, tmp_path):
+    cache.mkdir()
+    (tmp_path / "text").write_text("x\n1\n")
+    with tarfile.open(cache / "both_1.0.tar.gz", "w:gz") as archive:
+        archive.add(tmp_path / "text", "both/data/v8.csv")
+        archive.add(FIXTURES / "many.RData", "both/data/v8.rda")
+    assert data("v8", "both", repos=offline).tolist() == [8]

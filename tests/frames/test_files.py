@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from pyreg import DataError, DataWarning, PyregError, load, read_csv, read_table, readRDS
 from pyreg.frames.files import read_any
+from pyreg.frames.sources import read_text
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -71,7 +72,6 @@ def test_what_is_left_out_is_told(contents, message):
     ("contents", "message"),
     [
         ("x,y\n1,1\n2,?\n3,3\n4,4\n5,5", r"'y' was read as text.*'\?'"),
-        ("x;y\n12 871,85;a\n45 043,27;b\n1 000,5;c", "'x' was read as text"),
         ("x,y\n1, a\n2, b", "strip_white=True"),
         ("1.5,2\n3.5,4", "header=False"),
         ("x,y\n1,2\n3,4\n5", "last line"),
@@ -183,3 +183,36 @@ def test_read_any_goes_by_suffix(tmp_path):
     assert read_any(saved(tmp_path, "x  y\n1  2\n", "points.dat")).to_dict("list") == {"x": [1], "y": [2]}
     with pytest.raises(DataError, match="several data frames"), pytest.warns(DataWarning):
         read_any(FIXTURES / "workspace.RData")
+
+
+@pytest.mark.parametrize("text", ["é", "x,y\n±°,µ\n", "1,2\n" * 3000 + "€", "coding: cp1252\nß"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_text_that_looks_like_noise_is_decoded(tmp_path, text, encoding):
+    assert read_text(saved(tmp_path, text.encode(encoding)), None) == text
+
+
+def test_encoding_names_the_files_encoding(tmp_path):
+    path = saved(tmp_path, "town\nŁódź\n".encode("iso8859-2"))
+    assert read_csv(path, encoding="latin2").loc[1, "town"] == "Łódź"
+    with pytest.raises(DataError, match="in the encoding 'UTF-8'"):
+        read_csv(path, encoding="UTF-8")
+
+
+@pytest.mark.parametrize(
+    ("as_is", "factors"),
+    [(True, ""), (False, "ac"), ("a", "c"), (["c"], "a"), (3, "a"), ([1, 2], "c"), ([False, True], "ac"), ([], "ac")],
+)
+def test_as_is_keeps_text_from_becoming_factors(as_is, factors):
+    frame = read_csv(text="a,b,c\nu,1,v", as_is=as_is)
+    assert "".join(frame.select_dtypes("category")) == factors
+
+
+@pytest.mark.parametrize("as_is", ["d", 0, 4])
+def test_as_is_refuses_what_is_not_a_column(as_is):
+    with pytest.raises(PyregError, match="from 1 to 3"):
+        read_csv(text="a,b,c\nu,1,v", as_is=as_is)
+
+
+def test_numeric_row_names_are_spelt_as_in_r():
+    assert read_csv(text="id,y\n1,3\n2.5,4", row_names=1).index.tolist() == ["1", "2.5"]
+    assert read_csv(text="id,y\n3000000001,3\n7.0,4", row_names=1).index.tolist() == [3000000001, 7]
