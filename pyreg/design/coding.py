@@ -19,6 +19,8 @@ from pyreg.formula.values import Factor, Logical, Matrix, Value
 
 INTERCEPT = "(Intercept)"
 MOST_FACTOR_CELLS = 100_000_000
+# A fit and its inference hold about a dozen square matrices at once, which up to here take under 4 GB.
+MOST_SQUARE_COLUMNS = 5500
 VECTOR, MATRIX_COLUMN, INDICATOR, CONTRAST = range(4)
 
 # One multiplicand of a column: a variable's label, how it is used, and which of its columns or levels.
@@ -83,15 +85,20 @@ class Design:
         return {label: variable.levels for label, variable in self.variables.items() if variable.levels is not None}
 
     def _check_size(self, rows: int) -> None:
-        widths = [prod(self.variables[label].width(contrasts) for label, contrasts in term) for term in self.coded]
-        width = sum(widths)
-        if width * min(width, max(rows, 200)) > MOST_FACTOR_CELLS:
-            widest = self.coded[widths.index(max(widths))]
-            counts = [
-                f"{label!r} has {len(self.levels[label]):,} levels" for label, _ in widest if label in self.levels
-            ]
-            cause = f": {' and '.join(counts)}. If it is an ID, leave it out" if counts else "; use fewer terms"
-            raise LimitError(f"the model would have {width:,} columns, too many for memory{cause}")
+        width = sum(self._widths())
+        if width * min(width, max(rows, 200)) > MOST_FACTOR_CELLS or min(width, rows) > MOST_SQUARE_COLUMNS:
+            raise LimitError(f"the model would have {width:,} columns, too many for memory{self.cause_of_width()}")
+
+    def _widths(self) -> list[int]:
+        return [prod(self.variables[label].width(contrasts) for label, contrasts in term) for term in self.coded]
+
+    def cause_of_width(self) -> str:
+        """The end of a message that there are too many columns."""
+        widest = self.coded[int(np.argmax(self._widths()))]
+        counts = [f"{label!r} has {len(self.levels[label]):,} levels" for label, _ in widest if label in self.levels]
+        if not counts:
+            return "; use fewer terms"
+        return f": {' and '.join(counts)}. If it is an ID, leave it out; otherwise merge its rare levels"
 
 
 def build_design(frame: Frame) -> Design:

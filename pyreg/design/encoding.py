@@ -24,6 +24,23 @@ class _CellPlan(NamedTuple):
     columns: Integers
 
 
+def typical_rows(rows: int, weights: Floats | None, count: int) -> Any:
+    """An index of about `count` rows: the heaviest of each stretch, so that rare rows with weight are not missed."""
+    step = -(-rows // count)
+    if weights is None or step == 1:
+        return slice(0, rows, step)
+    last = (rows - 1) // step * step
+    heaviest = np.append(weights[:last].reshape(-1, step).argmax(axis=1), weights[last:].argmax())
+    return heaviest + np.arange(0, rows, step)
+
+
+def centre_of(values: Floats, weights: Floats | None) -> Any:
+    """The weighted mean along the last axis; zero if no row has weight."""
+    if weights is None:
+        return np.add.reduce(values, axis=-1) / values.shape[-1]
+    return np.einsum("...i,i", values, weights / (weights.sum() or 1))
+
+
 class Encoder:
     """A plan for some `columns` of a design (None for all): which to store, and which to keep as cells of factors."""
 
@@ -67,11 +84,11 @@ class Encoder:
         return by_column if self.stored_columns is None else by_column[self.stored_columns]
 
     def centres(self, sample: Block) -> Floats:
-        """The shift: the means in `sample` of the columns that hold no factor, if an intercept can absorb them."""
+        """The shift: the weighted means of the columns that hold no factor, if an intercept can absorb them."""
         shift = np.zeros(len(self.columns))
         if self.columns and not self.columns[0]:
             numeric = [bool(atoms) and max(kind for _, kind, _ in atoms) <= MATRIX_COLUMN for atoms in self.stored]
-            means = np.add.reduce(sample.dense[:-1], axis=1) * numeric / sample.rows
+            means = centre_of(sample.dense[:-1], sample.weights) * numeric
             shift[slice(None) if self.stored_columns is None else self.stored_columns] = means
         return shift
 

@@ -10,7 +10,7 @@ import numpy as np
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import LimitError
 from pyreg.design.coding import Design
-from pyreg.design.encoding import Encoder
+from pyreg.design.encoding import Encoder, typical_rows
 from pyreg.design.frame import Frame, keep_rows
 from pyreg.numerics.blocks import Block, Source
 from pyreg.numerics.threads import ordered_map
@@ -83,14 +83,15 @@ class FrameSource(Source):
             shift = encoder.centres(block)
             block.dense[:-1] -= encoder.stored_part(shift)[:, None]
         elif shift is None:
-            shift = encoder.centres(self._encode(self._values(), slice(0, self.rows, self.rows // _SAMPLED_ROWS), None))
+            sampled = typical_rows(self.rows, self.outcome.weights, _SAMPLED_ROWS)
+            shift = encoder.centres(self._encode(self._values(), sampled, None))
         self.shift = shift
 
     def _values(self) -> dict[str, Any]:
         return self.frame.values_for_pass(label for atoms in self.encoder.columns for label, _, _ in atoms)
 
-    def _encode(self, values: dict[str, Any], rows: slice, shift: Floats | None, shared: bool = False) -> Block:
-        count = len(range(*rows.indices(self.rows)))
+    def _encode(self, values: dict[str, Any], rows: Any, shift: Floats | None, shared: bool = False) -> Block:
+        count = len(range(*rows.indices(self.rows)) if isinstance(rows, slice) else rows)
         return self.outcome.attach(self.encoder.encode(values, rows, count, shift, shared), rows)
 
     def map(self, function: Callable[[Block], T]) -> Iterator[T]:
@@ -144,12 +145,6 @@ class FrameSource(Source):
         """Some of the rows, with the same coding and shift."""
         outcome = Outcome(*(None if part is None else part[rows] for part in self.outcome.parts))
         return FrameSource(keep_rows(self.frame, rows), self.design, outcome, self.shift)
-
-    def response_centre(self) -> float:
-        """A number near the mean of the response less its offset."""
-        rows, outcome = slice(None, None, self.rows // _SAMPLED_ROWS + 1), self.outcome
-        y = outcome.y[rows] if outcome.offset is None else outcome.y[rows] - outcome.offset[rows]
-        return float(np.add.reduce(y) / len(y))
 
     def has_unequal_weights(self) -> bool:
         weights = self.outcome.weights

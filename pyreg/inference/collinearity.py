@@ -1,7 +1,8 @@
 """Columns that nearly, or exactly, repeat what other columns say."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import partial
 from math import floor
 from typing import Any
 
@@ -17,7 +18,7 @@ from pyreg.inference.influence import estimable_names
 from pyreg.inference.requirements import need_fit, need_regression
 from pyreg.models.fit import Fit
 from pyreg.models.regression import Regression
-from pyreg.numerics.least_squares import unshift
+from pyreg.numerics.least_squares import MOST_INFLATION, Solution, unshift, upper_triangle
 from pyreg.report.base import Report
 from pyreg.report.layout import matrix_lines
 from pyreg.report.tables import RFrame, RMatrix
@@ -26,6 +27,7 @@ __all__ = ["alias", "vif"]
 
 _COLUMNS = ["GVIF", "Df", "GVIF^(1/(2*Df))"]
 _NO_NAMES = "--  "
+Inflation = Callable[[Sequence[int]], tuple[float, int, float]]
 
 
 def vif(mod: Any, type: str = "terms") -> Any:
@@ -40,21 +42,21 @@ def vif(mod: Any, type: str = "terms") -> Any:
     labels, start = fit.terms.labels, int(fit.design.intercept)
     if len(labels) < 2:
         raise FitError(f"vif() compares terms with each other, so it needs at least 2; the model has {len(labels)}")
-    correlation = _slope_correlation(fit, fit.design.names[start:])
+    inflation = _inflation_of(fit, start)
     if not start:
         warn("the model has no intercept, so its variance inflation factors may mean little", DataWarning)
     spans = [range(span.start - start, span.stop - start) for span in fit.design.spans]
     if kind == "predictor":
-        return _by_predictor(fit, correlation, spans)
-    inverse = np.linalg.inv(correlation)
-    if len(spans) == len(inverse):
-        return pd.Series(inverse.diagonal().copy(), index=label_index(labels), copy=False)
-    rows = [term_inflation(correlation, inverse, span) for span in spans]
-    return RMatrix(np.array(rows), index=label_index(labels), columns=label_index(_COLUMNS), copy=False)
+        return _by_predictor(fit, inflation, spans)
+    rows = np.array([inflation(span) for span in spans])
+    if all(len(span) == 1 for span in spans):
+        return pd.Series(rows[:, 0], index=label_index(labels))
+    return RMatrix(rows, index=label_index(labels), columns=label_index(_COLUMNS), copy=False)
 
 
-def _slope_correlation(fit: Fit, names: list[str]) -> Floats:
-    """The correlations of the named coefficients' estimates."""
+def _inflation_of(fit: Fit, start: int) -> Inflation:
+    """`term_inflation` for any of the columns from `start` on."""
+    names = fit.design.names[start:]
     estimable = set(estimable_names(fit))
     if aliased := [name for name in fit.coefficient_names if name not in estimable]:
         raise FitError(
@@ -63,11 +65,22 @@ def _slope_correlation(fit: Fit, names: list[str]) -> Floats:
         )
     if not estimable.issuperset(names):
         raise fit.lacks("one coefficient for each column, which vif() needs")
+    if isinstance(fit, Regression) and fit.covariance_solution().inflation >= MOST_INFLATION:
+        return partial(_inflation_from_factor, fit.covariance_solution(), start)
     covariance = fit.unscaled_covariance() if isinstance(fit, Regression) else fit.covariance()
     first = fit.coefficient_names.index(names[0])
     covariance = covariance[first : first + len(names), first : first + len(names)]
     scales = np.sqrt(covariance.diagonal())
-    return covariance / scales / scales[:, None]
+    correlation = covariance / scales / scales[:, None]
+    return partial(term_inflation, correlation, np.linalg.inv(correlation))
+
+
+def _inflation_from_factor(solution: Solution, start: int, columns: Sequence[int]) -> tuple[float, int, float]:
+    """Inverting a covariance would square the condition number; the factor holds roots of it and of its inverse."""
+    places = np.add(columns, start)
+    roots = solution.triangle[start:, places], solution.inverse[places].T
+    logarithm = 2 * sum(np.log(np.abs(upper_triangle(root).diagonal())).sum() for root in roots)
+    return np.exp(logarithm), len(columns), np.exp(logarithm / (2 * len(columns)))
 
 
 def term_inflation(correlation: Floats, inverse: Floats, columns: Sequence[int]) -> tuple[float, int, float]:
@@ -80,8 +93,8 @@ def term_inflation(correlation: Floats, inverse: Floats, columns: Sequence[int])
     return np.exp(logarithm), len(columns), np.exp(logarithm / (2 * len(columns)))
 
 
-def _by_predictor(fit: Fit, correlation: Floats, spans: list[range]) -> pd.DataFrame:
-    variables, inverse = fit.terms.variables, np.linalg.inv(correlation)
+def _by_predictor(fit: Fit, inflation: Inflation, spans: list[range]) -> pd.DataFrame:
+    variables = fit.terms.variables
     terms = [[name for label in term for name in variable_names(variables[label])] for term in fit.terms.terms]
     predictors, rows = list(dict.fromkeys(name for term in terms for name in term)), []
     for predictor in predictors:
@@ -89,7 +102,7 @@ def _by_predictor(fit: Fit, correlation: Floats, spans: list[range]) -> pd.DataF
         columns = [j for term, span in zip(terms, spans, strict=True) if related.issuperset(term) for j in span]
         partners = ", ".join(name for name in predictors if name in related and name != predictor)
         others = ", ".join(name for name in predictors if name not in related)
-        rows.append((*term_inflation(correlation, inverse, columns), partners or _NO_NAMES, others or _NO_NAMES))
+        rows.append((*inflation(columns), partners or _NO_NAMES, others or _NO_NAMES))
     return RFrame(rows, index=predictors, columns=[*_COLUMNS, "Interacts With", "Other Predictors"])
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arrays import Integers
+from pyreg.base.arrays import Integers, same_order
 from pyreg.base.errors import ArgumentError, DataError
 from pyreg.design.frame import Frame, evaluate_on_rows
 from pyreg.design.tables import as_table
@@ -22,11 +22,12 @@ def variables_on_rows(frame: Frame, given: Any, argument: str, data: Any = None)
     """
     if isinstance(given, str | Formula):
         formula = one_sided(given)
+        same_order(data, frame.inputs.labels(frame.data_rows), "data=")
         source = frame if data is None else replace(frame, inputs=replace(frame.inputs, table=as_table(data)))
         nodes = expand_terms(formula, None).variables.values()
         values = [evaluate_on_rows(source, node, f"{argument}=") for node in nodes]
     else:
-        values = [_on_rows(frame, to_value(vector, argument), argument) for vector in _vectors(given)]
+        values = [_on_rows(frame, vector, argument) for vector in _vectors(given)]
     if not values:
         raise ArgumentError(f'{argument}= names no variable; write it as in "~ x"')
     for value in values:
@@ -46,8 +47,10 @@ def _vectors(given: Any) -> list[Any]:
     return list(given) if isinstance(given, list | tuple) and given and np.ndim(given[0]) else [given]
 
 
-def _on_rows(frame: Frame, value: Value, argument: str) -> Value:
+def _on_rows(frame: Frame, vector: Any, argument: str) -> Value:
+    value = to_value(vector, argument)
     count = length(value)
+    same_order(vector, frame.labels if count == frame.rows else frame.inputs.labels(frame.data_rows), f"{argument}=")
     if count == frame.rows:
         return value
     if count != frame.data_rows:

@@ -11,7 +11,7 @@ from pyreg.base.arguments import match_option
 from pyreg.base.arrays import Floats
 from pyreg.inference.requirements import need_regression
 from pyreg.models.fit import Fit
-from pyreg.models.regression import Predictor, Regression
+from pyreg.models.regression import Predictor, Regression, prior_weights
 from pyreg.numerics.blocks import Block
 from pyreg.numerics.least_squares import Solution
 
@@ -20,12 +20,11 @@ __all__ = ["cooks_distance", "covratio", "dfbeta", "dfbetas", "dffits", "hatvalu
 
 def leverage(predictor: Predictor, solution: Solution, block: Block) -> Floats:
     """The diagonal of the hat matrix; exactly 1 where it is 1 but for rounding."""
-    hat, weights = block.squared_norms(solution.whitener()), predictor.working_weights(block)
+    hat, weights = solution.variances(block), predictor.working_weights(block)
     if weights is not None:
         hat *= weights
     if hat.max(initial=0) > 1 - 1e-6:
-        inflation = (solution.inverse**2).sum(axis=1) @ (solution.triangle**2).sum(axis=0)
-        hat[hat > 1 - min(1e-14 * inflation, 1e-8)] = 1
+        hat[hat > 1 - min(1e-14 * solution.inflation, 1e-8)] = 1
     return hat
 
 
@@ -142,10 +141,6 @@ def with_weight(
 def padding(fit: Regression) -> pd.Series:
     """Which rows of a padded result na.exclude took out."""
     return fit.source.per_row(prior_weights, pad=True).isna()
-
-
-def prior_weights(block: Block) -> Floats:
-    return np.ones(block.rows) if block.weights is None else block.weights
 
 
 def hatvalues(model: Any) -> pd.Series:

@@ -1,8 +1,9 @@
 """Covariances of the coefficients that survive unequal variances, and what all sandwich estimators share.
 
-They work on the whitened model matrix, in which the bread is the identity and no digits are lost to collinearity.
+Each is summed from the rows' pulls on the coefficients, not as bread, meat and bread, in which variances can cancel.
 """
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -13,17 +14,20 @@ from pyreg.base.arguments import match_option, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataWarning, warn
 from pyreg.base.labels import label_index
-from pyreg.inference.influence import estimable_names, leverage
+from pyreg.design.encoding import Encoder
+from pyreg.inference.influence import change_transform, estimable_names, leverage
 from pyreg.inference.requirements import need_regression
 from pyreg.models.fit import Fit
-from pyreg.models.regression import Predictor, Regression
+from pyreg.models.regression import Predictor, Regression, prior_weights
 from pyreg.numerics.blocks import Block
-from pyreg.numerics.least_squares import Solution
+from pyreg.numerics.least_squares import MOST_INFLATION, Solution
 from pyreg.report.tables import RMatrix
 
 __all__ = ["sandwich", "vcovHC"]
 
 _TYPES = ("HC3", "const", "HC", "HC0", "HC1", "HC2", "HC4", "HC4m", "HC5")
+# A block's scores, and how many of them are undefined.
+Scores = Callable[[Block], tuple[Floats, int]]
 
 
 def vcovHC(x: Any, type: str = "HC3") -> pd.DataFrame:
@@ -37,21 +41,23 @@ def vcovHC(x: Any, type: str = "HC3") -> pd.DataFrame:
     """
     fit, kind = need_regression(x, "vcovHC", 1), match_option("type", type, _TYPES)
     if kind == "const":
-        squares, products = fit.source.total(partial(_constant_meat, fit.predictor, fit.solution))
-        return with_bread(fit, squares / fit.df_residual * products)
+        squares = fit.source.total(partial(_squared_scores, fit.predictor))
+        return labelled(fit, squares / fit.df_residual * _summed_pulls(fit, _counted)[0])
     if kind in ("HC", "HC0", "HC1"):
-        return with_bread(fit, white_meat(fit) * (fit.nobs() / fit.df_residual if kind == "HC1" else 1))
+        return labelled(fit, white_covariance(fit) * (fit.nobs() / fit.df_residual if kind == "HC1" else 1))
     mean_hat, most = fit.rank / fit.nobs() or 1, 4.0
     if kind == "HC5":
         most = max(most, 0.7 * fit.source.total(partial(_most_leverage, fit.predictor, fit.solution), max) / mean_hat)
-    meat, pinned = fit.source.total(partial(_inflated_meat, fit.predictor, fit.solution, kind, mean_hat, most))
+    covariance, pinned = _summed_pulls(
+        fit, partial(_inflated_scores, fit.predictor, fit.solution, kind, mean_hat, most)
+    )
     if pinned:
         warn(
             f"{kind} is undefined, as {pinned} of the rows have leverage one (such as the only row of a level); "
             'hatvalues(fit) shows which. Drop them, or use type="HC1"',
             DataWarning,
         )
-    return with_bread(fit, meat * np.nan if pinned else meat)
+    return labelled(fit, covariance * np.nan if pinned else covariance)
 
 
 def sandwich(x: Any, *, adjust: bool = False) -> pd.DataFrame:
@@ -63,56 +69,76 @@ def sandwich(x: Any, *, adjust: bool = False) -> pd.DataFrame:
     return vcovHC(need_regression(x, "sandwich", 1), "HC1" if adjust else "HC0")
 
 
-def with_bread(fit: Regression, meat: Floats) -> pd.DataFrame:
-    """The covariance of the estimable coefficients, from that of the whitened scores' sum."""
-    root, names = fit.covariance_root[fit.solution.kept], label_index(estimable_names(fit))
-    with fit.steady_blas():
-        covariance = root @ meat @ root.T
+def labelled(fit: Regression, covariance: Floats) -> pd.DataFrame:
+    """A covariance of the estimable coefficients, under their names."""
+    names = label_index(estimable_names(fit))
     return RMatrix((covariance + covariance.T) / 2, index=names, columns=names, copy=False)
 
 
-def white_meat(fit: Regression) -> Floats:
-    """The cross-products of the rows' whitened scores."""
-    return fit.source.total(partial(_plain_meat, fit.predictor, fit.solution))
+def white_covariance(fit: Regression) -> Floats:
+    """The cross-products of the rows' pulls."""
+    return _summed_pulls(fit, partial(_plain_scores, fit.predictor))[0]
 
 
-def whitened_scores(predictor: Predictor, solution: Solution, block: Block) -> Floats:
-    """Each row's estimating functions, in the coordinates that `with_bread` takes."""
-    return _scaled_rows(solution, block, predictor.scores(block))
-
-
-def _scaled_rows(solution: Solution, block: Block, scales: Floats) -> Floats:
-    rows = block.times(solution.whitener())
-    rows *= scales[:, None]
+def scored_rows(predictor: Predictor, transform: Floats, block: Block) -> Floats:
+    """Each row's estimating functions times `transform`; with `change_transform`, its pull on the coefficients."""
+    rows = block.times(transform)
+    rows *= predictor.scores(block)[:, None]
     return rows
 
 
-def _cross_products(solution: Solution, block: Block, scales: Floats) -> Floats:
-    """Of the whitened rows, each times its scale. A wide factor's columns are never spelt out."""
-    if block.cells:
-        whitener = solution.whitener()
-        return whitener.T @ block.gram(scales, scales**2)[:-1, :-1] @ whitener
-    rows = _scaled_rows(solution, block, scales)
-    return rows.T @ rows
+def _summed_pulls(fit: Regression, scores: Scores) -> tuple[Floats, int]:
+    """The cross-products of the pulls under these scores, and the number of rows for which those are undefined."""
+    with fit.steady_blas():
+        transform = change_transform(fit, scaled=False)
+        if _has_cells(fit) and fit.solution.inflation < MOST_INFLATION:
+            # A wide factor's columns are not spelt out, unless a variance turns out to be a small difference.
+            meat, undefined = fit.source.total(partial(_meat, scores))
+            covariance = transform.T @ meat @ transform
+            sizes = np.einsum("ij,ij,i->j", transform, transform, meat.diagonal())
+            if undefined or (sizes <= MOST_INFLATION * covariance.diagonal()).all():
+                return covariance, undefined
+            del meat, covariance
+        return fit.source.densified().total(partial(_pull_products, scores, transform))
 
 
-def _plain_meat(predictor: Predictor, solution: Solution, block: Block) -> Floats:
-    return _cross_products(solution, block, predictor.scores(block))
+def _has_cells(fit: Regression) -> bool:
+    return bool(Encoder(fit.design).cell_plans if fit.frame.partitioned else fit.source.encoder.cell_plans)
 
 
-def _constant_meat(predictor: Predictor, solution: Solution, block: Block) -> tuple[float, Floats]:
-    scores, counted = predictor.scores(block), np.ones(block.rows) if block.weights is None else np.sign(block.weights)
-    return float(scores @ scores), _cross_products(solution, block, counted)
+def _meat(scores: Scores, block: Block) -> tuple[Floats, int]:
+    values, undefined = scores(block)
+    return block.gram(values, values**2)[:-1, :-1], undefined
+
+
+def _pull_products(scores: Scores, transform: Floats, block: Block) -> tuple[Floats, int]:
+    values, undefined = scores(block)
+    rows = block.times(transform)
+    rows *= values[:, None]
+    return rows.T @ rows, undefined
+
+
+def _plain_scores(predictor: Predictor, block: Block) -> tuple[Floats, int]:
+    return predictor.scores(block), 0
+
+
+def _counted(block: Block) -> tuple[Floats, int]:
+    return np.sign(prior_weights(block)), 0
+
+
+def _squared_scores(predictor: Predictor, block: Block) -> float:
+    scores = predictor.scores(block)
+    return float(scores @ scores)
 
 
 def _most_leverage(predictor: Predictor, solution: Solution, block: Block) -> float:
     return float(leverage(predictor, solution, block).max(initial=0))
 
 
-def _inflated_meat(
+def _inflated_scores(
     predictor: Predictor, solution: Solution, kind: str, mean_hat: float, most: float, block: Block
 ) -> tuple[Floats, int]:
-    """The meat with each squared score divided by a power of one less its leverage; and the rows of leverage one."""
+    """The scores, each square divided by a power of one less its leverage; and the rows of leverage one."""
     hat = leverage(predictor, solution, block)
     pinned = hat == 1
     if kind in ("HC2", "HC3"):
@@ -121,8 +147,7 @@ def _inflated_meat(
         power = np.minimum(hat / mean_hat, 1) + np.minimum(hat / mean_hat, 1.5)
     else:
         power = np.minimum(hat / mean_hat, most) / (2 if kind == "HC5" else 1)
-    scales = predictor.scores(block) / (1 - hat + pinned) ** (power / 2)
-    return _cross_products(solution, block, scales), int(np.count_nonzero(pinned))
+    return predictor.scores(block) / (1 - hat + pinned) ** (power / 2), int(np.count_nonzero(pinned))
 
 
 def chosen_covariance(fit: Fit, vcov: Any) -> Floats:

@@ -11,10 +11,10 @@ from pyreg.base.arguments import match_option
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import DataError, FitError
 from pyreg.inference.fit_variables import variables_on_rows
-from pyreg.inference.influence import prior_weights
+from pyreg.inference.influence import change_transform
 from pyreg.inference.requirements import need_regression
-from pyreg.inference.sandwich import white_meat, whitened_scores, with_bread
-from pyreg.models.regression import Predictor, Regression
+from pyreg.inference.sandwich import labelled, scored_rows, white_covariance
+from pyreg.models.regression import Predictor, Regression, prior_weights
 from pyreg.numerics.blocks import Block
 
 __all__ = ["vcovCL"]
@@ -50,15 +50,15 @@ def vcovCL(
     groupings = [chosen for count in range(len(ways)) for chosen in combinations(ways, count + 1)]
     ends_plainly = multi0 and len(ways) > 1
     with fit.steady_blas():
-        meat: Any = sum(
-            (-1) ** (len(chosen) + 1) * _one_way_meat(fit, _intersection(chosen), kind, cadjust)
+        total: Any = sum(
+            (-1) ** (len(chosen) + 1) * _one_way(fit, _intersection(chosen), kind, cadjust)
             for chosen in groupings[: len(groupings) - ends_plainly]
         )
     if kind == "HC1":
-        meat = meat * (fit.nobs() - 1) / fit.df_residual
+        total = total * (fit.nobs() - 1) / fit.df_residual
     if ends_plainly:
-        meat = meat + (-1) ** (len(ways) + 1) * white_meat(fit)
-    covariance = with_bread(fit, meat)
+        total = total + (-1) ** (len(ways) + 1) * white_covariance(fit)
+    covariance = labelled(fit, total)
     if fix:
         sizes, directions = np.linalg.eigh(covariance.to_numpy())
         if (sizes < 0).any():
@@ -73,19 +73,19 @@ def _intersection(ways: tuple[Integers, ...]) -> Integers:
     return codes
 
 
-def _one_way_meat(fit: Regression, codes: Integers, kind: str, cadjust: bool) -> Floats:
+def _one_way(fit: Regression, codes: Integers, kind: str, cadjust: bool) -> Floats:
     has_idle_rows = fit.weighted_rows < fit.source.rows
     count = np.count_nonzero(np.bincount(codes, fit.source.collect(prior_weights) if has_idle_rows else None))
     if count < 2:
         raise DataError("cluster= has the same value on every row, but at least 2 clusters are needed")
     factor = count / (count - 1) if cadjust else 1.0
     if kind in ("HC2", "HC3"):
-        sums = _corrected_sums(fit, codes, kind)
+        sums = _corrected_sums(fit, codes, kind) @ fit.covariance_root[fit.solution.kept].T
         return sums.T @ sums * (factor * (count - 1) / count)
     if count == fit.nobs():
-        return white_meat(fit) * factor
+        return white_covariance(fit) * factor
     sums, start = np.zeros((fit.rank, codes.max() + 1)), 0
-    for scores in fit.source.densified().map(partial(whitened_scores, fit.predictor, fit.solution)):
+    for scores in fit.source.densified().map(partial(scored_rows, fit.predictor, change_transform(fit, scaled=False))):
         for total, column in zip(sums, scores.T, strict=True):
             np.add.at(total, codes[start : start + len(scores)], column)
         start += len(scores)

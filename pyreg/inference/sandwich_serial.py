@@ -9,11 +9,12 @@ import pandas as pd
 
 from pyreg.base.arguments import check_count, check_positive
 from pyreg.base.arrays import Floats
-from pyreg.base.errors import FitError
+from pyreg.base.errors import ArgumentError, FitError
+from pyreg.formula.terms import Formula
 from pyreg.inference.fit_variables import time_order
 from pyreg.inference.requirements import need_regression
-from pyreg.inference.sandwich import whitened_scores, with_bread
-from pyreg.models.regression import Regression
+from pyreg.inference.sandwich import labelled, scored_rows
+from pyreg.models.regression import Regression, prior_weights
 
 __all__ = ["NeweyWest"]
 
@@ -39,19 +40,25 @@ def NeweyWest(
     """
     fit, order = need_regression(x, "NeweyWest", 1), check_count("prewhite", prewhite, 0)
     lag = None if lag is None else check_positive("lag", lag, or_zero=True)
+    if data is not None and not isinstance(order_by, str | Formula):
+        raise ArgumentError('data= is only where a formula in order_by= looks; give one, as in order_by="~ year"')
     if not fit.rank:
         raise FitError("the model has no coefficients, so NeweyWest() has nothing to estimate")
-    if fit.source.rows - order <= order * fit.rank:
-        raise FitError(f"{fit.source.rows} rows are too few for prewhite={prewhite}; use prewhite=False")
-    scores = fit.source.densified().collect(partial(whitened_scores, fit.predictor, fit.solution))
+    if fit.nobs() - order <= order * fit.rank:
+        raise FitError(f"{fit.nobs()} rows are too few for prewhite={prewhite}; use prewhite=False")
+    scores = fit.source.densified().collect(partial(scored_rows, fit.predictor, fit.solution.whitener()))
+    in_time = time_order(fit.frame, order_by, data)
+    scores = scores[in_time]
+    if fit.weighted_rows < fit.source.rows:
+        scores = scores[fit.source.collect(prior_weights)[in_time] > 0]
     with fit.steady_blas():
-        series, recolouring = _prewhitened(scores[time_order(fit.frame, order_by, data)].T, order)
+        series, recolouring = _prewhitened(scores.T, order)
         if lag is None:
             lag = _automatic_lag(_slope_mixture(fit) @ series, order)
         if verbose:
             print(f"\nLag truncation parameter chosen: {lag:g} ")
-        meat = recolouring @ _bartlett_sum(series, lag) @ recolouring.T
-    return with_bread(fit, meat * (fit.nobs() / fit.df_residual if adjust else 1))
+        covariance = _bartlett_sum(fit.covariance_root[fit.solution.kept] @ recolouring @ series, lag)
+    return labelled(fit, covariance * (fit.nobs() / fit.df_residual if adjust else 1))
 
 
 def _prewhitened(series: Floats, order: int) -> tuple[Floats, Floats]:

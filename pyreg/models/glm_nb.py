@@ -103,7 +103,7 @@ class NegativeBinomialFit(GlmFit):
         elif not found.settled:
             self.th_warn = "alternation limit reached"
         if self.th_warn:
-            mu = self.source.collect(lambda block: found.estimate.final.mean(block)[0])
+            mu = self.source.collect(lambda block: found.estimate.final.counted_mean(block))
             advice = "try a larger maxit=, or init_theta="
             if not counts.is_overdispersed(mu):
                 advice = "the counts vary no more than a Poisson's, so it is really infinite; use glm(..., poisson)"

@@ -26,7 +26,8 @@ class GlmPredictor(Predictor):
 
     def working_residuals(self, block: Block) -> Floats:
         mu, slope = self.final.mean(block)
-        return (block.y - mu) / slope
+        with np.errstate(invalid="ignore"):  # The mean of a row without weight may overflow.
+            return (block.y - mu) / slope
 
     def working_weights(self, block: Block) -> Floats:
         return self.previous.working(block)[1]
@@ -46,7 +47,8 @@ def pearson_dispersion(source: Source, predictor: GlmPredictor, df: int) -> floa
 
 
 def _pearson_sum(predictor: GlmPredictor, block: Block) -> float:
-    return float(predictor.working_residuals(block) ** 2 @ predictor.working_weights(block))
+    weights = predictor.working_weights(block)
+    return float(np.where(weights == 0, 0.0, predictor.working_residuals(block)) ** 2 @ weights)
 
 
 def log_likelihood(source: FrameSource, estimate: Estimate) -> float:
@@ -63,4 +65,4 @@ def log_likelihood(source: FrameSource, estimate: Estimate) -> float:
 def _block_likelihood(final: Iterate, totals: Totals, block: Block) -> float:
     assert final.family.log_likelihood is not None
     with np.errstate(all="ignore"):
-        return final.family.log_likelihood(block, final.mean(block)[0], totals)
+        return final.family.log_likelihood(block, final.counted_mean(block), totals)

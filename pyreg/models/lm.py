@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.arguments import check_positive, check_probability, match_option
-from pyreg.base.arrays import Floats
+from pyreg.base.arrays import Floats, same_order
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, warn
 from pyreg.design.coding import Design, build_design
+from pyreg.design.encoding import centre_of, typical_rows
 from pyreg.design.frame import Frame, argument_value
 from pyreg.design.inputs import Inputs, gather, row_argument
 from pyreg.design.sources import FrameSource, Outcome, open_source
@@ -36,6 +37,7 @@ from pyreg.report.markup import Part
 __all__ = ["lm"]
 
 _DEFAULTS = {"tol": 1e-7}
+_SAMPLED_ROWS = 512
 
 
 def lm(
@@ -121,6 +123,8 @@ class LinearFit(Regression):
         """
         interval = match_option("interval", interval, ("none", "confidence", "prediction"))
         level, source = check_probability("level", level), self.source_on(newdata)
+        if level != 0.95 and interval == "none":
+            raise ArgumentError('level= is that of an interval; add interval="confidence" or "prediction"')
         if weights is not None and interval != "prediction":
             raise ArgumentError('weights= only affects interval="prediction"')
         if match_option("type", type, ("response", "terms")) == "terms":
@@ -145,6 +149,8 @@ class LinearFit(Regression):
             if source is not self.source and self.source.outcome.weights is not None:
                 warn("the fit is weighted, but the new rows have weight 1; give theirs as weights=", DataWarning)
             return source
+        if not source.frame.partitioned:
+            same_order(weights, source.frame.labels, "weights=")
         argument = row_argument(weights.lstrip(" ~") if isinstance(weights, str) else weights, "weights")
         inputs: Inputs = source.frame.inputs.changed(weights=argument)
         value = argument_value(argument, inputs, inputs.environment())
@@ -197,8 +203,19 @@ def numeric_response(frame: Frame) -> Floats:
 
 def factorise(source: FrameSource, tolerance: float) -> tuple[Root, Solution, float]:
     """The factor and solution for the response less its offset and, given an intercept, less the centre returned."""
-    centre = source.response_centre() if source.design.intercept else 0.0
+    centre = response_centre(source)
     return *least_squares(source, partial(_centred_problem, centre), tolerance), centre
+
+
+def response_centre(source: FrameSource) -> float:
+    """A number near the weighted mean of the response less its offset, if an intercept can absorb it."""
+    if not source.design.intercept:
+        return 0.0
+    y, weights, offset, _ = source.outcome.parts
+    rows = typical_rows(len(y), weights, _SAMPLED_ROWS)
+    return float(
+        centre_of(y[rows] if offset is None else y[rows] - offset[rows], None if weights is None else weights[rows])
+    )
 
 
 def _centred_problem(centre: float, block: Block) -> tuple[Floats, Floats | None]:

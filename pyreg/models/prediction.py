@@ -13,6 +13,7 @@ from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, ExtrapolationWarning, warn
 from pyreg.design.sources import FrameSource
 from pyreg.numerics.blocks import Block
+from pyreg.numerics.least_squares import Solution, upper_triangle
 from pyreg.numerics.links import Link
 from pyreg.report.base import Report
 from pyreg.report.fits import list_lines, named_numbers
@@ -79,7 +80,7 @@ def predict_rows(fit: "Regression", source: FrameSource, link: Link | None, spre
         with np.errstate(all="ignore"):
             return source.per_row(fit.predictor.eta if link is None else fit.predictor.mean, pad=pad)
     columns = ["fit", "se.fit"] if spread.quantile is None else ["fit", "lwr", "upr", "se.fit"][: 3 + se_fit]
-    function = partial(_with_spread, fit.predictor, fit.solution.whitener(), link, spread, len(columns))
+    function = partial(_with_spread, fit.predictor, fit.solution, link, spread, len(columns))
     table = source.per_row(function, columns, pad)
     if not se_fit:
         # A few rows are there to be read, beside R's; many are left to pandas, which prints only their ends.
@@ -98,12 +99,12 @@ def _loses_labels(fit: "Regression", source: FrameSource, link: Link | None) -> 
 
 
 def _with_spread(
-    predictor: "Predictor", whitener: Floats, link: Link | None, spread: Spread, count: int, block: Block
+    predictor: "Predictor", solution: Solution, link: Link | None, spread: Spread, count: int, block: Block
 ) -> Floats:
     if spread.noise and block.weights is not None and (block.weights < 0).any():
         raise ArgumentError("the weights of the rows to predict cannot be negative")
     with np.errstate(all="ignore"):
-        eta, variance = predictor.eta(block), block.squared_norms(whitener) * spread.dispersion
+        eta, variance = predictor.eta(block), solution.variances(block) * spread.dispersion
         columns, error = [eta], np.sqrt(variance)
         if spread.quantile is not None:
             noise = spread.noise if block.weights is None or not spread.noise else spread.noise / block.weights
@@ -156,7 +157,8 @@ def term_contributions(
         shares.fit.attrs["constant"] = shares.constant
     if dispersion is not None:
         root = fit.solution.whitener() * np.sqrt(dispersion)
-        shares.se_fit = source.densified().per_row(partial(_term_errors, root, means, list(spans.values())), spans, pad)
+        roots = [(span, upper_triangle(root[span].T).T if fit.rank else root[span]) for span in spans.values()]
+        shares.se_fit = source.densified().per_row(partial(_term_errors, roots, means), spans, pad)
         shares.df = fit.df_residual if fit.family is None else None
         shares.residual_scale = float(np.sqrt(dispersion))
     return shares
@@ -170,9 +172,9 @@ def _term_shares(by_term: Floats, means: Floats, block: Block) -> Floats:
     return block.times(by_term) - means @ by_term
 
 
-def _term_errors(root: Floats, means: Floats, spans: list[range], block: Block) -> Floats:
-    centred, errors = block.matrix() - means, np.empty((block.rows, len(spans)))
-    for j, span in enumerate(spans):
-        part = centred[:, span.start : span.stop]
-        errors[:, j] = np.sqrt(np.einsum("ij,ij->i", part @ (root[span] @ root[span].T), part))
+def _term_errors(roots: list[tuple[range, Floats]], means: Floats, block: Block) -> Floats:
+    centred, errors = block.matrix() - means, np.empty((block.rows, len(roots)))
+    for j, (span, root) in enumerate(roots):
+        part = centred[:, span.start : span.stop] @ root
+        errors[:, j] = np.sqrt(np.einsum("ij,ij->i", part, part))
     return errors

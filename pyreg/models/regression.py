@@ -10,7 +10,8 @@ import pandas as pd
 
 from pyreg.base.arguments import match_option
 from pyreg.base.arrays import Floats
-from pyreg.base.errors import DataError
+from pyreg.base.errors import DataError, LimitError
+from pyreg.design.coding import MOST_SQUARE_COLUMNS
 from pyreg.design.frame import Frame
 from pyreg.design.partitioned.frame import outline
 from pyreg.design.sources import FrameSource
@@ -62,8 +63,9 @@ class Predictor:
 
     def scores(self, block: Block) -> Floats:
         """Each row's estimating function is its row of X times this."""
-        residuals, weights = self.working_residuals(block), self.working_weights(block)
-        return residuals if weights is None else residuals * weights
+        with np.errstate(all="ignore"):  # The mean of a row without weight may overflow.
+            residuals, weights = self.working_residuals(block), self.working_weights(block)
+            return residuals if weights is None else np.where(weights == 0, 0.0, residuals * weights)
 
 
 class Regression(Fit):
@@ -114,8 +116,14 @@ class Regression(Fit):
         """Columns by rank: times its own transpose, it is the unscaled covariance (zero for the aliased)."""
         return unshift(self.solution.whitener(), self.source.shift)
 
+    def covariance_solution(self) -> Solution:
+        """The least-squares problem whose inverse cross-products are the unscaled covariance."""
+        return self.solution
+
     def unscaled_covariance(self) -> Floats:
         root = self.covariance_root
+        if len(root) > MOST_SQUARE_COLUMNS:
+            raise LimitError(f"the covariance of {len(root):,} coefficients is too large for memory; use fewer terms")
         with self.steady_blas():
             covariance = root @ root.T
         if self.rank < len(covariance):

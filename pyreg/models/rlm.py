@@ -111,6 +111,8 @@ class RobustFit(Regression):
         self.design, self.source = ordinary.design, ordinary.source
         _check_estimable(ordinary)
         self.cases = frame.weights if by_case else None
+        if not by_case and frame.weights is not None and not frame.weights.all():
+            self.cases = np.sign(frame.weights)  # R would take their residuals of zero into the scale.
         fits = [(ordinary.solution, self._start(options["init"]))]
 
         def residuals() -> Floats:
@@ -173,6 +175,9 @@ class RobustFit(Regression):
     def sigma(self) -> float:
         """As in R, from the sum of squares; `s` is the robust scale."""
         return sqrt(self.deviance / self.df_residual) if self.df_residual else nan
+
+    def covariance_solution(self) -> Solution:
+        return self._ordinary.solution
 
     def unscaled_covariance(self) -> Floats:
         """Without the robustness weights."""

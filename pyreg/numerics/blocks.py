@@ -13,6 +13,7 @@ from pyreg.base.arrays import Floats, Integers
 
 T = TypeVar("T")
 _FEW_COLUMNS, _MANY_ROWS = 9, 8000
+_PRODUCT_CELLS = 1_000_000
 
 
 @dataclass(slots=True)
@@ -96,11 +97,14 @@ class Block:
             columns[group.columns] = _product(group.multiplier, by_row)
         return columns.T
 
-    def squared_norms(self, transform: Floats) -> Floats:
-        """The squared length of each row of X @ transform: leverages and variances of predictions."""
-        if self.dense_columns is None:
-            product = self.times(transform)
-            return np.einsum("ij,ij->i", product, product)
+    def squared_norms(self, transform: Floats, may_expand: bool = False) -> Floats:
+        """The squared length of each row of X @ transform. `may_expand` is faster, but squares the condition number."""
+        if self.dense_columns is None or not may_expand:
+            norms, step = np.zeros(self.rows), max(_PRODUCT_CELLS // max(self.rows, 1), len(self.dense))
+            for start in range(0, transform.shape[1], step):
+                product = self.times(transform[:, start : start + step])
+                norms += np.einsum("ij,ij->i", product, product)
+            return norms
         # Expanding the square reads a few entries for each row, where the product would fill all its columns.
         inner, stored = transform @ transform.T, self.dense[:-1]
         norms = np.einsum("ji,ji->i", inner[np.ix_(self.dense_columns, self.dense_columns)] @ stored, stored)

@@ -47,6 +47,17 @@ class Iterate:
             eta += block.offset
         return eta
 
+    def counted_eta(self, block: Block) -> Floats:
+        """The same, but with a mean that every family allows on rows of weight zero, whose own may overflow."""
+        eta = self.eta(block)
+        if block.weights is None or block.weights.all():
+            return eta
+        return np.where(block.weights > 0, eta, self.family.link_function.function(np.array([0.5])))
+
+    def counted_mean(self, block: Block) -> Floats:
+        with np.errstate(all="ignore"):
+            return self.family.link_function.inverse(self.counted_eta(block))[0]
+
     def mean(self, block: Block) -> tuple[Floats, Floats]:
         """The means and their slopes d mu / d eta."""
         with np.errstate(all="ignore"):
@@ -55,7 +66,7 @@ class Iterate:
     def working(self, block: Block) -> tuple[Floats, Floats]:
         """The response and weights of the least-squares problem that leads on from here."""
         with np.errstate(all="ignore"):
-            eta = self.eta(block)
+            eta = self.counted_eta(block)
             return self._working(block, eta, *self.family.link_function.inverse(eta))
 
     def deviance(self, block: Block) -> float:
@@ -67,7 +78,7 @@ class Iterate:
         family = self.family
         link, variance = family.link_function, family.variance_function
         with np.errstate(all="ignore"):
-            eta = self.eta(block)
+            eta = self.counted_eta(block)
             mu, slope = link.inverse(eta)
             if not family.slope_is_variance and not in_range(family, eta, mu):
                 return np.nan, 0.0

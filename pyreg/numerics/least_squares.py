@@ -6,28 +6,31 @@ where an error estimate shows that no printed digit is at stake; otherwise block
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from math import copysign, sqrt
 
 import numpy as np
 from scipy.linalg import blas, lapack
 
 from pyreg.base.arrays import Floats, Integers
-from pyreg.base.errors import DataError
+from pyreg.base.errors import DataError, LimitError
 from pyreg.numerics.blocks import Block, Source
 
 # A block's response and weights.
 Problem = Callable[[Block], tuple[Floats, Floats | None]]
 
 # Cross-products lose about log10 of the summed variance inflation in digits.
-_MOST_INFLATION = 1e6
+MOST_INFLATION = 1e6
 # On small problems refinement is cheap, and wins back digits that are not printed too.
 _REFINED_INFLATION, _SMALL_CELLS = 1e3, 20_000
 # Keeps the estimates' rounding error below 1e-9 standard errors.
 _MOST_ERROR_GROWTH = 1e7
 _SUSPECT_PIVOT = 1e-10
+# QR and refinement hold some twenty square matrices at once, which up to here take under 4 GB.
+_MOST_QR_COLUMNS = 4500
 
 
-@dataclass(slots=True)
+@dataclass
 class Solution:
     """The least-squares fit on the `kept` columns, in the coordinates of the shifted blocks.
 
@@ -50,6 +53,17 @@ class Solution:
     @property
     def aliased(self) -> Integers:
         return np.flatnonzero(np.bincount(self.kept, minlength=len(self.coefficients)) == 0)
+
+    @cached_property
+    def inflation(self) -> float:
+        """The summed variance inflation of the kept columns."""
+        return float(
+            np.einsum("ij,ij->i", self.inverse, self.inverse) @ np.einsum("ij,ij->j", self.triangle, self.triangle)
+        )
+
+    def variances(self, block: Block) -> Floats:
+        """The unscaled variance of each row's linear predictor; times the row's weight, its leverage."""
+        return block.squared_norms(self.whitener(), bool(block.cells) and self.inflation < MOST_INFLATION)
 
     def whitener(self) -> Floats:
         """The matrix that takes a block's rows to rows of Q, up to their weights."""
@@ -126,6 +140,11 @@ def least_squares(
         found = _from_cross_products(gram, source, problem, tolerance, needs_rss)
         if found is not None:
             return found
+    if min(source.rows, source.width) > _MOST_QR_COLUMNS:
+        raise LimitError(
+            f"the {source.width:,} columns are nearly collinear or fit almost perfectly, and too many to solve exactly "
+            "in memory; merge rare levels, make a common level the first, or centre the variables in interactions"
+        )
 
     def block_root(block: Block) -> Floats:
         y, weights = problem(block)
@@ -160,12 +179,12 @@ def _from_cross_products(
     if (solution.triangle.diagonal() ** 2 <= 1.1 * limits[kept]).any():
         return None
 
-    inflation = float(np.einsum("ij,ij->i", solution.inverse, solution.inverse) @ squares[kept])
-    if not inflation < _MOST_INFLATION:
+    inflation = solution.inflation
+    if not inflation < MOST_INFLATION:
         return None
     if needs_rss:
         size = total + float(solution.coefficients**2 @ squares)
-        if not size < _MOST_INFLATION * solution.rss:
+        if not size < MOST_INFLATION * solution.rss:
             return None
         if sqrt(source.rows * inflation * size / solution.rss) > _MOST_ERROR_GROWTH:
             return None

@@ -151,4 +151,4 @@ def alternate(
 
 
 def _means(source: Source, estimate: Estimate) -> Floats:
-    return np.concatenate([mu for mu, _ in source.map(estimate.final.mean)])
+    return np.concatenate(list(source.map(estimate.final.counted_mean)))

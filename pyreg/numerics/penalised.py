@@ -22,6 +22,7 @@ INFINITE = 9.9e35
 _LEAST_GAIN, _MOST_EXPLAINED, _FEWEST_LAMBDAS, _LEAST_RATIO, _LEAST_ALPHA = 1e-5, 0.999, 5, 1e-6, 1e-3
 # Lambdas further apart than this are bridged by unreported ones, since each solve starts from the last.
 _WIDEST_STEP = 0.7
+_BLOCK_CELLS = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,10 @@ class Path:
     def linear_predictor(self, x: Floats, lambdas: Floats) -> Floats:
         """One row for each row of `x`, one column for each lambda."""
         levels, slopes = self.at(lambdas)
-        return (x[:, self.columns] - self.centre) @ slopes.T + levels
+        eta, step = np.empty((len(x), len(lambdas))), max(_BLOCK_CELLS // max(len(self.columns), 1), 256)
+        for start in range(0, len(x), step):
+            eta[start : start + step] = (x[start : start + step, self.columns] - self.centre) @ slopes.T + levels
+        return eta
 
 
 class Solver(Protocol):

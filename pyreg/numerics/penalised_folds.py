@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,8 @@ from pyreg.numerics.threads import one_blas_thread, ordered_map
 _SLICE_SECONDS = 0.25
 _SMALL_CELLS = 20_000
 _MOST_KEPT_CELLS = 1 << 24
+# Paths are followed side by side only while their working copies together stay below this.
+_MOST_WORKING_CELLS = 1 << 26
 # How far below glmnet's threshold Newton's method goes: the reported fit is printed, a fold's only scored.
 _REPORTED, _SCORED = 1e-6, 0.1
 
@@ -35,7 +37,8 @@ def fit_paths(sample: Sample, settings: Settings, folds: Sequence[Integers] = ()
     with one_blas_thread(threaded):
         tall = settings.family == "gaussian" and len(sample.y) > len(settings.lower)
         jobs = _gram_jobs(sample, settings, folds, threaded) if tall else _row_jobs(sample, settings, folds)
-        whole, *others = _run(jobs, threaded)
+        cells = 3 * min(sample.x.shape) ** 2 + (0 if tall else sample.x.size)
+        whole, *others = _run(jobs, threaded, cells)
     return whole.path, others
 
 
@@ -49,7 +52,8 @@ def fit_paths_from(folds: Sequence[Moments], settings: Settings) -> tuple[Path, 
         return FoldFit(path)
 
     with one_blas_thread():
-        whole, *others = _run([job(held) for held in (None, *(folds if len(folds) > 1 else ()))], threaded=True)
+        jobs = [job(held) for held in (None, *(folds if len(folds) > 1 else ()))]
+        whole, *others = _run(jobs, True, 3 * folds[0].products.size)
     return whole.path, others
 
 
@@ -75,7 +79,8 @@ def _gram_jobs(sample: Sample, settings: Settings, folds: Sequence[Integers], th
 
     def moments(groups: Sequence[Integers], shift: Floats = shift) -> list[Moments]:
         pieces = [(k, block) for k, rows in enumerate(groups) for block in row_blocks(rows, width)]
-        parts = (ordered_map if threaded else map)(lambda piece: block_moments(sample, piece[1], shift), pieces)
+        run = ordered_map if threaded and width**2 <= _MOST_KEPT_CELLS // 4 else map
+        parts = run(lambda piece: block_moments(sample, piece[1], shift), pieces)
         sums: dict[int, Moments] = {}
         for (k, _), part in zip(progress(pieces, "cross-products"), parts, strict=True):
             sums[k] = sums[k].plus(part) if k in sums else part
@@ -97,8 +102,8 @@ def _gram_jobs(sample: Sample, settings: Settings, folds: Sequence[Integers], th
         return FoldFit((yield from trace_path(solver(total, lambda: everything, _REPORTED), settings)))
 
     def without(k: int) -> Work[FoldFit]:
-        held = kept[k] if kept else moments([folds[k]])[0]
-        rest = solver(total.plus(held, -1), lambda: _outside(folds[k], total.rows), _SCORED)
+        others = partial(_outside, folds[k], total.rows)
+        rest = solver(total.plus(kept[k] if kept else moments([folds[k]])[0], -1), others, _SCORED)
         path = yield from trace_path(rest, settings)
         return FoldFit(path, (lambda lambdas: kept[k].mean_squared_error(path, lambdas)) if kept else None)
 
@@ -111,8 +116,8 @@ def _column(sample: Sample, j: int, rows: Integers) -> Floats:
     return sample.x[rows, j] if j < sample.x.shape[1] else sample.y[rows] - sample.offset[rows]
 
 
-def _run(jobs: Sequence[Work[FoldFit]], threaded: bool) -> list[FoldFit]:
-    """Run the jobs in slices of time, between which no thread is busy and Ctrl-C can end them all."""
+def _run(jobs: Sequence[Work[FoldFit]], threaded: bool, cells: int) -> list[FoldFit]:
+    """Run jobs of `cells` numbers each in slices of time, between which no thread is busy and Ctrl-C can end them."""
     results: dict[int, FoldFit] = {}
     shares = np.zeros(len(jobs))
 
@@ -126,7 +131,9 @@ def _run(jobs: Sequence[Work[FoldFit]], threaded: bool) -> list[FoldFit]:
     def percents() -> Iterator[Any]:
         shown = 0
         while waiting := [k for k in range(len(jobs)) if k not in results]:
-            deadlines = [(k, time.monotonic() + _SLICE_SECONDS) for k in waiting]
+            deadlines = [
+                (k, time.monotonic() + _SLICE_SECONDS) for k in waiting[: max(_MOST_WORKING_CELLS // cells, 1)]
+            ]
             list((ordered_map if threaded else map)(lambda pair: advance(*pair), deadlines))
             yield from range(shown, shown := int(100 * shares.mean()))
 

@@ -44,9 +44,12 @@ class Moments:
 
 
 def typical_row(sample: Sample, rows: Integers) -> Floats:
-    """A shift for `Moments`: medians of a few rows. Each is a value of its column, so a constant one gives zeros."""
-    rows = rows[sample.weights[rows] > 0]
-    few = rows[:: max(1, len(rows) // 31)]
+    """A shift for `Moments`: medians of a few rows, picked in proportion to their weights.
+
+    Each is a value of its column, so a constant one gives zeros.
+    """
+    running = sample.weights[rows].cumsum()
+    few = rows[running.searchsorted(running[-1] * (np.arange(31) + 0.5) / 31)]
     return np.sort(np.column_stack([sample.x[few], sample.y[few] - sample.offset[few]]), axis=0)[len(few) // 2]
 
 

@@ -46,6 +46,14 @@ def refine(source: Source, solution: Solution, centre: float) -> tuple[Solution,
 
 def _gradient(coefficients: Floats, shift: Floats, centre: float, block: Block) -> tuple[list[Floats], float]:
     """For the unshifted block less `shift`: X'Wr as two parts to be summed exactly, and r'Wr."""
+    if block.weights is not None and not block.weights.all():
+        # What idle rows hold must not coarsen the grid of the split.
+        if not (counted := block.weights > 0).any():
+            return [], 0.0
+        offset = None if block.offset is None else block.offset[counted]
+        block = Block(
+            block.width, block.dense[:, counted], None, [], False, block.y[counted], block.weights[counted], offset
+        )
     columns = block.dense[:-1]
     bits = (51 - max(columns.shape).bit_length()) // 2
     scales = _power_of_two_above(np.maximum(columns.max(axis=1) - shift, shift - columns.min(axis=1)))

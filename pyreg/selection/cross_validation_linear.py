@@ -12,6 +12,7 @@ from pyreg.models.lm import LinearFit
 from pyreg.models.model import Model
 from pyreg.models.regression import Predictor
 from pyreg.numerics.blocks import Block
+from pyreg.numerics.least_squares import Solution
 from pyreg.selection.cv_glm import has_closed_form
 from pyreg.selection.folds import Folds
 
@@ -31,7 +32,7 @@ def linear_shortcut(fit: Model, folds: Folds) -> Floats | None:
     least, whitener = max(_LEAST_SHARE, (10 * fit.options["tol"] / clearance) ** 2), fit.solution.whitener()
     if folds.count == len(folds.ids):
         with fit.steady_blas():
-            return fit.source.collect(partial(_without_each_row, fit.predictor, whitener, least))
+            return fit.source.collect(partial(_without_each_row, fit.predictor, fit.solution, least))
     is_wide = fit.source.encoder.cell_plans and fit.rank > _MOST_COLUMNS_IF_STRUCTURED
     if is_wide or folds.count * fit.rank**2 > _MOST_CELLS:
         return None
@@ -45,8 +46,8 @@ def linear_shortcut(fit: Model, folds: Folds) -> Floats | None:
         return source.collect(partial(_corrected, fit.predictor, changes))
 
 
-def _without_each_row(predictor: Predictor, whitener: Floats, least: float, block: Block) -> Floats:
-    leverages = block.squared_norms(whitener) * (1 if block.weights is None else block.weights)
+def _without_each_row(predictor: Predictor, solution: Solution, least: float, block: Block) -> Floats:
+    leverages = solution.variances(block) * (1 if block.weights is None else block.weights)
     return block.y - predictor.response_residuals(block) / np.where(1 - leverages > least, 1 - leverages, np.nan)
 
 

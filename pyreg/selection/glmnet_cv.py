@@ -42,6 +42,7 @@ _CHOICES = ("lambda.1se", "lambda.min")
 _OWN_ARGUMENTS = ("type_measure", "nfolds", "foldid", "alignment", "grouped", "keep")
 _LEAST_PROBABILITY = 1e-5
 _THREADED_ROWS = 5000
+_DEFAULT_FOLDS = 10
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Plan:
     """How to cross-validate. `foldid`, if given, has a label for each row in use; for Dask it is R code."""
 
     measure: str
-    nfolds: int
+    nfolds: int | None
     foldid: Any
     by_fraction: bool
     grouped: bool
@@ -57,13 +58,19 @@ class Plan:
 
     def fold_ids(self, rows: int) -> Integers:
         """Each row's fold, counted from 1."""
-        ids = self.foldid
-        if ids is None and self.nfolds > rows:
-            raise ArgumentError(f"nfolds={self.nfolds} is more than the {rows} rows")
-        ids = sample_positions(rows, rows) % self.nfolds if ids is None else np.unique(ids, return_inverse=True)[1]
-        if ids.max() < 2:
-            raise ArgumentError("foldid should name at least 3 folds")
+        ids, count = self.foldid, self.nfolds or _DEFAULT_FOLDS
+        if ids is None and count > rows:
+            raise ArgumentError(f"nfolds={count} is more than the {rows} rows")
+        ids = sample_positions(rows, rows) % count if ids is None else np.unique(ids, return_inverse=True)[1]
+        self.check_folds(ids.max() + 1)
         return ids + 1
+
+    def check_folds(self, count: int) -> None:
+        """Refuse a `foldid` with too few folds, or with another number than `nfolds`."""
+        if self.foldid is not None and count < 3:
+            raise ArgumentError("foldid should name at least 3 folds")
+        if self.foldid is not None and self.nfolds not in (None, count):
+            raise ArgumentError(f"nfolds={self.nfolds}, but foldid= names {count} folds; give only one of them")
 
 
 class CvGlmnet(PenalisedModel):
@@ -120,7 +127,8 @@ class CvGlmnet(PenalisedModel):
         if plan.measure == "mae" or plan.keep or plan.by_fraction or not plan.grouped:
             training.need_rows()
         assert training.design is not None
-        folds = fold_moments(training.partitioned, training.design, plan.nfolds, plan.foldid)
+        folds = fold_moments(training.partitioned, training.design, plan.nfolds or _DEFAULT_FOLDS, plan.foldid)
+        plan.check_folds(len(folds))
         path, fits = fit_paths_from(folds, settings)
         scores = [fold.mean_squared_error(fit.path, path.lambdas) for fold, fit in zip(folds, fits, strict=True)]
         self._average(scores, [[fold.weight] for fold in folds], plan.measure)
@@ -147,7 +155,8 @@ class CvGlmnet(PenalisedModel):
         self.lambda_min, self.lambda_1se = self.lambda_[self._chosen].tolist()
 
     def refit_rows(self, positions: Integers) -> CvGlmnet:
-        plan = self._plan if self._plan.foldid is None else replace(self._plan, foldid=self._plan.foldid[positions])
+        plan = self._plan
+        plan = plan if plan.foldid is None else replace(plan, nfolds=None, foldid=plan.foldid[positions])
         return CvGlmnet(self._training.take(positions), self._options, replace(plan, keep=False), self.call)
 
     def _scored(self) -> tuple[Path, float]:
@@ -249,6 +258,7 @@ class _Scorer:
                 scores = np.array([[_area_under_curve(column, held.y, weights) for column in eta.T]])
             else:
                 scores = self._losses(held.y[:, None], eta)
+                scores[weights == 0] = 0  # Their predictions may overflow.
                 scores = (weights @ scores / total)[None] if self.grouped else scores
         return scores, total if self.grouped else weights, eta if self.plan.keep else None
 

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.arguments import quoted
-from pyreg.base.arrays import Floats, Integers
-from pyreg.base.errors import ArgumentError, DataError, DataWarning, warn
+from pyreg.base.arrays import Floats, Integers, same_order
+from pyreg.base.errors import ArgumentError, DataError, DataWarning, LimitError, warn
 from pyreg.design.coding import Design, build_design
+from pyreg.design.encoding import Encoder
 from pyreg.design.frame import Frame, argument_value, build_frame
 from pyreg.design.inputs import Inputs, gather
 from pyreg.design.new_rows import frame_for
@@ -22,7 +23,7 @@ from pyreg.formula.terms import Formula
 from pyreg.formula.values import Factor, Matrix, Text, Value
 from pyreg.numerics.penalised import Path, Sample, Settings
 from pyreg.numerics.penalised_folds import fit_paths, fit_paths_from
-from pyreg.selection.glmnet_partitioned import fold_moments
+from pyreg.selection.glmnet_partitioned import MOST_CELLS, fold_moments
 
 _FEW_IN_A_CLASS = 8
 
@@ -153,6 +154,7 @@ class Training:
                 "the fit has no offset" if self.offset is None else "the fit has an offset; give newoffset="
             )
         x, labels = self._new_matrix(new)
+        check_row_order({"newx": new, "newoffset=": newoffset})
         return NewRows(x, _per_row("newoffset", newoffset, len(x)), labels)
 
     def _new_matrix(self, new: Any) -> tuple[Floats, pd.Index]:
@@ -180,17 +182,31 @@ def read_training(x: Any, y: Any, data: Any, family: str, weights: Any, offset: 
         return _from_inputs(gather(x, y if data is None else data, weights=weights, offset=offset), family)
     if y is None or data is not None:
         raise ArgumentError("give a matrix and a response, as in glmnet(x, y), or a formula and data=")
+    check_row_order({"x": x, "y": y, "weights=": weights, "offset=": offset})
+    if hasattr(x, "toarray"):
+        _check_memory(x.shape[0], x.shape[1], x.shape[1], family, ": a sparse x is fitted as dense; use fewer columns")
     matrix, names = _matrix("x", x, copy=True)
     if not matrix.size:
         raise DataError(f"x has {matrix.shape[0]} rows and {matrix.shape[1]} columns, so there is nothing to fit")
     labels = row_labels(x.index if isinstance(x, pd.DataFrame | pd.Series) else None, len(matrix))
     shown = names or [f"V{j + 1}" for j in range(matrix.shape[1])]
-    labelled = isinstance(x, pd.DataFrame) and isinstance(y, pd.Series) and len(x) == len(y)
-    if labelled and not x.index.equals(y.index) and x.index.isin(y.index).all():
-        warn("x and y have the same row labels in different orders, but are matched by position", DataWarning)
     response, name = _complete("y", to_value(y, "y"), len(matrix)), y.name if isinstance(y, pd.Series) else None
     weights, offset = _per_row("weights", weights, len(matrix)), _per_row("offset", offset, len(matrix))
     return Training(family, matrix, shown, labels, response, weights, offset, names is not None, response_name=name)
+
+
+def check_row_order(arguments: dict[str, Any]) -> None:
+    """Those that have row labels must agree in their order with the first that has."""
+    labelled = {name: value for name, value in arguments.items() if isinstance(value, pd.Series | pd.DataFrame)}
+    for name in list(labelled)[1:]:
+        same_order(labelled[name], next(iter(labelled.values())).index, name)
+
+
+def _check_memory(rows: int, width: int, dummies: int, family: str, cause: str) -> None:
+    """Refuse a small input that becomes a huge matrix. A solver that works from the rows holds two more copies."""
+    copies = 1 if family == "gaussian" and rows > width else 3
+    if dummies and copies * rows * dummies + 10 * min(rows, width) ** 2 > MOST_CELLS:
+        raise LimitError(f"{rows:,} rows by {width:,} columns are too many for glmnet to hold in memory{cause}")
 
 
 def _from_inputs(inputs: Inputs, family: str) -> Training:
@@ -202,6 +218,8 @@ def _from_inputs(inputs: Inputs, family: str) -> Training:
             needs_memory()
     if not (names := design.names[design.intercept :]):
         raise DataError("the formula has no predictors to penalise")
+    dummies = len(design.names) - len(Encoder(design).stored)
+    _check_memory(frame.rows, len(names), dummies, family, design.cause_of_width())
     x = _encoded(frame, design)
     training = Training(
         family, x, names, frame.labels, frame.response, frame.weights, frame.offset, True, frame, design
@@ -218,7 +236,7 @@ def _encoded(frame: Frame, design: Design) -> Floats:
 
 def _matrix(name: str, x: Any, copy: bool) -> tuple[Floats, list[str] | None]:
     if hasattr(x, "toarray"):
-        x = x.toarray()
+        return x.astype(float).toarray(), None
     if isinstance(x, pd.DataFrame):
         names = None if isinstance(x.columns, pd.RangeIndex) else list(map(str, x.columns))
         if others := [

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pyreg.base.arguments import check_count, match_option, quoted
-from pyreg.base.arrays import Integers
+from pyreg.base.arrays import Integers, same_order
 from pyreg.base.errors import ArgumentError
 from pyreg.design.frame import evaluate_on_rows
 from pyreg.formula.convert import as_factor, to_value
@@ -14,7 +14,7 @@ from pyreg.formula.parse import parse
 from pyreg.formula.terms import Formula, as_formula
 from pyreg.models.call import Call, record_call
 from pyreg.selection.glmnet_cv import MEASURES, CvGlmnet, Plan
-from pyreg.selection.glmnet_data import Training, read_training
+from pyreg.selection.glmnet_data import Training, check_row_order, read_training
 from pyreg.selection.glmnet_fit import Glmnet
 from pyreg.selection.glmnet_settings import Options, read_family
 
@@ -71,7 +71,7 @@ def cv_glmnet(
     offset: Any = None,
     lambda_: Any = None,
     type_measure: str = "default",
-    nfolds: int = 10,
+    nfolds: int | None = None,
     foldid: Any = None,
     alignment: str = "lambda",
     grouped: bool = True,
@@ -94,8 +94,9 @@ def cv_glmnet(
 ) -> CvGlmnet:
     """`glmnet` with its lambda chosen by cross-validation. After `set_seed`, the folds are R's.
 
-    `type_measure` is "mse", "mae" or "deviance", and for a binomial response also "class" or "auc". `foldid` gives
-    each row's fold. With `keep`, `fit_preval` holds the held-out linear predictors.
+    `type_measure` is "mse", "mae" or "deviance", and for a binomial response also "class" or "auc". There are
+    `nfolds` folds, by default 10, or `foldid` gives each row's. With `keep`, `fit_preval` holds the held-out linear
+    predictors.
 
     >>> set_seed(1)
     >>> cv = cv_glmnet("medv ~ .", data=data("Boston"))
@@ -107,7 +108,12 @@ def cv_glmnet(
     arguments = dict(locals())
     training = read_training(x, y, data, read_family(family), weights, offset)
     by_fraction = match_option("alignment", alignment, ("lambda", "fraction")) == "fraction"
-    measure, folds = _measure(type_measure, training.family), check_count("nfolds", nfolds, least=3)
+    measure, folds = (
+        _measure(type_measure, training.family),
+        None if nfolds is None else check_count("nfolds", nfolds, least=3),
+    )
+    if training.frame is None:
+        check_row_order({"x": x, "y": y, "foldid=": foldid})
     plan = Plan(measure, folds, _fold_labels(foldid, training), by_fraction, bool(grouped), bool(keep))
     return CvGlmnet(training, Options.of(arguments, training.names), plan, _call(cv_glmnet, arguments))
 
@@ -143,6 +149,10 @@ def _fold_labels(foldid: Any, training: Training) -> Integers | str | None:
     if isinstance(foldid, str) and training.frame is not None:
         foldid = evaluate_on_rows(training.frame, parse(foldid), "foldid=")
     codes, frame = np.array(as_factor(to_value(foldid, "foldid")).codes), training.frame
+    if frame is not None:
+        same_order(
+            foldid, frame.labels if len(codes) == frame.rows else frame.inputs.labels(frame.data_rows), "foldid="
+        )
     if frame is not None and frame.positions is not None and len(codes) == frame.data_rows:
         codes = codes[frame.positions]
     if len(codes) != len(training.x) or codes.min() < 0:

@@ -8,26 +8,34 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.arrays import Floats, Integers
-from pyreg.base.errors import ArgumentError
+from pyreg.base.errors import LimitError
 from pyreg.design.coding import Design
 from pyreg.design.frame import Frame, evaluate_on_rows
 from pyreg.design.sources import FrameSource
 from pyreg.formula.convert import as_factor
 from pyreg.formula.parse import parse
-from pyreg.models.lm import linear_source
+from pyreg.models.lm import linear_source, response_centre
 from pyreg.numerics.blocks import Block
 from pyreg.numerics.penalised_gram import Moments
 from pyreg.numerics.random_indices import sample_positions
 
 # R's folds are a permutation of all the rows, which the client must hold.
 MOST_ROWS_IN_R_FOLDS = 2_000_000
+# The numbers that a penalised fit may hold beyond its data: 3.2 GB.
+MOST_CELLS = 400_000_000
 
 
 def fold_moments(frame: Any, design: Design, nfolds: int, foldid: str | None = None) -> list[Moments]:
     """The moments of each fold, or of all rows if `nfolds` is 1. `foldid` is R code for each row's fold."""
     frame = frame if foldid is None else frame.reading(parse(foldid))
+    width, sets = len(design.names), nfolds * frame.partitions.count
+    if (sets + nfolds + 10) * width**2 > MOST_CELLS:
+        raise LimitError(
+            f"the cross-products of {width:,} columns in each of {sets:,} partitions and folds are too many for "
+            f"memory{design.cause_of_width()}, or repartition into fewer"
+        )
     source = linear_source(frame, design)
-    shift = np.append(source.shift, source.response_centre() * design.intercept)
+    shift = np.append(source.shift, response_centre(source))
     starts = np.cumsum([0, *frame.partition_rows]).tolist()
     if foldid is not None:
         folds: Sequence[Any] = [partial(_named_folds, foldid)] * frame.partitions.count
@@ -41,8 +49,6 @@ def fold_moments(frame: Any, design: Design, nfolds: int, foldid: str | None = N
     for part in source.map_parts(partial(_partition_moments, shift), folds):
         for fold, moments in part.items():
             by_fold.setdefault(fold, []).append(moments)
-    if foldid is not None and len(by_fold) < 3:
-        raise ArgumentError("foldid should name at least 3 folds")
     return [reduce(Moments.plus, by_fold[fold]) for fold in sorted(by_fold)]
 
 

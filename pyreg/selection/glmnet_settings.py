@@ -14,7 +14,8 @@ from pyreg.base.errors import ArgumentError
 from pyreg.numerics.penalised import Settings
 
 _LINKS = {"gaussian": "identity", "binomial": "logit", "poisson": "log"}
-_CONTROLS = ("thresh", "maxit", "dfmax")
+_CONTROLS = {"thresh": 1e-7, "maxit": 100_000, "dfmax": None}
+_OF_OWN_PATH = {"nlambda": 100, "lambda_min_ratio": None, "dfmax": None}
 
 
 def read_family(family: Any) -> str:
@@ -66,7 +67,13 @@ def _read_settings(options: Mapping[str, Any], names: Sequence[str]) -> Settings
     control = options["control"] or {}
     if not isinstance(control, Mapping) or not set(control) <= set(_CONTROLS):
         raise ArgumentError(f"control= should be a dict with any of {quoted(_CONTROLS)}")
+    for name, value in control.items():
+        if options[name] not in (_CONTROLS[name], value):
+            raise ArgumentError(f"{name} is given both on its own and in control=; give it once")
     options = {**options, **control}
+    for name, default in _OF_OWN_PATH.items() if options["lambda_"] is not None else ():
+        if options[name] != default and not (name == "nlambda" and options[name] == np.size(options["lambda_"])):
+            raise ArgumentError(f"{name}= shapes the path that glmnet chooses, so it cannot go with lambda_=; drop one")
     alpha, ratio, lambdas, dfmax = (options[key] for key in ("alpha", "lambda_min_ratio", "lambda_", "dfmax"))
     if not isinstance(alpha, Real) or not 0 <= float(alpha) <= 1:
         raise ArgumentError(f"alpha={alpha!r} should be between 0 (ridge) and 1 (lasso)")

@@ -20,6 +20,7 @@ from pyreg.design.new_rows import frame_for
 from pyreg.design.sources import FrameSource
 from pyreg.models.call import Call, argument_spellings
 from pyreg.models.lm import factorise, linear_source
+from pyreg.models.submodels import weighted_rows
 from pyreg.numerics.least_squares import Factor, Solution, unshift
 from pyreg.numerics.subsets import TOLERANCE, Subset, best_subsets
 from pyreg.numerics.threads import one_blas_thread
@@ -44,6 +45,7 @@ class Subsets(Report):
     """The models found, which `id` counts from 1 in the order of the summary. Columns are positions in the design."""
 
     source: FrameSource
+    rows: int  # those with weight
     factor: Factor
     centre: float  # taken off the response
     names: list[str]
@@ -99,7 +101,7 @@ class Subsets(Report):
         columns, solution = self._solve(id)
         root, names = unshift(solution.inverse, self.factor.shift[columns]), [self.names[j] for j in columns]
         with np.errstate(all="ignore"):
-            return pd.DataFrame(root @ root.T * solution.rss / (self.source.rows - len(columns)), names, names)
+            return pd.DataFrame(root @ root.T * solution.rss / (self.rows - len(columns)), names, names)
 
     def predict(self, newdata: Any = None, id: int | None = None) -> pd.Series:
         """The predictions of model `id`, for `newdata` or else for the rows searched."""
@@ -173,9 +175,10 @@ def regsubsets(
     models = best_subsets(factor, forced, free, method, largest, nbest)
     spelt = argument_spellings("regsubsets", given, _DEFAULTS) | {"x": source.frame.inputs.formula}
     call = None if from_columns else Call("regsubsets.formula", {"x": None, "y": None, "data": None} | spelt)
-    full_rss = full.rss if full.rank < source.rows else 0.0
+    rows = weighted_rows(source)
+    full_rss = full.rss if full.rank < rows else 0.0
     return Subsets(
-        source, factor, centre, names, models, forced, barred, dependent, full_rss, method, nbest, nvmax, call
+        source, rows, factor, centre, names, models, forced, barred, dependent, full_rss, method, nbest, nvmax, call
     )
 
 

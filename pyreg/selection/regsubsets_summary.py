@@ -39,7 +39,7 @@ class SubsetsSummary(Report):
         self.obj, self._models, self._logical = search, models, logical
         self._rss = np.array([model.rss for model in models])
         self._counts = np.array([len(model.columns) for model in models])
-        self._rows = search.source.rows
+        self._rows = search.rows
 
     @property
     def rss(self) -> pd.Series:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from pyreg.base.errors import DataError, UnsupportedError
 from pyreg.design.coding import Design
+from pyreg.design.encoding import typical_rows
 from pyreg.design.frame import Frame, complete_rows, evaluate_frame, keep_levels, labels_in_use
 from pyreg.design.inputs import Inputs, is_code
 from pyreg.design.new_rows import frame_for, in_levels
@@ -130,7 +131,7 @@ def _take_census(load: Callable[[pd.DataFrame], Frame], sampled: int, partition:
         for label, value in values.items()
         if isinstance(value, Text | Factor)
     }
-    rows = np.arange(0, frame.rows, -(-frame.rows // sampled))
+    rows = np.arange(frame.rows)[typical_rows(frame.rows, frame.weights, sampled)]
     sample = partition.take(rows if frame.positions is None else frame.positions[rows])
     return _Census(frame.data_rows, frame.rows, frame.omitted, factors, frame.ranges, sample)
 

@@ -69,9 +69,6 @@ class PartitionedSource(FrameSource):
             needs_memory()
         return self._changed(partial(FrameSource.with_outcome, **changes))
 
-    def response_centre(self) -> float:
-        return self.local.response_centre()
-
     def per_row(
         self, function: Callable[[Block], Floats], columns: Iterable[str] | None = None, pad: bool = False
     ) -> Any:
