@@ -6,7 +6,7 @@ import pytest
 
 import pyreg as r
 from pyreg import DataError
-from pyreg.base.arrays import same_order
+from pyreg.base.labels import same_order
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,17 @@
 """Checks that many functions make of their arguments."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import wraps
+from math import inf
 from numbers import Real
-from typing import Any
+from types import NoneType
+from typing import Any, TypeVar, cast
+
+import numpy as np
 
 from pyreg.base.errors import ArgumentError
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 def match_option(name: str, value: object, choices: Sequence[str]) -> str:
@@ -37,6 +44,46 @@ def check_positive(name: str, value: Any, *, or_zero: bool = False) -> float:
     if not isinstance(value, Real) or not 0 <= float(value) < float("inf") or (value == 0 and not or_zero):
         raise ArgumentError(f"{name}={value!r} should be a {'number, zero or more' if or_zero else 'positive number'}")
     return float(value)
+
+
+def check_flag(name: str, value: Any) -> bool:
+    """`value` as true or false. As in R, 1 and 0 will do; text will not, as Python takes "FALSE" for true."""
+    if not isinstance(value, Real | np.bool_) or value not in (0, 1):
+        raise ArgumentError(f"{name}={value!r} should be True or False")
+    return bool(value)
+
+
+def _check_whole(name: str, value: Any) -> int:
+    if not isinstance(value, Real | np.bool_) or not float(value).is_integer():
+        raise ArgumentError(f"{name}={value!r} should be a whole number")
+    return int(float(value))
+
+
+_CHECKS = {"bool": check_flag, "int": _check_whole, "bool | int": _check_whole}
+
+
+def checked(function: F) -> F:
+    """Make a function check each argument that its signature calls a flag (`bool`) or a count (`int`)."""
+    code, checks = function.__code__, {}
+    for place, name in enumerate(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]):
+        hint = function.__annotations__.get(name)
+        text = hint.__name__ if isinstance(hint, type) else str(hint)
+        if check := _CHECKS.get(kind := text.removesuffix(" | None")):
+            sound = (bool, int) if kind == "bool | int" else (bool,) if kind == "bool" else (int,)
+            checks[name] = place if place < code.co_argcount else inf, check, sound + (NoneType,) * (kind != text)
+    first = min((place for place, _, _ in checks.values()), default=inf)
+
+    @wraps(function)
+    def with_checks(*args: Any, **options: Any) -> Any:
+        if options or len(args) > first:
+            for name, (place, check, sound) in checks.items():
+                if name in options and type(options[name]) not in sound:
+                    options[name] = check(name, options[name])
+                elif place < len(args) and type(args[at := int(place)]) not in sound:
+                    args = (*args[:at], check(name, args[at]), *args[at + 1 :])
+        return function(*args, **options)
+
+    return cast("F", with_checks)
 
 
 def quoted(names: Iterable[object], most: int = 12) -> str:

@@ -120,6 +120,12 @@ def _spell(node: ast.expr) -> str:
             return f"{frame}${_backticked(column)}"
         case ast.Name(name):
             return _r_spelling(name)
+    for part in ast.walk(node):
+        # Values typed into new columns are data, which a fit that does not use them must not carry about.
+        if isinstance(part, ast.Call) and getattr(part.func, "attr", None) == "assign":
+            for keyword in part.keywords:
+                if isinstance(keyword.value, ast.List) or isinstance(getattr(keyword.value, "value", None), str):
+                    keyword.value = ast.Constant(...)
     return ast.unparse(node)
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from pyreg.base.arrays import same_order
+from pyreg.base.errors import DataError
 
 _REORDERED = "pyreg.sampled"  # the key in `attrs`
 
@@ -25,13 +26,42 @@ def reordered(values: Any) -> Any:
     return values
 
 
-def check_row_order(named: Iterable[tuple[Any, Any]]) -> None:
-    """Refuse pandas objects, about to be matched by position, that have the same labels in different orders."""
+def own_labels(values: Any) -> pd.Index | None:
+    """The labels that say which rows `values` belong to, if they have any."""
+    return values.index if isinstance(values, pd.Series | pd.DataFrame) and _REORDERED not in values.attrs else None
+
+
+def same_labels(own: pd.Index | None, labels: pd.Index | None, name: str) -> None:
+    """Refuse the rows' `labels` in another order: R would match by position, pandas by label, and either may be meant."""
+    if own is not None and labels is not None and _in_another_order(own, labels):
+        raise DataError(
+            f"{name} has the labels of the data's rows in another order; to match by label, put it in the data's"
+            " order with .loc[data.index] or .reindex(data.index), or to match by position, use .to_numpy()"
+        )
+
+
+def same_order(named: Iterable[tuple[Any, Any]]) -> None:
+    """Refuse named arguments, about to be matched by position, that have the same labels in different orders."""
     seen: list[pd.Index] = []
     for name, values in named:
-        if isinstance(values, pd.Series | pd.DataFrame) and not values.attrs.get(_REORDERED):
-            if any(values.index.equals(labels) for labels in seen):
-                continue
+        if (own := own_labels(values)) is not None and not any(own.equals(labels) for labels in seen):
             for labels in seen:
-                same_order(values, labels, repr(name) if name else "an argument")
-            seen.append(values.index)
+                same_labels(own, labels, repr(name) if name else "an argument")
+            seen.append(own)
+
+
+def _in_another_order(one: pd.Index, other: pd.Index) -> bool:
+    """Whether the longer index holds all of the shorter, in another order."""
+    short, long = (one, other) if len(one) <= len(other) else (other, one)
+    if short.nlevels != long.nlevels or short.equals(long):
+        return False
+    if short.is_monotonic_increasing and long.is_monotonic_increasing:
+        return False
+    if short.is_unique and long.is_unique:
+        places = long.get_indexer(short)
+        return bool((places >= 0).all() and (np.diff(places) < 0).any())
+    if len(short) < len(long):
+        return False
+    codes, _ = short.append(long).factorize()  # repeated labels are the same rows only if each repeats as often
+    first, second = np.split(codes, 2)
+    return not np.array_equal(first, second) and np.array_equal(np.sort(first), np.sort(second))

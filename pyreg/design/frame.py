@@ -12,7 +12,7 @@ import pandas as pd
 from pyreg.base.arguments import quoted
 from pyreg.base.arrays import Booleans, Floats, Integers
 from pyreg.base.errors import DataError, DataWarning, warn
-from pyreg.base.labels import label_index
+from pyreg.base.labels import label_index, own_labels, same_labels
 from pyreg.design.inputs import Inputs, RowArgument, gather, is_code
 from pyreg.design.loans import THREADED_ROWS, LentValues, check_loans
 from pyreg.design.spoilt import refuse_spoilt_numbers
@@ -119,6 +119,11 @@ class Frame:
         if columns is None:
             return pd.Series(values, index=index, copy=False)
         return pd.DataFrame(values, index=index, columns=label_index(columns), copy=False)
+
+    def check_order(self, given: Any, name: str) -> None:
+        """Refuse a Series or DataFrame, for the rows in use or for all the data's, that has them in another order."""
+        if (own := own_labels(given)) is not None:
+            same_labels(own, self.labels if len(own) == self.rows else self.inputs.labels(self.data_rows), name)
 
     def has_rows_of(self, other: "Frame") -> bool:
         """Whether two frames of equal length hold the same rows, as far as their labels or responses tell."""

@@ -4,10 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from pyreg.base.arrays import same_order
 from pyreg.base.errors import ArgumentError, DataError
+from pyreg.base.labels import same_order
 from pyreg.design.inputs import Inputs, gather
 from pyreg.design.tables import Table, as_table, snapshot
 from pyreg.formula.syntax import Name, chain
@@ -34,8 +33,7 @@ def formula_or_columns(x: Any, y: Any, data: Any, default_name: Callable[[int], 
     table = as_columns(x, default_name)
     if not table.names:
         raise DataError("x has no columns")
-    if isinstance(x, pd.DataFrame | pd.Series):
-        same_order(y, x.index, "y")
+    same_order([("x", x), ("y", y)])
     columns = {name: table.column(name) for name in table.names} | {RESPONSE: snapshot(y)}
     formula = Formula(Name(RESPONSE), chain("+", map(Name, table.names)))
     return gather(formula, Table(columns, list(columns), table.rows, table.index), **arguments)

@@ -14,8 +14,9 @@ from pyreg.base.arguments import did_you_mean, match_option
 from pyreg.base.arrays import Integers
 from pyreg.base.caller import user_scope
 from pyreg.base.errors import ArgumentError, DataError
+from pyreg.base.labels import own_labels, same_labels
 from pyreg.design.loans import trusting
-from pyreg.design.row_order import ROW_EXTRACTORS, check_labels, labelled_parts, own_labels, picked_column
+from pyreg.design.row_order import ROW_EXTRACTORS, labelled_parts, picked_column
 from pyreg.design.tables import Table, as_table, row_count, row_labels, series_labels, snapshot, take_rows
 from pyreg.formula.convert import is_dask, to_value
 from pyreg.formula.environment import Environment, UnknownVariable
@@ -102,7 +103,7 @@ class Inputs:
             if own is not None and (labels is None or len(labels) != len(own)):
                 parts = labelled_parts(self.formula.as_node(), self._as_given)
                 labels = next((labels for _, labels in parts if len(labels) == len(own)), None)
-            check_labels(own, labels, name)
+            same_labels(own, labels, name)
 
     def _given(self, arguments: Mapping[str, Any]) -> "Inputs":
         """With the labels of the `arguments` that have a value for each row noted and checked."""

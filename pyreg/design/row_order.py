@@ -5,25 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from pyreg.base.arrays import same_order
+from pyreg.base.labels import own_labels
 from pyreg.formula.builtin import BUILTINS, plain_name
 from pyreg.formula.deparse import deparse
 from pyreg.formula.objects import LABELS, SIZES, field
 from pyreg.formula.syntax import EMPTY, Call, Constant, Name, Node
 
-# The key in `attrs` of a Series that sample() reordered on purpose.
-SAMPLED = "pyreg.sampled"
 ROW_EXTRACTORS = ("residuals", "fitted", "weights", "hatvalues", "cooks_distance", "rstandard", "rstudent", "dffits")
-
-
-def own_labels(value: Any) -> pd.Index | None:
-    """The labels that say which rows `value` belongs to, if it has any."""
-    return value.index if isinstance(value, pd.Series | pd.DataFrame) and SAMPLED not in value.attrs else None
-
-
-def check_labels(own: pd.Index | None, labels: pd.Index | None, name: str) -> None:
-    if own is not None and labels is not None and not own.equals(labels):
-        same_order(pd.DataFrame(index=own), labels, name)
 
 
 def labelled_parts(node: Node, find: Callable[[str], Any]) -> Iterator[tuple[str, pd.Index]]:

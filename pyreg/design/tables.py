@@ -10,8 +10,8 @@ import pandas as pd
 
 from pyreg.base.arrays import Integers
 from pyreg.base.errors import DataError, UnsupportedError
+from pyreg.base.labels import own_labels
 from pyreg.design.loans import THREADED_ROWS, Loan, check_loans
-from pyreg.design.row_order import own_labels
 from pyreg.formula.convert import foreign_as_pandas, is_dask, length, take, to_python, to_value
 from pyreg.numerics.threads import ordered_map
 

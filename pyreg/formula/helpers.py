@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.errors import ArgumentError
-from pyreg.base.labels import check_row_order
+from pyreg.base.labels import same_order
 from pyreg.formula.builtin import clock_key
 from pyreg.formula.convert import MAX_LENGTH, length, to_python, to_value
 from pyreg.formula.environment import Environment
@@ -53,7 +53,7 @@ def run(function: str, *vectors: Any, learned: dict[str, Any] | None = None, **o
 
 def shaped_like(value: Value, *inputs: Any) -> Any:
     """`value` with the labels of the first pandas input of its length; a scalar if all inputs are scalars."""
-    check_row_order((None, x) for x in inputs)
+    same_order((None, x) for x in inputs)
     model = next((x for x in inputs if isinstance(x, pd.Series | pd.DataFrame) and len(x) == length(value)), None)
     if model is None:
         result = to_python(value)
@@ -180,7 +180,7 @@ def var(x: Any, y: Any = None, na_rm: bool = False) -> Any:
     """
     if y is None and np.ndim(x) < 2:
         return to_python(run("var", x, na_rm=na_rm or None)).item()
-    check_row_order([("x", x), ("y", y)])
+    same_order([("x", x), ("y", y)])
     left, right = (run("as.matrix", side) for side in (x, x if y is None else y))
     assert isinstance(left, Matrix) and isinstance(right, Matrix)
     if length(left) != length(right):

@@ -9,7 +9,7 @@ import pandas as pd
 
 from pyreg.base.arguments import quoted
 from pyreg.base.errors import ArgumentError, DataError, LimitError
-from pyreg.base.labels import check_row_order
+from pyreg.base.labels import same_order
 from pyreg.formula.convert import with_contrasts
 from pyreg.frames.columns import (
     as_categorical,
@@ -91,7 +91,7 @@ def rbind(*parts: Any, **rows: Any) -> pd.DataFrame:
     for _, piece in pieces:
         refuse_lazy(piece, "rbind")
     names = _bound_names([piece for _, piece in pieces])
-    check_row_order([(None, pd.Series(0, names)), *(pair for pair in pieces if isinstance(pair[1], pd.Series))])
+    same_order([(None, pd.Series(0, names)), *(pair for pair in pieces if isinstance(pair[1], pd.Series))])
     has_frame = any(is_tabular(x) and not isinstance(x, np.ndarray | RMatrix) and x.shape[1] for _, x in pieces)
     blocks: list[list[Any]] = []
     labels: list[Any] = []
@@ -134,7 +134,7 @@ def expand_grid(*parts: Any, stringsAsFactors: bool = True, **columns: Any) -> p
 
 def _gathered(parts: Sequence[Any], columns: Mapping[str, Any], prefix: str) -> tuple[list[str], list[Any]]:
     given = (pair for part in parts for pair in (part.items() if isinstance(part, Mapping) else [(None, part)]))
-    check_row_order([*given, *columns.items()])
+    same_order([*given, *columns.items()])
     found: list[tuple[Any, Any]] = []
     for part in parts:
         if isinstance(part, Mapping):

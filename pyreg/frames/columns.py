@@ -10,7 +10,8 @@ import pandas as pd
 from pyreg.base.arguments import quoted
 from pyreg.base.caller import user_scope
 from pyreg.base.errors import DataError, UnsupportedError
-from pyreg.formula.convert import as_factor, is_dask, to_value, with_contrasts
+from pyreg.base.labels import same_order
+from pyreg.formula.convert import as_factor, foreign_as_pandas, is_dask, to_value, with_contrasts
 from pyreg.formula.values import Factor
 from pyreg.report.numbers import number_text
 
@@ -101,6 +102,7 @@ def refuse_lazy(x: Any, needer: str = "this") -> None:
 
 def as_column(x: Any, name: str) -> Any:
     """A scalar or any vector as a NumPy or pandas array, which may share the caller's memory."""
+    x = foreign_as_pandas(x)
     if isinstance(x, pd.Series | pd.Index):
         return x.to_numpy() if isinstance(x.dtype, np.dtype) else x.array
     if isinstance(x, pd.api.extensions.ExtensionArray):
@@ -108,7 +110,7 @@ def as_column(x: Any, name: str) -> Any:
     refuse_lazy(x)
     if isinstance(x, range):
         return np.arange(x.start, x.stop, x.step)
-    if isinstance(x, Mapping | set | frozenset) or callable(x):
+    if isinstance(x, Mapping | set | frozenset) or (callable(x) and not isinstance(x, float)):
         raise DataError(f"{name!r} should be a vector or a single value, not a {type(x).__name__}")
     if isinstance(x, np.ma.MaskedArray):
         x = x.tolist()
@@ -142,10 +144,11 @@ def as_frame(x: Any, verb: str) -> pd.DataFrame:
     if is_foreign_frame(x):
         import narwhals
 
-        frame = narwhals.from_native(x, eager_only=True).to_pandas()
+        frame = foreign_as_pandas(narwhals.from_native(x, eager_only=True))
         return frame.set_axis(numbered_rows(len(frame)))
     if not isinstance(x, Mapping):
         raise UnsupportedError(f"{verb} takes a frame or a matrix, not a {type(x).__name__}")
+    same_order(x.items())
     columns = [as_column(column, str(name)) for name, column in x.items()]
     if len(set(map(len, columns))) > 1:
         raise DataError(f"{verb} needs columns of one length, but they have {sorted(set(map(len, columns)))} rows")

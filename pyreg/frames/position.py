@@ -23,6 +23,10 @@ class Position(float):
     def __repr__(self) -> str:
         return str(int(self))
 
+    def __getitem__(self, place: int) -> Any:
+        """`.drop` tries its argument as a list before it takes it for a label, and so gets the label that is meant."""
+        return [float(self) if self.labels is None else self.labels[int(self) - 1]][place]
+
     def __call__(self, target: pd.Series | pd.DataFrame) -> Any:
         if sys._getframe(2).f_code.co_name not in _INDEXING:
             return float(self)

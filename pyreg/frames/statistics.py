@@ -7,7 +7,7 @@ import pandas as pd
 
 from pyreg.base.arguments import match_option
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, warn
-from pyreg.base.labels import check_row_order
+from pyreg.base.labels import same_order
 from pyreg.frames.columns import as_frame, is_tabular, numeric_matrix
 from pyreg.frames.position import Position
 from pyreg.numerics.summation import accurate_sum
@@ -126,7 +126,7 @@ def _totals(x: Any, axis: int, na_rm: bool, verb: str) -> pd.Series:
 
 def _association(x: Any, y: Any, use: str, method: str, verb: str) -> Any:
     use, method = match_option("use", use, _USES), match_option("method", method, _METHODS)
-    check_row_order([("x", x), ("y", y)])
+    same_order([("x", x), ("y", y)])
     x, y = (as_frame(side, verb) if is_tabular(side) or isinstance(side, dict) else side for side in (x, y))
     if y is None and not is_tabular(x):
         raise ArgumentError(f"{verb} needs two vectors, x and y, or one frame")

@@ -10,7 +10,7 @@ import pandas as pd
 from pyreg.base.arguments import did_you_mean
 from pyreg.base.caller import user_scope
 from pyreg.base.errors import ArgumentError, DataError
-from pyreg.base.labels import check_row_order
+from pyreg.base.labels import same_order
 from pyreg.design.frame import subset_rows
 from pyreg.formula.convert import select_rows
 from pyreg.formula.environment import Environment, UnknownVariable
@@ -32,7 +32,7 @@ def subset(x: Any, subset: Any = None, select: Any = None) -> Any:
     Fiat 128        32.4  2.200
     Toyota Corolla  33.9  1.835
     """
-    check_row_order([("x", x), ("subset", subset)])
+    same_order([("x", x), ("subset", subset)])
     if not (is_tabular(x) or isinstance(x, Mapping)):
         if select is not None:
             raise ArgumentError("select= picks columns, but x is a vector")
@@ -50,7 +50,7 @@ def complete_cases(x: Any, *more: Any) -> Any:
     >>> int(complete_cases(data("airquality")).sum())
     111
     """
-    check_row_order((None, part) for part in (x, *more))
+    same_order((None, part) for part in (x, *more))
     masks = [_complete(part) for part in (x, *more)]
     if len(set(map(len, masks))) > 1:
         raise DataError(f"complete_cases needs arguments of one length, but they have {list(map(len, masks))} rows")

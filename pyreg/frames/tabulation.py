@@ -10,7 +10,7 @@ import pandas as pd
 from pyreg.base.arguments import match_option
 from pyreg.base.arrays import rows_by_code
 from pyreg.base.errors import ArgumentError, DataError, LimitError, UnsupportedError
-from pyreg.base.labels import check_row_order
+from pyreg.base.labels import same_order
 from pyreg.frames.columns import (
     as_column,
     as_frame,
@@ -45,7 +45,7 @@ def table(*factors: Any, useNA: str = "no", dnn: Any = None, **named: Any) -> An
     if "exclude" in named:
         raise ArgumentError('table does not take exclude=; useNA="ifany" counts missing values')
     if len(factors) == 1 and (is_tabular(factors[0]) or isinstance(factors[0], Mapping)):
-        check_row_order([(None, factors[0]), *named.items()])
+        same_order([(None, factors[0]), *named.items()])
         groupings = frame_columns(as_frame(factors[0], "table"))
     else:
         groupings = [(variable_name(factor), factor) for factor in factors]
@@ -96,7 +96,7 @@ def tapply(X: Any, INDEX: Any, FUN: Callable[..., Any], *args: Any, **options: A
     if not callable(FUN):
         raise ArgumentError(f"FUN={FUN!r} should be a function, such as mean, without quotes")
     values, groupings = as_column(X, "X"), _groupings(INDEX)
-    check_row_order([("X", X), ("INDEX", INDEX), *(INDEX.items() if isinstance(INDEX, Mapping) else groupings)])
+    same_order([("X", X), ("INDEX", INDEX), *(INDEX.items() if isinstance(INDEX, Mapping) else groupings)])
     cells, sides = _cells(groupings, "no", "tapply")
     if len(cells) != len(values):
         raise DataError(f"X has {len(values)} values but INDEX has {len(cells)}")
@@ -123,7 +123,7 @@ def _cells(groupings: list[Grouping], use_na: str, verb: str) -> tuple[np.ndarra
     """Each row's cell, counted along the rows of the table and -1 for none, and the labels of each side."""
     if len(groupings) not in (1, 2):
         raise UnsupportedError(f"{verb} takes one or two factors, not {len(groupings)}; pandas' groupby takes more")
-    check_row_order(groupings)
+    same_order(groupings)
     all_codes, sides = [], []
     for name, values in groupings:
         factor = factor_of(as_column(values, name or "a factor"))

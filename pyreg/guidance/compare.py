@@ -163,7 +163,9 @@ class _Study:
                     results[j] = result
         scored = np.logical_and.reduce([folds.ids > 0, *(result.scorable for result in results.values())])
         for j, result in results.items():
-            scores = all_scores(result.observed, result.expected, result.baseline, scored - 1, centre=0.0)
+            scores = all_scores(
+                result.observed, result.expected, result.baseline, scored - 1, centre=0.0, folds=folds.ids
+            )
             self.statistics[j] |= {f"CV_{name}": scores[name].item() for name in scores if f"CV_{name}" in _RANKED}
         return folds.count
 

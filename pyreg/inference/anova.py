@@ -18,7 +18,6 @@ from pyreg.inference.anova_tests import (
     formula_text,
     rao_score,
     warn_if_saturated,
-    with_same_response,
 )
 from pyreg.inference.requirements import need_fit
 from pyreg.models.comparable import model_list
@@ -45,16 +44,12 @@ def anova_table(fit: Any, *others: Any, test: str | bool | None = None, dispersi
     if not isinstance(fit, LinearFit | GlmFit):
         raise fit.lacks("an analysis of variance")
     kind = LinearFit | GlmFit if isinstance(fit, LinearFit) else GlmFit
-    fits = [fit, *(other for other in others if isinstance(other, kind))]
-    if len(fits) <= len(others):
-        warn(
-            f"models of another kind than {fit.call.function}() cannot be compared, and are left out", ComparisonWarning
-        )
-    fits = with_same_response(fits)
+    if not all(isinstance(other, kind) for other in others):
+        raise ArgumentError(f"anova() compares this fit from {fit.call.function}() only with others of its kind")
     dispersion = None if dispersion is None else check_positive("dispersion", dispersion)
-    if len(fits) > 1:
-        check_nested(fits)
-        return _nested(fits, test, dispersion)
+    if others:
+        check_nested([fit, *others], tests_all=False, tests_any=_chosen_test(test, "F") not in (None, "Cp"))
+        return _nested([fit, *others], test, dispersion)
     if isinstance(fit, GlmFit):
         return deviance_table(fit, test, dispersion)
     if dispersion is not None:

@@ -59,6 +59,8 @@ def Anova(
     fit, kind = need_fit(mod, "Anova"), _TYPES.get(str(type))
     if kind is None:
         raise ArgumentError(f"type={type!r} should be 2 or 3; anova() gives the sequential tests of type 1")
+    if test is not None and test_statistic is not None:
+        raise ArgumentError("test= is short for test_statistic=; give only one")
     is_linear, is_robust = isinstance(fit, LinearFit), vcov is not None or white_adjust is not False
     choices = ("F",) if is_linear else ("LR", "Wald", "F") if isinstance(fit, GlmFit) else ("LR", "Wald")
     statistic = match_option("test_statistic", test_statistic or test or choices[0], choices)

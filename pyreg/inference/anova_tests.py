@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from scipy.special import chdtrc, fdtrc
 
 from pyreg.base.arrays import Floats
-from pyreg.base.errors import ComparisonWarning, warn
+from pyreg.base.errors import ComparisonWarning, FitError, warn
 from pyreg.formula.deparse import deparse_lines
 from pyreg.models.comparable import incomparable, why_not_comparable
 from pyreg.models.fit import Fit
@@ -83,30 +84,27 @@ def warn_if_saturated(fit: Fit) -> None:
         )
 
 
-def with_same_response(fits: Sequence[Any]) -> list[Any]:
-    """As R does, leave out the models whose response is not the first's."""
-    response = fits[0].terms.response
-    kept = [fit for fit in fits if fit.terms.response == response]
-    if len(kept) < len(fits):
-        warn(f"these models {why_not_comparable(fits)}, so only those of {response} are shown", ComparisonWarning)
-    return kept
+def check_nested(fits: Sequence[Any], tests_all: bool = True, tests_any: bool = True) -> None:
+    """Raise unless the models share their response and rows, and neighbours that get a test are nested.
 
-
-def check_nested(fits: Sequence[Any]) -> None:
-    """Raise if the models have different numbers of rows; warn of whatever else voids a test between neighbours."""
-    reason = why_not_comparable(fits)
-    if len({fit.frame.rows for fit in fits}) > 1:
+    Without `tests_all`, neighbours with equal degrees of freedom get no test, as in an analysis of variance.
+    """
+    if reason := why_not_comparable(fits):
         raise incomparable(reason)
-    reason = reason or next(filter(None, map(_why_not_nested, fits, fits[1:], range(1, len(fits)))), None)
-    if reason:
-        warn(f"these models {reason}, so the tests between them mean nothing", ComparisonWarning)
+    for number, (first, second) in enumerate(pairwise(fits), 1):
+        if reason := _why_not_nested(first, second):
+            message = f"models {number} and {number + 1} {reason}, so there is no test between them"
+            if tests_any and (tests_all or first.df_residual != second.df_residual):
+                raise FitError(f"{message}; see AIC() or compare()")
+            warn(message, ComparisonWarning)
 
 
-def _why_not_nested(first: Fit, second: Fit, number: int) -> str | None:
+def _why_not_nested(first: Fit, second: Fit) -> str | None:
     if not (isinstance(first, Regression) and isinstance(second, Regression)):
         return None
     links = {("identity" if fit.family is None else fit.family.link) for fit in (first, second)}
     families = {("gaussian" if fit.family is None else fit.family.family.partition("(")[0]) for fit in (first, second)}
+    families = {name.removeprefix("quasi") for name in families}  # A quasi family keeps its namesake's deviance.
     if len(links) > 1 or (len(families) > 1 and families != {"poisson", "Negative Binomial"}):
         return "have different families or links"
     if first.source.outcome.weights is not None or second.source.outcome.weights is not None:
@@ -114,7 +112,7 @@ def _why_not_nested(first: Fit, second: Fit, number: int) -> str | None:
         if not np.allclose(sums[0], sums[1]):
             return "have different weights"
     small, large = sorted((first, second), key=lambda fit: fit.rank)
-    return None if _lies_within(small, large) else f"are not nested (numbers {number} and {number + 1})"
+    return None if _lies_within(small, large) else "are not nested"
 
 
 def _weight_sums(block: Block) -> Floats:
@@ -124,17 +122,25 @@ def _weight_sums(block: Block) -> Floats:
 
 def _lies_within(small: Regression, large: Regression) -> bool:
     """By the terms if they show it; otherwise by the leading rows, which can refute nesting but never wrongly."""
-    if small.design.intercept <= large.design.intercept and set(small.design.columns) <= set(large.design.columns):
+    has_terms = small.design.intercept <= large.design.intercept and set(small.design.columns) <= set(
+        large.design.columns
+    )
+    if has_terms and small.source.outcome.offset is None and large.source.outcome.offset is None:
         return True
     count = 2 * large.source.width + _SPARE_ROWS
     inner, outer = (_leading_rows(fit.source, count) for fit in (small, large))
-    inner = inner + (0 if large.design.intercept else small.source.shift)
+    # The larger model's columns must also make up for any difference between the offsets.
+    gap, inner, outer = inner[:, -1:] - outer[:, -1:], inner[:, :-1], outer[:, :-1]
+    if has_terms and not gap.any():
+        return True
+    inner = np.hstack([inner + (0 if large.design.intercept else small.source.shift), gap])
     outer = outer / np.maximum(np.abs(outer).max(axis=0), 1e-300)
     left = inner - outer @ np.linalg.lstsq(outer, inner)[0]
     return bool((np.abs(left).max(axis=0) <= 1e-5 * np.abs(inner).max(axis=0)).all())
 
 
 def _leading_rows(source: Source, count: int) -> Floats:
+    """The first rows of the model matrix, with the offset as a last column."""
     return source.total(partial(_head, count), partial(_joined_head, count))
 
 
@@ -143,7 +149,8 @@ def _head(count: int, block: Block) -> Floats:
         replace(c, codes=c.codes[:count], multiplier=None if c.multiplier is None else c.multiplier[:count])
         for c in block.cells
     ]
-    return replace(block, dense=block.dense[:, :count], cells=cells).matrix().copy()
+    matrix = replace(block, dense=block.dense[:, :count], cells=cells).matrix()
+    return np.column_stack([matrix, np.zeros(len(matrix)) if block.offset is None else block.offset[:count]])
 
 
 def _joined_head(count: int, first: Floats, second: Floats) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.call_site import argument_texts
-from pyreg.base.errors import ArgumentError, DataError, DataWarning, FitError, warn
+from pyreg.base.errors import ArgumentError, DataError, FitError, UnsupportedError
 from pyreg.design.coding import build_design
 from pyreg.design.frame import build_frame
 from pyreg.design.inputs import gather
@@ -17,7 +17,7 @@ from pyreg.design.sources import FrameSource, Outcome
 from pyreg.design.tables import as_table, row_count
 from pyreg.formula.terms import Formula, as_formula
 from pyreg.inference.fit_variables import one_sided
-from pyreg.inference.requirements import need_regression
+from pyreg.inference.requirements import function_of, need_regression
 from pyreg.models.call import Call
 from pyreg.models.lm import LinearFit, factorise
 from pyreg.models.regression import Predictor, Regression
@@ -49,6 +49,19 @@ class LeastSquares:
     def residuals(self) -> Floats:
         return self.source.collect(self.predictor.response_residuals)
 
+    @property
+    def weights(self) -> Floats | None:
+        return self.source.outcome.weights
+
+    @property
+    def counted(self) -> Integers | slice:
+        """The rows whose weight is not zero."""
+        return slice(None) if self.weights is None else np.flatnonzero(self.weights)
+
+    def pearson_residuals(self) -> Floats:
+        """The residuals times the roots of the weights, which gives them one variance if the model is right."""
+        return self.source.collect(self.predictor.pearson_residuals)
+
     def fitted(self) -> Floats:
         return self.source.collect(self.predictor.eta)
 
@@ -79,35 +92,18 @@ def refuse_unused_data(model: Any, data: Any, *users: Any) -> None:
         raise ArgumentError("data= goes with a formula; a fit already has its own")
 
 
-def plain_least_squares(fit: Regression, function: str, weighted: bool = False) -> LeastSquares:
-    """The response on the fit's columns, as R's tests refit it: with no link, no offset and, mostly, no weights."""
-    outcome = fit.source.outcome
-    ignored = {
-        "family": fit.family is not None and (fit.family.family, fit.family.link) != ("gaussian", "identity"),
-        "robust weights": fit.family is None and not isinstance(fit, LinearFit),
-        "offset": outcome.offset is not None,
-        "weights": not weighted and fit.source.has_unequal_weights(),
-    }
-    if names := [name for name, applies in ignored.items() if applies]:
-        warn(
-            f"as in R, {function}() ignores the model's {' and '.join(names)}: the result is for a plain linear "
-            "regression of the response on the same columns",
-            DataWarning,
+def as_least_squares(fit: Regression, function: str) -> LeastSquares:
+    """The fit as a weighted regression of the response less any offset. Other models' residuals obey other laws."""
+    outcome, family = fit.source.outcome, fit.family
+    if not isinstance(fit, LinearFit) and (not family or (family.family, family.link) != ("gaussian", "identity")):
+        kind = f"the {family.family} family with the {family.link} link" if family else f"{function_of(fit)}()"
+        raise UnsupportedError(
+            f"{function}() holds only for least squares, not for {kind}; see check(fit), or fit the model with lm()"
         )
-    if isinstance(fit, LinearFit) and outcome.offset is None and (weighted or outcome.weights is None):
+    if isinstance(fit, LinearFit) and outcome.offset is None:
         return LeastSquares(fit.source, fit.solution, fit.predictor)
-    return LeastSquares.of(fit.source, outcome.y, outcome.weights if weighted else None)
-
-
-def counted_columns(model: LeastSquares, function: str) -> int:
-    """The columns that R's F tests take degrees of freedom for, which include the aliased."""
-    if model.solution.rank < model.source.width:
-        warn(
-            f"as in R, {function}() spends degrees of freedom on aliased columns too; drop them (see alias()) "
-            "for an exact F test",
-            DataWarning,
-        )
-    return model.source.width
+    y = outcome.y if outcome.offset is None else outcome.y - outcome.offset
+    return LeastSquares.of(fit.source, y, outcome.weights)
 
 
 def refuse_perfect_fit(model: LeastSquares | LinearFit, function: str) -> None:
@@ -125,6 +121,7 @@ def other_columns(fit: Regression, formula: str | Formula, argument: str, data: 
     whole = Formula(fit.formula.lhs if data is None else None, right.rhs)
     inputs = replace(frame.inputs, formula=whole, subset=None, weights=None, offset=None, contrasts={}, required=())
     inputs = replace(inputs, table=inputs.table if data is None else as_table(data), na_action="na.omit").capturing()
+    frame.check_order(data, "data=")
     if frame.positions is not None and (data is None or row_count(data) != frame.rows):
         if data is not None and row_count(data) not in (None, frame.data_rows):
             raise DataError(f"data= has {row_count(data)} rows, but the fit's data have {frame.data_rows}")

@@ -8,11 +8,10 @@ from scipy.linalg import solve_banded
 from scipy.special import chdtri
 
 from pyreg.base.arrays import Floats
-from pyreg.base.errors import ArgumentError, DataError, DataWarning, warn
-from pyreg.inference.auxiliary import refuse_unused_data, tested_fit
+from pyreg.base.errors import ArgumentError, DataError, UnsupportedError
+from pyreg.inference.auxiliary import as_least_squares, refuse_unused_data, tested_fit
 from pyreg.inference.sample_tests_input import sample
-from pyreg.models.lm import LinearFit
-from pyreg.models.regression import Predictor, Regression
+from pyreg.models.regression import Regression
 from pyreg.numerics.blocks import Block
 from pyreg.plots.profile import plot_profile
 from pyreg.report.base import Report
@@ -82,34 +81,34 @@ def boxcox(
 
 
 def _log_likelihoods(fit: Regression, powers: Floats) -> Floats:
-    outcome = fit.source.outcome
-    fit.frame.refuse(outcome.y <= 0, f"boxcox() needs a positive response {fit.terms.response!r}", outcome.y)
-    if outcome.y.min() == outcome.y.max():
+    model, outcome = as_least_squares(fit, "boxcox"), fit.source.outcome
+    if outcome.offset is not None:
+        raise UnsupportedError("an offset is on the response's own scale, which boxcox() changes; make it a term")
+    y, weights = outcome.y[model.counted], model.weights
+    unusable = outcome.y <= 0 if weights is None else (outcome.y <= 0) & (weights > 0)
+    fit.frame.refuse(unusable, f"boxcox() needs a positive response {fit.terms.response!r}", outcome.y)
+    if y.min() == y.max():
         raise DataError(f"the response {fit.terms.response!r} is constant, so no power changes it")
-    if not isinstance(fit, LinearFit) or outcome.offset is not None or fit.source.has_unequal_weights():
-        warn(
-            "as in R, boxcox() leaves out any offset and does not weight the response, so its profile is sound only "
-            "for an lm without weights or offset",
-            DataWarning,
-        )
-    # Dividing by the geometric mean makes the Jacobian one.
-    centre, whitener, source = float(np.log(outcome.y).mean()), fit.solution.whitener(), fit.source.densified()
-    sums = partial(_block_sums, fit.predictor, whitener, centre, powers)
+    # Dividing by the geometric mean makes the Jacobian one; dividing the weights by theirs takes out their scale.
+    centre, whitener, source = float(np.log(y).mean()), model.solution.whitener(), model.source.densified()
+    log_weight = 0 if weights is None else np.log(weights[model.counted]).mean()
+    sums = partial(_block_sums, whitener, centre, powers)
     with np.errstate(all="ignore"):
         squares, effects = source.total(partial(sums, None))
         rss = squares - (effects * effects).sum(axis=1)
         if (rss < 1e-5 * squares).any():  # That difference has lost digits, so measure the residuals themselves.
             rss = source.total(partial(sums, effects))[0]
-        return -source.rows / 2 * np.log(rss)
+        return -len(y) / 2 * (np.log(rss) - log_weight)
 
 
 def _block_sums(
-    predictor: Predictor, whitener: Floats, centre: float, powers: Floats, fitted: Floats | None, block: Block
+    whitener: Floats, centre: float, powers: Floats, fitted: Floats | None, block: Block
 ) -> tuple[Floats, Floats]:
     """For each power, y'y and Q'y of the transformed response, from which Q times `fitted` is first taken."""
-    basis, weights, logs = block.times(whitener), predictor.working_weights(block), np.log(block.y) - centre
-    if weights is not None:
-        basis *= np.sqrt(weights)[:, None]
+    basis, logs = block.times(whitener), np.log(block.y) - centre
+    if (roots := None if block.weights is None else np.sqrt(block.weights)) is not None:
+        basis *= roots[:, None]
+        logs[roots == 0] = 0
     squares, effects = np.empty(len(powers)), np.empty((len(powers), basis.shape[1]))
     step = max(_CELLS_AT_ONCE // block.rows, 1)
     with np.errstate(all="ignore"):
@@ -117,6 +116,8 @@ def _block_sums(
             some = slice(start, start + step)
             y = np.expm1(powers[some, None] * logs) / powers[some, None]
             y[powers[some] == 0] = logs
+            if roots is not None:
+                y *= roots
             if fitted is not None:
                 y -= fitted[some] @ basis.T
             squares[some], effects[some] = np.vecdot(y, y), y @ basis

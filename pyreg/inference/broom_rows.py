@@ -59,6 +59,7 @@ def augment_model(
         columns |= _influence_columns(fit, kind == "pearson")
     elif fit.classes is None:
         columns[".resid"] = fit.observed().to_numpy() - columns[".fitted"]
+    fit.frame.check_order(data, "data=")
     return _joined(fit.model, columns) if data is None else _with_data(fit, as_table(data).to_pandas(), columns)
 
 

@@ -24,11 +24,12 @@ __all__ = ["model_tables"]
 
 @dataclass(frozen=True)
 class TermCells:
-    """A value and a count for each cell of some factors, the first varying fastest; NaN for an empty cell."""
+    """A value, count and total weight for each cell of some factors, the first varying fastest; NaN if it is empty."""
 
     levels: dict[str, tuple[str, ...]]
     values: Floats
     counts: Integers
+    weights: Floats
 
     @property
     def is_balanced(self) -> bool:
@@ -81,17 +82,13 @@ def term_cells(fit: VarianceFit, label: str, with_margins: bool) -> TermCells:
     cells, size = np.zeros(len(parts), dtype=np.intp), prod(map(len, levels.values()))
     for name in term[::-1]:
         cells = cells * len(levels[name]) + fit.frame.values[name].codes  # type: ignore[union-attr]
-    counts = np.bincount(cells, minlength=size)
+    prior = fit.source.outcome.weights
+    counts = weights = np.bincount(cells if prior is None else cells[prior > 0], minlength=size)
+    if prior is not None:
+        parts, weights = parts * prior, np.bincount(cells, prior, size)
     with np.errstate(invalid="ignore"):
-        return TermCells(levels, np.bincount(cells, parts, size) / counts + fit.predictor.centre * with_margins, counts)
-
-
-def unweighted_variance(fit: VarianceFit) -> float:
-    """The error variance as R's tables of means take it, which is without the weights."""
-    if fit.source.outcome.weights is None or not fit.df_residual:
-        return fit.dispersion
-    warn("as in R, these standard errors ignore the weights; emmeans() takes account of them", ComparisonWarning)
-    return float(np.square(fit.residuals).sum() / fit.df_residual)
+        values = np.bincount(cells, parts, size) / weights + fit.predictor.centre * with_margins
+    return TermCells(levels, values, counts, weights)
 
 
 def model_tables(x: Any, type: str = "effects", se: bool = False, cterms: Any = None) -> "ModelTables":
@@ -108,9 +105,9 @@ def model_tables(x: Any, type: str = "effects", se: bool = False, cterms: Any = 
     if kind == "means" and fit.design.intercept:
         grand_mean = float(fit.solution.effects[0] * fit.solution.inverse[0, 0] + fit.predictor.centre)
     errors = None
-    if se and all(each.is_balanced for each in cells.values()):
-        variance = unweighted_variance(fit) * (2 if kind == "means" else 1)
-        errors = pd.Series({label: np.sqrt(variance / each.counts[0]) for label, each in cells.items()})
+    if se and all(each.is_balanced and np.ptp(each.weights) <= 1e-10 * each.weights[0] for each in cells.values()):
+        variance = fit.dispersion * (2 if kind == "means" else 1)
+        errors = pd.Series({label: np.sqrt(variance / each.weights[0]) for label, each in cells.items()})
     elif se:
         warn("the design is unbalanced, so its cells share no standard error; use emmeans()", ComparisonWarning)
     return ModelTables(kind, cells, grand_mean, errors)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arrays import Integers, same_order
+from pyreg.base.arrays import Integers
 from pyreg.base.errors import ArgumentError, DataError
 from pyreg.design.frame import Frame, evaluate_on_rows
 from pyreg.design.tables import as_table
@@ -22,7 +22,7 @@ def variables_on_rows(frame: Frame, given: Any, argument: str, data: Any = None)
     """
     if isinstance(given, str | Formula):
         formula = one_sided(given)
-        same_order(data, frame.inputs.labels(frame.data_rows), "data=")
+        frame.check_order(data, "data=")
         source = frame if data is None else replace(frame, inputs=replace(frame.inputs, table=as_table(data)))
         nodes = expand_terms(formula, None).variables.values()
         values = [evaluate_on_rows(source, node, f"{argument}=") for node in nodes]
@@ -48,9 +48,9 @@ def _vectors(given: Any) -> list[Any]:
 
 
 def _on_rows(frame: Frame, vector: Any, argument: str) -> Value:
+    frame.check_order(vector, f"{argument}=")
     value = to_value(vector, argument)
     count = length(value)
-    same_order(vector, frame.labels if count == frame.rows else frame.inputs.labels(frame.data_rows), f"{argument}=")
     if count == frame.rows:
         return value
     if count != frame.data_rows:

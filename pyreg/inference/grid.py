@@ -1,12 +1,13 @@
 """New data that vary some predictors of a fit and hold the others at typical values."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pyreg.base.arguments import did_you_mean, quoted
+from pyreg.base.arrays import Integers
 from pyreg.base.errors import ArgumentError, UnsupportedError
 from pyreg.formula.convert import to_python
 from pyreg.formula.syntax import Call, variable_names, walk
@@ -50,6 +51,12 @@ def span(fit: FormulaModel, values: pd.Series, points: int = 100) -> Any:
     return np.linspace(values.min(), values.max(), points)
 
 
+def combinations(sizes: Sequence[int]) -> Integers:
+    """Every combination of positions below `sizes`, as a row for each size; the first varies fastest."""
+    strides = np.cumprod([1, *sizes])
+    return np.arange(strides[-1]) // strides[:-1, None] % np.array(sizes, dtype=int)[:, None]
+
+
 def grid(
     fit: FormulaModel, varied: Mapping[str, Any], known: Mapping[str, pd.Series] | None = None
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
@@ -64,7 +71,7 @@ def grid(
             raise ArgumentError(f"{name!r} is not a predictor of the model{near}")
     held = {name: typical_value(fit, values) for name, values in known.items() if name not in varied}
     axes = {name: pd.Index(values if np.ndim(values) else [values]) for name, values in varied.items()}
-    places: Any = np.indices([len(axis) for axis in axes.values()][::-1]).reshape(len(axes), -1)[::-1] if axes else []
+    places = combinations([len(axis) for axis in axes.values()])
     columns = {name: axis[place].to_numpy() for (name, axis), place in zip(axes.items(), places, strict=True)}
-    rows = len(places[0]) if axes else 1
+    rows = places.shape[1]
     return pd.DataFrame(columns | held, index=pd.RangeIndex(1, rows + 1)), held

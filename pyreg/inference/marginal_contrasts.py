@@ -22,6 +22,8 @@ ADJUSTMENTS = ("tukey", "sidak", *METHODS)
 _FAMILIES = ("eff", "pairwise", "revpairwise", "poly", "consec", "trt.vs.ctrl", "trt.vs.ctrl1", "trt.vs.ctrlk")
 _DEGREES = ("linear", "quadratic", "cubic", "quartic", "degree 5", "degree 6")
 _MOST_PAIRED = 300
+# Of a grid's model matrix, or of a family's coefficients.
+MOST_CELLS = 50_000_000
 
 
 class Contrasts(NamedTuple):
@@ -58,6 +60,8 @@ def contrast_family(method: Any, cells: list[str], ref: str | None) -> Contrasts
         return _given(method, cells)
     if count < 2:
         raise ArgumentError("there is only one mean in each group, so nothing to contrast; give values with at=")
+    if kind != "poly" and count**2 > MOST_CELLS:
+        raise LimitError(f"{count:,} means are too many to contrast; split them with by=, or choose with at=")
     names = [f"({cell})" if re.search(r"[-+*/]", cell) else cell for cell in cells]
     if kind == "eff":
         return Contrasts([f"{name} effect" for name in names], np.eye(count) - 1 / count, "fdr")

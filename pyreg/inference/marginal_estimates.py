@@ -10,9 +10,10 @@ import pandas as pd
 
 from pyreg.base.arguments import check_probability, did_you_mean, match_option, quoted
 from pyreg.base.arrays import Floats, Integers
-from pyreg.base.errors import ArgumentError, ComparisonWarning, warn
+from pyreg.base.errors import ArgumentError, ComparisonWarning, LimitError, warn
 from pyreg.inference.marginal_contrasts import (
     ADJUSTMENTS,
+    MOST_CELLS,
     adjusted_pvalues,
     cell_names,
     contrast_family,
@@ -122,6 +123,8 @@ class Estimates(PartedReport):
                 f"R adjusts {method!r} contrasts by Dunnett's or the multivariate t distribution, which pyreg lacks; "
                 'choose another with adjust=, such as "sidak" or "holm"'
             )
+        if (count := len(family.names) * len(groups)) * means.functions.shape[1] > MOST_CELLS:
+            raise LimitError(f"{count:,} contrasts are too many for a model of this size; choose levels with at=")
         labels = means.labels[list(means.by)].iloc[np.repeat(groups[:, 0], len(family.names))].reset_index(drop=True)
         title = "contrast1" if "contrast" in means.by else "contrast"
         labels.insert(0, title, family.names * len(groups))

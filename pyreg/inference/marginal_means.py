@@ -10,15 +10,15 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.arguments import check_probability, did_you_mean, match_option, quoted
-from pyreg.base.arrays import Floats
+from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, ComparisonWarning, LimitError, UnsupportedError, warn
 from pyreg.design.frame import OFFSET
 from pyreg.design.new_rows import frame_for
 from pyreg.formula.convert import as_numbers
 from pyreg.formula.syntax import Call, Name, Node, variable_names
 from pyreg.formula.terms import Formula, as_formula
-from pyreg.inference.grid import grid, is_discrete, predictors
-from pyreg.inference.marginal_contrasts import level_text
+from pyreg.inference.grid import combinations, grid, is_discrete, predictors
+from pyreg.inference.marginal_contrasts import MOST_CELLS, level_text
 from pyreg.inference.marginal_estimates import Estimates, MeansAndContrasts
 from pyreg.inference.marginal_scales import scale_of
 from pyreg.inference.requirements import need_regression
@@ -28,8 +28,8 @@ from pyreg.numerics.least_squares import unshift
 
 __all__ = ["contrast", "emmeans", "regrid"]
 
-MOST_GRID_CELLS = 50_000_000
 Names = str | Sequence[str]
+Levels = dict[str, list[Any]]
 
 
 def emmeans(
@@ -64,14 +64,12 @@ def emmeans(
         if name not in known:
             near = did_you_mean(name, known) or f"; it has {quoted(known)}"
             raise ArgumentError(f"{name!r} is not a predictor of the model{near}")
-    # The variables that stay come first, so that the grid is a stack of whole tables to average.
     levels = {name: _reference_values(fit, known[name], (at or {}).get(name)) for name in [*shown, *groups, *known]}
     kept = {name: levels[name] for name in [*shown, *groups]}
     averaged = [name for name in known if name not in kept and len(levels[name]) > 1]
     _warn_of_interactions(fit, set(kept), set(known) - set(kept))
-    rows = _grid_rows(fit, levels, known, offset)
-    shares = _shares(fit, weights, kept, {name: levels[name] for name in levels if name not in kept}, known)
-    functions = np.einsum("ak,akj->kj", shares, rows.reshape(*shares.shape, -1))
+    kind = match_option("weights", weights, ("equal", "proportional", "outer", "cells"))
+    functions = _averaged_rows(fit, levels, list(kept), averaged, known, kind, offset)
 
     uses_t = fit.family is None or fit.family.family in ("gaussian", "Gamma")
     means = Estimates(
@@ -178,50 +176,91 @@ def _warn_of_interactions(fit: Regression, kept: set[str], others: set[str]) -> 
             return
 
 
-def _grid_rows(fit: Regression, levels: dict[str, list[Any]], known: Any, offset: float | None) -> Floats:
-    """The model matrix on the grid, then a column of offsets. An `offset=` of the fit is held at its mean."""
-    count = prod(map(len, levels.values()))
-    if count * fit.source.width > MOST_GRID_CELLS:
-        raise LimitError(f"the grid of all levels would have {count:,} rows; choose some levels with at=")
+def _averaged_rows(
+    fit: Regression, levels: Levels, kept: list[str], averaged: list[str], known: Any, kind: str, offset: float | None
+) -> Floats:
+    """The model matrix and offset for each combination of `kept`, averaged over the levels of `averaged`.
+
+    A column depends only on its own term's variables, so a small grid for each term stands in for that of all levels.
+    """
+    parts, place = _columns_by_variables(fit, averaged), {name: j for j, name in enumerate(levels)}
+    shapes = [[len(levels[name]) for name in (*kept, *names)] for names in parts]
+    if (count := sum(map(prod, shapes))) * max(fit.source.width, len(levels)) > MOST_CELLS:
+        raise LimitError(f"the grid of levels would have {count:,} rows; choose some levels with at=")
+    ends = np.cumsum([0, *map(prod, shapes)])
+    codes = np.zeros((len(levels), count), dtype=np.int32)
+    for names, shape, start, end in zip(parts, shapes, ends, ends[1:], strict=False):
+        codes[[place[name] for name in (*kept, *names)], start:end] = combinations(shape)
+    points = {name: pd.Index(values)[codes[place[name]]].to_numpy() for name, values in levels.items()}
+    rows = _grid_rows(fit, pd.DataFrame(points, index=pd.RangeIndex(1, count + 1)), offset)
+    functions = np.empty((prod(len(levels[name]) for name in kept), rows.shape[1]))
+    tally = None if kind == "equal" or not averaged else _Tally(fit, levels, kept, averaged, known)
+    for (names, columns), start, end in zip(parts.items(), ends, ends[1:], strict=False):
+        tables = rows[start:end, columns].reshape(-1, len(functions), len(columns))
+        shares = np.full((len(tables), 1), 1 / len(tables)) if tally is None else tally.shares(names, kind)
+        functions[:, columns] = np.einsum("ak,akj->kj", shares, tables)
+    return functions
+
+
+def _columns_by_variables(fit: Regression, averaged: list[str]) -> dict[tuple[str, ...], list[int]]:
+    """The columns, with the offset as the last, under sets of the `averaged` that hold all those they depend on."""
+    terms, width = fit.terms, fit.source.width
+    spans = [range(fit.design.intercept), *fit.design.spans, range(width, width + 1)]
+    needs = [
+        {name for label in term for name in variable_names(terms.variables[label])}.intersection(averaged)
+        for term in [(), *terms.terms, terms.offsets]
+    ]
+    parts: dict[frozenset[str], list[int]] = {}
+    for names, span in sorted(zip(needs, spans, strict=True), key=lambda pair: -len(pair[0])):
+        parts.setdefault(next((part for part in parts if part >= names), frozenset(names)), []).extend(span)
+    return {tuple(sorted(names)): columns for names, columns in parts.items() if columns}
+
+
+def _grid_rows(fit: Regression, points: pd.DataFrame, offset: float | None) -> Floats:
+    """The model matrix at the points, then a column of offsets. An `offset=` of the fit is held at its mean."""
     fitted = replace(fit.frame, inputs=replace(fit.frame.inputs, offset=None))
-    frame = frame_for(grid(fit, levels, known)[0], fitted, fit.design)
-    offsets = np.zeros(count) if frame.offset is None else frame.offset
+    frame = frame_for(points, fitted, fit.design)
+    offsets = np.zeros(len(points)) if frame.offset is None else frame.offset
     if offset is not None:
         if not isinstance(offset, int | float):
             raise ArgumentError(f"offset={offset!r} should be one number")
-        offsets = np.full(count, float(offset))
+        offsets = np.full(len(points), float(offset))
     elif OFFSET in fit.frame.values:
         offsets = offsets + float(as_numbers(fit.frame.values[OFFSET], "offset").mean())
     return np.column_stack([fit.source.on(frame).matrix(), offsets])
 
 
-def _shares(
-    fit: Regression, weights: str, kept: dict[str, list[Any]], others: dict[str, list[Any]], known: Any
-) -> Floats:
-    """The weight of each combination of `others` (rows) in the mean for each combination of `kept` (columns)."""
-    kind = match_option("weights", weights, ("equal", "proportional", "outer", "cells"))
-    others = {name: levels for name, levels in others.items() if len(levels) > 1}
-    shape = prod(map(len, others.values())), prod(map(len, kept.values()))
-    if kind == "equal" or not others:
-        return np.full(shape, 1 / shape[0])
-    counts = _frequencies(fit, kept | others, known)
-    if kind == "outer":
-        margins = [counts.sum(axis=tuple(j for j in range(counts.ndim) if j != i)) for i in range(len(others))]
-        counts = reduce(np.multiply.outer, margins).reshape(-1, 1)
-    else:
-        counts = counts.reshape(shape) if kind == "cells" else counts.reshape(shape).sum(axis=1, keepdims=True)
-    with np.errstate(invalid="ignore"):
-        return np.broadcast_to(counts / counts.sum(axis=0), shape)
+class _Tally:
+    """How the fitted rows that lie on the grid fall among its levels. Covariates split no rows."""
 
+    def __init__(self, fit: Regression, levels: Levels, kept: list[str], averaged: list[str], known: Any) -> None:
+        self.levels, self.kept, self.weights = levels, kept, np.ones(fit.frame.rows)
+        if fit.source.outcome.weights is not None:
+            self.weights *= fit.source.outcome.weights
+        self.places: dict[str, Integers] = {}
+        for name in (*kept, *averaged):
+            if is_discrete(fit, known[name]) or known[name].nunique() == 2:
+                places = pd.Index(levels[name]).get_indexer(known[name])
+                self.weights[places < 0], self.places[name] = 0, np.maximum(places, 0)
 
-def _frequencies(fit: Regression, levels: dict[str, list[Any]], known: Any) -> Floats:
-    """The total weight of the rows in each cell, the last axis for the first variable. Covariates split no rows."""
-    shape, places, sizes = [len(values) for values in levels.values()], [], []
-    for name, values in levels.items():
-        splits = is_discrete(fit, known[name]) or known[name].nunique() == 2
-        places.append(pd.Index(values).get_indexer(known[name]) if splits else np.zeros(fit.frame.rows, dtype=int))
-        sizes.append(len(values) if splits else 1)
-    inside, weights = np.min(places, axis=0) >= 0, fit.source.outcome.weights
-    cells = np.ravel_multi_index(tuple(place[inside] for place in places[::-1]), sizes[::-1])
-    counts = np.bincount(cells, None if weights is None else weights[inside], prod(sizes))
-    return np.broadcast_to(counts.reshape(sizes[::-1]), shape[::-1]).astype(float)
+    def shares(self, names: Sequence[str], kind: str) -> Floats:
+        """The weight of each combination of `names` (rows) in the mean for each combination of the kept (columns)."""
+        counts: Floats
+        if kind == "outer":
+            counts = reduce(np.multiply.outer, [self._counts([name]) for name in names[::-1]], np.ones(1))
+        else:
+            counts = self._counts([*self.kept, *names])
+        counts = counts.reshape(prod(len(self.levels[name]) for name in names), -1)
+        counts = counts if kind == "cells" else counts.sum(axis=1, keepdims=True)
+        with np.errstate(invalid="ignore"):
+            return counts / counts.sum(axis=0)
+
+    def _counts(self, names: Sequence[str]) -> Floats:
+        """The total weight in each combination of levels, the first varying fastest."""
+        rows, cells, size = np.zeros(len(self.weights), dtype=int), 0, 1
+        on_grid = combinations([len(self.levels[name]) for name in names])
+        for name, places in zip(names, on_grid, strict=True):
+            if name in self.places:
+                rows, cells = rows + size * self.places[name], cells + size * places
+                size *= len(self.levels[name])
+        return np.bincount(rows, self.weights, size)[np.broadcast_to(cells, on_grid.shape[1])]

@@ -16,7 +16,6 @@ from pyreg.inference.anova_tests import (
     check_nested,
     formula_text,
     nested_test_columns,
-    with_same_response,
 )
 from pyreg.inference.requirements import need_fit
 from pyreg.inference.wald import refuse_aliased, wald_covariance, wald_for_zero
@@ -42,6 +41,7 @@ def waldtest(object: Any, *others: Any, vcov: Any = None, test: str | None = Non
     test = match_option("test", test or ("F" if isinstance(fits[0], LinearFit | GlmFit) else "Chisq"), ("F", "Chisq"))
     if len(fits) > 2 and vcov is not None and not callable(vcov):
         raise ArgumentError("to compare more than two models, vcov= must be a function, such as vcovHC")
+    check_nested(fits)
     statistics, error_df = [nan], [nan]
     for number, pair in enumerate(pairwise(fits), 1):
         small, large = sorted(pair, key=lambda fit: len(fit.coefficient_names))
@@ -55,7 +55,6 @@ def waldtest(object: Any, *others: Any, vcov: Any = None, test: str | None = Non
         tested = [j for j, name in enumerate(large.coefficient_names) if name not in kept]
         statistics.append(wald_for_zero(large, wald_covariance(large, vcov), tested))
         error_df.append(large.df_residual)
-    check_nested(fits)
     df = -changes([len(fit.coefficient_names) for fit in fits])
     columns = {"Res.Df": [fit.df_residual for fit in fits], "Df": df}
     return _table("Wald test", fits, columns | nested_test_columns(test, np.array(statistics), df, np.array(error_df)))
@@ -92,9 +91,6 @@ def _models(function: str, first: Any, others: Sequence[Any]) -> list[Fit]:
         if isinstance(other, str | Formula | list | tuple | int):
             other = last.refit(update_formula(last.formula, _as_change(last, other)))
         fits.append(need_fit(other, function))
-    fits = with_same_response(fits)
-    if len(fits) < 2:
-        raise FitError(f"{function}() needs at least two models of the same response")
     return fits
 
 

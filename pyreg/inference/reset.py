@@ -11,9 +11,8 @@ from pyreg.base.errors import ArgumentError, FitError
 from pyreg.formula.values import Matrix
 from pyreg.inference.auxiliary import (
     LeastSquares,
-    counted_columns,
+    as_least_squares,
     model_text,
-    plain_least_squares,
     refuse_perfect_fit,
     refuse_unused_data,
     tested_fit,
@@ -36,18 +35,20 @@ def resettest(formula: Any, power: Any = (2, 3), type: str = "fitted", data: Any
     powers = sorted({check_count("power", each) for each in np.ravel(power).tolist()})
     refuse_unused_data(formula, data)
     fit = tested_fit(formula, "resettest", data)
-    model = plain_least_squares(fit, "resettest")
+    model = as_least_squares(fit, "resettest")
     refuse_perfect_fit(model, "resettest")
     bases = _bases(model, kind)
     if fit.design.intercept and kind == "fitted":
-        bases = bases - bases.mean()  # As in R; it matters only if a lower power is skipped.
+        bases = bases - bases[:, model.counted].mean()  # As in R; it matters only if a lower power is skipped.
+    if model.weights is not None:
+        bases = bases * (model.weights > 0)
     sizes = np.abs(bases).max(axis=1, keepdims=True)
     added = _powers(bases / np.where(sizes, sizes, 1), powers)
-    solution = with_added_columns(model.source, added, model.residuals())
-    extra, df = len(added), fit.source.rows - counted_columns(model, "resettest") - len(added)
+    solution = with_added_columns(model.source, added, model.residuals(), model.weights)
+    extra, df = solution.rank - model.solution.rank, fit.nobs() - solution.rank
     if df < 1:
-        raise ArgumentError(f"adding {extra} powers leaves no degrees of freedom; use fewer")
-    if solution.rank == model.solution.rank:
+        raise ArgumentError(f"adding {len(added)} powers leaves no degrees of freedom; use fewer")
+    if extra < 1:
         raise FitError("the powers add nothing to the model's columns, as when it has only a factor: nothing to test")
     statistic = float(solution.effects @ solution.effects) / extra / (solution.rss / df)
     return HTest(
@@ -82,4 +83,4 @@ def _bases(model: LeastSquares, kind: str) -> Floats:
     regressors = np.vstack(numeric)
     if kind == "regressor":
         return regressors
-    return np.linalg.eigh(np.atleast_2d(np.cov(regressors)))[1][:, -1:].T @ regressors
+    return np.linalg.eigh(np.atleast_2d(np.cov(regressors[:, model.counted])))[1][:, -1:].T @ regressors

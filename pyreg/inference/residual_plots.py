@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +9,7 @@ import numpy as np
 from scipy.special import chdtrc, ndtr, stdtr
 
 from pyreg.base.arrays import Floats
-from pyreg.base.errors import PyregWarning
+from pyreg.base.errors import withheld_warnings
 from pyreg.formula.terms import update_formula
 from pyreg.inference.diagnostic_rows import counted_rows
 from pyreg.inference.requirements import need_regression
@@ -119,7 +118,7 @@ def _t_if_added(fit: Regression, basis: Floats, residuals: Floats, column: Float
 
 
 def _deviance_test(fit: Regression, label: str) -> tuple[float, float]:
-    with warnings.catch_warnings(action="ignore", category=PyregWarning):  # they are about a model the user never sees
+    with withheld_warnings():  # they are about a model the user never sees
         larger = fit.refit(update_formula(fit.formula, f". ~ . + I(({label})^2)"))
     drop = max(fit.deviance - larger.deviance, 0)
     return drop, chdtrc(1, drop)

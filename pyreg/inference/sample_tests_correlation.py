@@ -11,6 +11,7 @@ from pyreg.base.arguments import check_probability, match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.call_site import argument_texts
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, FormulaError, LimitError, warn
+from pyreg.base.labels import same_order
 from pyreg.formula.terms import as_formula
 from pyreg.frames.statistics import cov
 from pyreg.inference.sample_tests_input import (
@@ -54,6 +55,10 @@ def cor_test(
     """
     alternative, conf_level = match_alternative(alternative), check_probability("conf_level", conf_level)
     method = match_option("method", method, ("pearson", "kendall", "spearman"))
+    if method == "pearson" and (exact or continuity):
+        raise ArgumentError('exact= and continuity= go with method="kendall" or "spearman"')
+    if method != "pearson" and conf_level != 0.95:
+        raise ArgumentError('a rank correlation gets no interval, so conf_level= goes with method="pearson"')
     if is_formula(x, data, subset):
         formula = as_formula(x)
         variables = formula_variables(formula, y, data, subset)
@@ -64,6 +69,7 @@ def cor_test(
         raise ArgumentError("cor_test needs two vectors, x and y, or a formula like ~ u + v")
     else:
         names = list(argument_texts("cor_test", {"x": x, "y": y}).values())
+        same_order([(None, x), (names[1], y)])
     x, y = _complete_pairs(sample(x, names[0]), sample(y, names[1]), names, method)
     if method == "pearson":
         findings = _pearson(x, y, alternative, conf_level)

@@ -9,6 +9,7 @@ from scipy import special
 from pyreg.base.arrays import Floats
 from pyreg.base.call_site import argument_texts
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, LimitError, warn
+from pyreg.base.labels import same_order
 from pyreg.formula.convert import as_factor, as_numbers, is_missing, length, take, to_value
 from pyreg.formula.values import Matrix, Value
 from pyreg.inference.sample_tests_input import check_same_length, sample
@@ -71,10 +72,14 @@ def chisq_test(x: Any, y: Any = None, correct: bool = True, p: Any = None, resca
     if y is None:
         counts, sides = _counts(x, names[0])
     else:
+        same_order([(None, x), (names[1], y)])
         counts, sides = _cross_table(to_value(x, names[0]), to_value(y, names[1]), names)
+    if rescale_p and p is None:
+        raise ArgumentError("rescale_p= goes with p=")
     method, correction = "Pearson's Chi-squared test", 0.0
     if counts.ndim == 1:
         method, df = "Chi-squared test for given probabilities", len(counts) - 1
+        same_order([(None, x), ("p", p)])
         expected = counts.sum() * _probabilities(p, len(counts), rescale_p)
     else:
         if p is not None:

@@ -1,6 +1,6 @@
 """Tests of means: Student's and Welch's t-tests, and all pairs of groups at once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from math import sqrt
@@ -11,9 +11,10 @@ import pandas as pd
 from scipy import special
 
 from pyreg.base.arguments import check_probability, match_option, quoted
-from pyreg.base.arrays import Floats
+from pyreg.base.arrays import Floats, rows_by_code
 from pyreg.base.call_site import argument_texts
-from pyreg.base.errors import ArgumentError, DataError, FormulaError
+from pyreg.base.errors import ArgumentError, DataError, FormulaError, LimitError
+from pyreg.base.labels import same_order
 from pyreg.formula.convert import as_factor, as_numbers, to_value
 from pyreg.formula.terms import as_formula
 from pyreg.formula.values import Factor
@@ -30,6 +31,7 @@ from pyreg.inference.sample_tests_input import (
     symmetric_interval,
     symmetric_pvalue,
 )
+from pyreg.numerics.summation import accurate_sum
 from pyreg.report.base import Report
 from pyreg.report.htest import HTest
 from pyreg.report.layout import Cells, matrix_lines
@@ -37,6 +39,9 @@ from pyreg.report.markup import Part
 from pyreg.report.numbers import EPSILON, format_pvalues
 
 __all__ = ["pairwise_t_test", "t_test"]
+
+# Hommel's adjustment takes time in the square of the number of pairs.
+_MOST_GROUPS, _MOST_FOR_HOMMEL = 3000, 300
 
 
 class _Moments(NamedTuple):
@@ -85,7 +90,10 @@ def t_test(
     if paired:
         if y is None:
             raise ArgumentError("a paired test needs both x and y")
+        same_order([(None, x), (names[1], y)])
         samples, names = [_differences(samples, names)], [" - ".join(names)]
+    if var_equal and len(samples) == 1:
+        raise ArgumentError("var_equal= goes with two independent samples, not with one or with pairs; drop it")
     moments = list(map(_moments, samples, names))
     estimate, error, df = _contrast(moments, names, var_equal)
     if len(moments) == 2:
@@ -173,20 +181,29 @@ def pairwise_t_test(
     adjustment, alternative = match_option("p_adjust_method", p_adjust_method, METHODS), match_alternative(alternative)
     if paired and pool_sd:
         raise ArgumentError("paired tests cannot pool the standard deviation; drop pool_sd=True")
+    pools = pool_sd or (pool_sd is None and not paired)
+    if var_equal and paired:
+        raise ArgumentError("var_equal= goes with independent groups, not with pairs; drop it")
     x_name, g_name = argument_texts("pairwise_t_test", {"x": x, "g": g}).values()
+    same_order([(None, x), (g_name, g)])
     values, groups = sample(x, x_name), as_factor(to_value(g, g_name))
     check_same_length(len(values), len(groups.codes), x_name, g_name)
     if (count := len(groups.levels)) < 2:
         raise DataError(f"{g_name!r} should have at least 2 groups, but has {count}")
+    if count > (most := _MOST_FOR_HOMMEL if adjustment == "hommel" else _MOST_GROUPS):
+        raise LimitError(
+            f"{g_name!r} has {count:,} groups, and the most to compare in pairs with the {adjustment!r} adjustment is "
+            f"{most:,}; check that the groups come second, or choose some of them"
+        )
     rows, columns = np.nonzero(np.tri(count, k=-1, dtype=bool))
-    if pool_sd or (pool_sd is None and not paired):
+    if pools:
         method = "t tests with pooled SD"
         means, variances, df = _pooled(values, groups, x_name)
         estimates, errors = means[rows] - means[columns], np.sqrt(variances[rows] + variances[columns])
     else:
         method = "paired t tests" if paired else "t tests with non-pooled SD"
-        pairs = zip(rows.tolist(), columns.tolist(), strict=True)
-        estimates, errors, df = np.array(_pair_by_pair(values, groups, x_name, list(pairs), paired, var_equal)).T
+        contrasts = _pair_by_pair(values, groups, x_name, zip(rows, columns, strict=True), paired, var_equal)
+        estimates, errors, df = np.fromiter(contrasts, (float, 3), len(rows)).T
     with np.errstate(invalid="ignore", divide="ignore"):
         pvalues = symmetric_pvalue(partial(special.stdtr, df), estimates / errors, alternative)
     triangle = np.full((count - 1, count - 1), np.nan)
@@ -222,7 +239,7 @@ def _moments(x: Floats, name: str) -> _Moments:
     x = observed(x, name)
     if not len(x):
         raise DataError(f"{name!r} has no values that are not missing")
-    mean = float(x.sum(dtype=np.longdouble) / len(x))  # as wide as R's sum, so that a tie prints the same digit
+    mean = accurate_sum(x, len(x))  # as wide as R's sum, so that a tie prints the same digit
     centred = x - mean
     return _Moments(len(x), mean, dot(centred, centred))
 
@@ -262,16 +279,15 @@ def _pooled(values: Floats, groups: Factor, name: str) -> tuple[Floats, Floats, 
 
 
 def _pair_by_pair(
-    values: Floats, groups: Factor, name: str, pairs: list[tuple[int, int]], paired: bool, var_equal: bool
-) -> list[_Contrast]:
-    samples = [values.compress(groups.codes == k) for k in range(len(groups.levels))]
+    values: Floats, groups: Factor, name: str, pairs: Iterable[tuple[int, int]], paired: bool, var_equal: bool
+) -> Iterator[_Contrast]:
+    samples = [values[rows] for rows in rows_by_code(groups.codes + 1, len(groups.levels) + 1)[1:]]
     names = [f"{name} in group {level}" for level in groups.levels]
-    if not paired:
-        moments = list(map(_moments, samples, names))
-        return [_contrast((moments[i], moments[j]), (names[i], names[j]), var_equal) for i, j in pairs]
-    contrasts = []
+    moments = [] if paired else list(map(_moments, samples, names))
     for i, j in pairs:
-        label = f"{names[i]} - {names[j]}"
-        differences = _differences((samples[i], samples[j]), (names[i], names[j]))
-        contrasts.append(_contrast([_moments(differences, label)], [label], False))
-    return contrasts
+        if paired:
+            label = f"{names[i]} - {names[j]}"
+            differences = _differences((samples[i], samples[j]), (names[i], names[j]))
+            yield _contrast([_moments(differences, label)], [label], False)
+        else:
+            yield _contrast((moments[i], moments[j]), (names[i], names[j]), var_equal)

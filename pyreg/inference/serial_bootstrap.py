@@ -8,7 +8,8 @@ import pandas as pd
 from pyreg.base.arguments import check_count, match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError
-from pyreg.inference.auxiliary import plain_least_squares, refuse_perfect_fit
+from pyreg.inference.auxiliary import as_least_squares, refuse_perfect_fit
+from pyreg.inference.diagnostic_rows import counted_rows
 from pyreg.inference.requirements import need_regression
 from pyreg.inference.sample_tests_input import dot, sample
 from pyreg.inference.serial_tests import orthonormal_columns
@@ -23,7 +24,7 @@ from pyreg.report.numbers import format_numbers
 __all__ = ["durbinWatsonTest"]
 
 _RELATIONS = {"two.sided": " != ", "positive": " > ", "negative": " < "}
-_CELLS_AT_ONCE = 500_000
+_CELLS_AT_ONCE, _SHARED_PASS = 500_000, 32
 
 
 class DurbinWatsonLags(Report):
@@ -72,9 +73,11 @@ def durbinWatsonTest(
     if lags > 1 and alternative != "two.sided":
         raise ArgumentError("with max_lag above 1, the alternative is two.sided")
     fit = need_regression(model, "durbinWatsonTest", 1) if isinstance(model, Model) else None
-    residuals = sample(model if fit is None else fit.residuals_of(), "model")
+    residuals = sample(model if fit is None else fit.residuals_of("deviance"), "model")
     if not np.isfinite(residuals).all():
         raise DataError('the residuals have missing values; leave them out, as na_action="na.omit" does')
+    if fit is not None and fit.nobs() < len(residuals):
+        residuals = residuals[counted_rows(fit)]
     if lags >= len(residuals):
         raise ArgumentError(f"max_lag={lags} should be less than the number of residuals, {len(residuals)}")
     statistics = _statistics(residuals[None], lags)[0]
@@ -98,17 +101,16 @@ def _statistics(residuals: Floats, lags: int) -> Floats:
 
 def _simulated(fit: Regression, pool: Floats | None, lags: int, reps: int) -> Floats:
     """The statistics of refits whose errors are drawn from `pool`, or are normal."""
-    model = plain_least_squares(fit, "durbinWatsonTest")
+    model = as_least_squares(fit, "durbinWatsonTest")
     refuse_perfect_fit(model, "durbinWatsonTest")
-    basis, rows, found = orthonormal_columns(model), fit.source.rows, []
-    # An offset or a link puts part of the fitted values outside the span of the columns.
-    means, step = fit.source.collect(fit.predictor.mean), max(_CELLS_AT_ONCE // rows, 1)
+    basis, rows, found = orthonormal_columns(model)[model.counted], fit.nobs(), []
+    # However long the columns, several refits share each pass over them.
+    step = max(_CELLS_AT_ONCE // rows, min(fit.rank, _SHARED_PASS), 1)
     with fit.steady_blas():
-        means -= basis @ (means @ basis)
         for done in range(0, reps, step):
             size = min(step, reps - done) * rows
             draws = normals(size) * fit.sigma() if pool is None else pool[sample_positions(rows, size, replace=True)]
             errors = draws.reshape(-1, rows)
-            errors -= (errors @ basis) @ basis.T - means
+            errors -= (errors @ basis) @ basis.T
             found.append(_statistics(errors, lags))
     return np.concatenate(found)

@@ -8,14 +8,13 @@ import numpy as np
 from scipy.special import chdtrc, fdtrc, ndtr
 
 from pyreg.base.arguments import check_count, check_positive, match_option
-from pyreg.base.arrays import Floats
-from pyreg.base.errors import ArgumentError, ConvergenceWarning, FitError, LimitError, UnsupportedError, warn
+from pyreg.base.arrays import Floats, Integers
+from pyreg.base.errors import ArgumentError, ConvergenceWarning, FitError, LimitError, warn
 from pyreg.inference.auxiliary import (
     LeastSquares,
-    counted_columns,
+    as_least_squares,
     is_formula,
     model_text,
-    plain_least_squares,
     refuse_perfect_fit,
     refuse_unused_data,
     tested_fit,
@@ -53,14 +52,12 @@ def dwtest(
     nodes, tol = check_count("iterations", iterations), check_positive("tol", tol, or_zero=True)
     refuse_unused_data(formula, data, order_by)
     fit = tested_fit(formula, "dwtest", data)
-    if fit.source.has_unequal_weights():
-        raise UnsupportedError("dwtest() does not take a weighted fit; fit it without weights")
-    model, rows = plain_least_squares(fit, "dwtest"), fit.source.rows
+    model, rows = as_least_squares(fit, "dwtest"), fit.nobs()
     refuse_perfect_fit(model, "dwtest")
     if rows - fit.rank < 2:
         raise FitError("dwtest() needs at least 2 residual degrees of freedom; drop terms or add rows")
-    order = time_order(fit.frame, order_by, None if is_formula(formula) else data)
-    residuals = model.residuals()[order]
+    order = _in_time(model, time_order(fit.frame, order_by, None if is_formula(formula) else data))
+    residuals = model.pearson_residuals()[order]
     steps = residuals[1:] - residuals[:-1]
     statistic = dot(steps, steps) / dot(residuals, residuals)
     with fit.steady_blas():
@@ -77,9 +74,15 @@ def dwtest(
     )
 
 
+def _in_time(model: LeastSquares, order: Integers | slice) -> Integers | slice:
+    """`order` without the rows of weight zero."""
+    return order if model.weights is None else np.arange(model.source.rows)[order][model.weights[order] > 0]
+
+
 def orthonormal_columns(model: LeastSquares) -> Floats:
-    """Q of an unweighted model's QR decomposition."""
-    return model.source.densified().collect(partial(Block.times, coefficients=model.solution.whitener()))
+    """Q of the QR decomposition of the weighted columns."""
+    basis = model.source.densified().collect(partial(Block.times, coefficients=model.solution.whitener()))
+    return basis if model.weights is None else basis * np.sqrt(model.weights)[:, None]
 
 
 def _normal_tails(basis: Floats, statistic: float) -> tuple[float, float]:
@@ -145,21 +148,23 @@ def bgtest(
     drops = fill is None or fill != fill
     refuse_unused_data(formula, data, order_by)
     fit = tested_fit(formula, "bgtest", data)
-    model, rows = plain_least_squares(fit, "bgtest"), fit.source.rows - order * drops
+    model, rows = as_least_squares(fit, "bgtest"), fit.nobs() - order * drops
     refuse_perfect_fit(model, "bgtest")
-    df = rows - (counted_columns(model, "bgtest") if kind == "F" else model.solution.rank) - order
+    df = rows - model.solution.rank - order
     if df < 1:
         raise ArgumentError(f"order={order} leaves no degrees of freedom; lower it")
-    residuals, places = model.residuals(), np.arange(fit.source.rows)
-    places = places[time_order(fit.frame, order_by, None if is_formula(formula) else data)]
-    lags, in_time = np.full((order, len(places)), 0.0 if drops else check_finite("fill", fill)), residuals[places]
+    in_order = time_order(fit.frame, order_by, None if is_formula(formula) else data)
+    places, weights = np.arange(fit.source.rows)[_in_time(model, in_order)], model.weights
+    lags = np.full((order, fit.source.rows), 0.0 if drops else check_finite("fill", fill))
+    in_time = model.pearson_residuals()[places]
     for lag, column in enumerate(lags, 1):
         column[places[lag:]] = in_time[:-lag]
-    counted = None
+    if weights is not None:
+        lags[:, places] /= np.sqrt(weights[places])  # The regression weights them again.
     if drops:
-        counted = np.ones(len(places))
-        counted[places[:order]] = 0
-    solution = with_added_columns(model.source, lags, residuals, counted)
+        weights = np.ones(fit.source.rows) if weights is None else weights.copy()
+        weights[places[:order]] = 0
+    solution = with_added_columns(model.source, lags, model.residuals(), weights)
     explained = float(solution.effects @ solution.effects)
     if kind == "Chisq":
         statistic, parameter = rows * explained / (explained + solution.rss), {"df": order}

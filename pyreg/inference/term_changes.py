@@ -43,7 +43,7 @@ def drop1(object: Any, scope: Any = None, scale: float = 0, *, test: str = "none
 def add1(object: Any, scope: Any, scale: float = 0, test: str = "none", *, k: float = 2) -> PrintedFrame:
     """The fit with each term of `scope`: labels, or a formula or fit, of whose terms those with their margins count.
 
-    The other arguments are those of `drop1`.
+    If the new terms have missing values, every model is fitted to the complete rows. See `drop1` for the rest.
 
     >>> add1(lm("mpg ~ wt", data("mtcars")), "~ . + hp + qsec")["AIC"].round(2).tolist()
     [73.22, 63.84, 63.91]
@@ -61,10 +61,11 @@ def add1(object: Any, scope: Any, scale: float = 0, test: str = "none", *, k: fl
     frame = widened_frame(fit, _only(upper, terms))
     if frame.rows < fit.frame.rows:
         warn(
-            f"the new terms have missing values, so the table uses {frame.rows} of the fit's {fit.frame.rows} rows; as "
-            "in R, its tests take their degrees of freedom and dispersion from the fit. Refit on the complete rows",
+            f"the new terms have missing values, so every model is fitted to {frame.rows} of the fit's "
+            f"{fit.frame.rows} rows",
             ComparisonWarning,
         )
+        fit = fit.refit(fit.formula, frame)
     pool = TermPool(fit, frame)
     columns, spans = pool.columns(fit.terms.terms, terms)
     changes = _Changes(fit, pool.submodels, columns, scale, k, test)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from pyreg.base.arguments import check_probability, did_you_mean, quoted
 from pyreg.base.errors import ArgumentError, FitError, LimitError
-from pyreg.inference.cell_means import TermCells, factor_terms, term_cells, unweighted_variance
+from pyreg.inference.cell_means import TermCells, factor_terms, term_cells
 from pyreg.inference.distributions_tukey import ptukey, qtukey
 from pyreg.inference.variance_fit import need_aov
 from pyreg.plots import style
@@ -42,7 +42,7 @@ def TukeyHSD(
         raise FitError(
             f"TukeyHSD() needs 2 residual degrees of freedom, but the fit has {fit.df_residual}; drop a term"
         )
-    terms, variance = factor_terms(fit, which), unweighted_variance(fit)
+    terms, variance = factor_terms(fit, which), fit.dispersion
     tables = {t: _differences(term_cells(fit, t, True), variance, fit.df_residual, ordered, level) for t in terms}
     return TukeyIntervals(tables, str(fit.call), level, ordered)
 
@@ -56,7 +56,7 @@ def _differences(cells: TermCells, variance: float, df: int, ordered: bool, leve
     order = np.argsort(cells.values, kind="stable") if ordered else np.arange(count)
     earlier, later = (order[side] for side in np.triu_indices(count, 1))
     with np.errstate(divide="ignore"):
-        errors = np.sqrt(variance / 2 * (1 / cells.counts[earlier] + 1 / cells.counts[later]))
+        errors = np.sqrt(variance / 2 * (1 / cells.weights[earlier] + 1 / cells.weights[later]))
         differences = cells.values[later] - cells.values[earlier]
         ranges = np.abs(differences) / errors
     half = qtukey(level, count, df) * errors

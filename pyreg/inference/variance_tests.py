@@ -13,7 +13,8 @@ from scipy.special import chdtrc, fdtrc
 from pyreg.base.arguments import match_option
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.call_site import argument_texts
-from pyreg.base.errors import ArgumentError, DataError, DataWarning, FitError, UnsupportedError, warn
+from pyreg.base.errors import ArgumentError, DataError, FitError, UnsupportedError
+from pyreg.base.labels import same_order
 from pyreg.design.frame import Frame, build_frame
 from pyreg.design.inputs import gather
 from pyreg.formula.convert import as_factor, as_numbers, length, to_value
@@ -21,10 +22,10 @@ from pyreg.formula.helpers import mean, median
 from pyreg.formula.values import Matrix, Value
 from pyreg.inference.auxiliary import (
     LeastSquares,
+    as_least_squares,
     is_formula,
     model_text,
     other_columns,
-    plain_least_squares,
     refuse_perfect_fit,
     refuse_unused_data,
     tested_fit,
@@ -51,7 +52,8 @@ def bptest(
 ) -> HTest:
     """The Breusch-Pagan test of whether a fit's (or formula's) columns, or those of `varformula`, explain its variance.
 
-    `studentize` gives Koenker's form, which does not rely on normal errors. For a weighted fit, prefer `ncvTest`.
+    `studentize` gives Koenker's form, which does not rely on normal errors. A weighted fit is tested for
+    the unequal variance that its weights leave.
 
     >>> round(bptest(lm("dist ~ speed", data("cars"))).p_value, 4)
     0.073
@@ -60,23 +62,17 @@ def bptest(
         raise ArgumentError('varformula= should be a formula such as "~ x"; give the data as data=')
     refuse_unused_data(formula, data, varformula)
     fit = tested_fit(formula, "bptest", data, weights=weights)
-    model, prior = plain_least_squares(fit, "bptest", weighted=True), fit.source.outcome.weights
+    model = as_least_squares(fit, "bptest")
     refuse_perfect_fit(model, "bptest")
-    if prior is not None and (prior != 1).any():
-        warn(
-            "as in R, bptest() on a weighted fit changes with the scale of the weights, so its p-value cannot be "
-            "trusted; ncvTest() takes weights into account",
-            DataWarning,
-        )
     own_data = None if is_formula(formula) else data
     columns = fit.source if varformula is None else other_columns(fit, varformula, "varformula", own_data)
-    rows = fit.nobs()
-    excess = model.residuals() ** 2 / (model.solution.rss / rows) - 1
-    auxiliary = LeastSquares.of(columns, excess, prior)
-    df, fitted = auxiliary.solution.rank - 1, auxiliary.fitted()
+    rows, counted = fit.nobs(), model.counted
+    excess = model.pearson_residuals() ** 2 / (model.solution.rss / rows) - 1
+    auxiliary = LeastSquares.of(columns, excess, None if model.weights is None else np.sign(model.weights))
+    df, fitted, excess = auxiliary.solution.rank - 1, auxiliary.fitted()[counted], excess[counted]
     if df < 1:
         raise FitError('bptest() needs an intercept and a variable that the variance may depend on, as in "~ x"')
-    explained = dot(fitted, fitted if prior is None else fitted * prior)
+    explained = dot(fitted, fitted)
     with np.errstate(invalid="ignore"):
         statistic = np.divide(rows * explained, dot(excess, excess)) if studentize else explained / 2
     return HTest(
@@ -189,6 +185,7 @@ def _grouped_values(y: Any, group: Any, data: Any) -> tuple[Floats, Integers]:
         raise ArgumentError("leveneTest() takes a formula and data=, a fit alone, or values and their group=")
     if isinstance(y, FormulaModel):
         return _crossed_cells(y.frame)
+    same_order([(None, y), ("group", group)])
     values, groups = sample(y, "y"), to_value(group, "group")
     check_same_length(len(values), length(groups), "y", "group")
     codes = as_factor(groups).codes

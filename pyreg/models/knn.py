@@ -7,7 +7,8 @@ import pandas as pd
 
 from pyreg.base.arguments import check_count, match_option
 from pyreg.base.arrays import Floats, Integers
-from pyreg.base.errors import ArgumentError, DataError, DataWarning, LimitError, warn
+from pyreg.base.errors import ArgumentError, DataError, LimitError
+from pyreg.base.labels import same_order
 from pyreg.design.coding import build_design
 from pyreg.design.frame import Frame
 from pyreg.design.inputs import gather
@@ -72,6 +73,7 @@ def knn(train: Any, test: Any, cl: Any, k: int = 1, l: int = 0, prob: bool = Fal
     classes = as_categorical(as_column(cl, "cl"))
     if np.ndim(test) == 1 and len(queries) == points.shape[1]:  # as in R, a vector is one row
         queries = queries.T
+    same_order([("train", train), ("cl", cl)])
     if len(classes) != len(points):
         raise DataError(f"train has {len(points)} rows but cl has {len(classes)} classes")
     if points.shape[1] != queries.shape[1] or not points.shape[1]:
@@ -122,17 +124,14 @@ class Neighbours(Classifier):
         self.points = (columns - self.origin) / self.unit
 
     def predict(self, newdata: Any = None, type: str = "class") -> pd.Series | pd.DataFrame:
-        """Classes, or liver's probabilities: the winner's share of the votes, with the rest split evenly."""
+        """Classes, or each class's share of the votes."""
         kind, frame = match_option("type", type, ("class", "prob")), self.frame_on(newdata)
         votes = self.votes(self.points_of(frame), self.k)
         chosen = winners(votes, self.k, self.least)
         if kind == "class":
             return self.classes_at(frame, chosen)
-        if len(self.classes) > 2:
-            warn("as in liver, only the winning class gets its own share; the others split the rest", DataWarning)
-        share = np.where(chosen < 0, np.nan, votes.max(axis=1) / votes.sum(axis=1))[:, None]
-        won = chosen[:, None] == np.arange(len(self.classes))
-        return frame.label(np.where(won, share, (1 - share) / (len(self.classes) - 1)), self.classes)
+        shares = votes / votes.sum(axis=1, keepdims=True)
+        return frame.label(np.where(chosen[:, None] < 0, np.nan, shares), self.classes)
 
     def expected(self, newdata: Any = None) -> Floats:
         """Each class's own share of the votes. A fitted row is one of its own neighbours."""

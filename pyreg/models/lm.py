@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.arguments import check_positive, check_probability, match_option
-from pyreg.base.arrays import Floats, same_order
+from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, warn
 from pyreg.design.coding import Design, build_design
 from pyreg.design.encoding import centre_of, typical_rows
@@ -149,8 +149,7 @@ class LinearFit(Regression):
             if source is not self.source and self.source.outcome.weights is not None:
                 warn("the fit is weighted, but the new rows have weight 1; give theirs as weights=", DataWarning)
             return source
-        if not source.frame.partitioned:
-            same_order(weights, source.frame.labels, "weights=")
+        source.frame.check_order(weights, "weights=")
         argument = row_argument(weights.lstrip(" ~") if isinstance(weights, str) else weights, "weights")
         inputs: Inputs = source.frame.inputs.changed(weights=argument)
         value = argument_value(argument, inputs, inputs.environment())

@@ -30,7 +30,6 @@ __all__ = ["naive_bayes"]
 _DEFAULTS = {"laplace": 0, "usekernel": False, "usepoisson": False}
 _TITLE = " Naive Bayes ".center(80, "=")
 _TABLES_SHOWN = 5
-_LOG_OF_UNDERFLOW = -745.0
 
 
 def naive_bayes(
@@ -105,6 +104,7 @@ class NaiveBayes(Classifier):
         """The likeliest "class", or each class's "prob".
 
         As in R, `threshold` replaces a density of zero; and a Gaussian's sd, or another's density, of `eps` or less.
+        Unlike in R, a number's density of zero never counts for more than another class's density there.
         """
         kind, frame = match_option("type", type, ("class", "prob")), self.frame_on(newdata)
         scores = self._log_joint(
@@ -174,7 +174,7 @@ class NaiveBayes(Classifier):
 
     def _log_joint(self, frame: Frame, threshold: float, eps: float) -> Floats:
         """Classes by rows."""
-        scores, vanished = np.zeros((len(self.classes), frame.rows)), []
+        scores = np.zeros((len(self.classes), frame.rows))
         for label, conditional in self._conditionals.items():
             value = frame.values[label]
             x = value.codes if isinstance(value, Factor | Logical) else as_numbers(value, label)
@@ -182,19 +182,15 @@ class NaiveBayes(Classifier):
                 logs, coded = conditional.log_densities(x, threshold, eps), isinstance(conditional, Categorical)
             if coded and frame.incomplete is not None:  # new rows come with their missing levels filled in
                 value = frame.inputs.evaluate(self.terms.variables[label], frame.inputs.environment(frame.learned))
-            floor = _LOG_OF_UNDERFLOW if isinstance(conditional, Gaussian) or not eps else np.log(eps)
+            floor = -np.inf if isinstance(conditional, Gaussian) or not eps else np.log(eps)
             if (small := logs <= floor).any():
-                logs[small] = np.log(threshold)
-                vanished += [conditional.name] * (not coded and not eps)
+                stand_in = np.log(threshold)
+                if not coded and floor == -np.inf:  # No density at all must not count for more than a small one.
+                    stand_in = logs.min(axis=0, where=np.isfinite(logs), initial=stand_in)
+                logs = np.where(small, stand_in, logs)
             if (missing := is_missing(value)).any():
                 logs[:, np.broadcast_to(missing, frame.rows)] = 0
             scores += logs
-        if vanished:
-            warn(
-                f"some values of {quoted(vanished)} are so far from a class that their density is zero; as in R it "
-                f"counts as threshold={threshold:g}, which can favour that very class",
-                DataWarning,
-            )
         scores += xlogy(1, self._prior)[:, None]
         scores[self.counts == 0] = -np.inf
         return scores

@@ -50,6 +50,8 @@ class Gaussian(Conditional):
         z *= z
         z *= -0.5 / sds**2
         z -= np.log(sds * np.sqrt(2 * pi))
+        for flat in np.flatnonzero(self.sds <= eps):  # Away from its one value, such a class has no density.
+            z[flat, np.exp(z[flat]) == 0] = -np.inf
         return z
 
     def table(self) -> TwoWayTable:

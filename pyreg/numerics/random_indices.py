@@ -5,6 +5,7 @@ import numpy as np
 from pyreg.base.arrays import Floats, Integers
 from pyreg.numerics.compiled import Loop, helper
 from pyreg.numerics.random_stream import BLOCK, STREAM
+from pyreg.numerics.summation import accurate_sum
 
 # R rejects repeats, in place of shuffling, when it takes at most half of a population above this size.
 _HUGE_POPULATION = 10_000_000
@@ -18,7 +19,7 @@ def sample_positions(n: int, size: int, replace: bool = False, prob: Floats | No
         return np.empty(0, dtype=np.int64)
     with STREAM.lock:
         if prob is not None:
-            return _weighted(prob / float(prob.sum(dtype=np.longdouble)), size, replace)
+            return _weighted(prob / accurate_sum(prob), size, replace)
         if replace or size == 1:
             return _with_replacement(n, size)
         if n > _HUGE_POPULATION and size <= n / 2:

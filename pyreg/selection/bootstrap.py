@@ -12,6 +12,7 @@ import pandas as pd
 from pyreg.base.arguments import check_count
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, DataError
+from pyreg.base.labels import same_order
 from pyreg.base.progress import progress
 from pyreg.frames.columns import refuse_lazy
 from pyreg.models.call import Call, record_call
@@ -107,6 +108,7 @@ def boot(data: Any, statistic: Callable[..., Any], R: int, *, strata: Any = None
         data = np.asarray(data)
     if not getattr(data, "shape", None) or not len(data):
         raise DataError("data= should be a data frame or an array with at least one row")
+    same_order([(None, data), ("strata",)])
     groups = _groups(strata, len(data))
     positions = _resamples(groups, len(data), R)
     try:

@@ -42,6 +42,7 @@ def cross_validate(
 
     A row with a level that its training rows lack gets NaN and a warning, and then counts for none of the fits. The
     result has `.metrics` (see `metrics`, also for `event`), `.fold_metrics`, `.predictions`, `.folds` and `.plot()`.
+    AUC is the mean over the folds that hold more than one class, so leaving out one row at a time gives none.
 
     >>> cars = data("mtcars")
     >>> fits = {degree: lm(f"mpg ~ poly(hp, {degree})", cars) for degree in (1, 2, 3)}

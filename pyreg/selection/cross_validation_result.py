@@ -28,7 +28,10 @@ _LOSSES = ("MAE", "MSE", "RMSE", "log_loss", "Brier")
 
 
 class CrossValidation(PartedReport):
-    """`metrics` has a row for each fit: the scores of its pooled held-out predictions, averaged over any repeats."""
+    """`metrics` has a row for each fit: the scores of its pooled held-out predictions, averaged over any repeats.
+
+    AUC alone is not pooled: it is the mean over the folds that hold more than one class.
+    """
 
     def __init__(
         self,
@@ -51,6 +54,10 @@ class CrossValidation(PartedReport):
             raise FitError("no held-out row is predicted by all of these fits; cross-validate them one by one")
         scores = self._scores(by_fold=False)
         means = {name: values.reshape(len(results), -1).mean(axis=1) for name, values in scores.items()}
+        if "AUC" in scores:  # A repeat may have no fold to take it from.
+            means["AUC"] = pd.DataFrame(scores["AUC"].reshape(len(results), -1)).mean(axis=1).to_numpy()
+            if np.isnan(means["AUC"]).all():
+                notes = [*notes, "AUC is taken within folds, and none holds two classes; use a smaller k."]
         means["n"] = means["n"].round().astype(int)
         omitted = int(len(labels) - plans[0].sizes[0] - means["n"][0])
         self.metrics = Metrics.of(means, pd.Index(list(results), tupleize_cols=False), notes, omitted, self.event)
@@ -64,9 +71,8 @@ class CrossValidation(PartedReport):
                 if by_fold or not scored.all():
                     group = np.where(scored, folds.ids - 1 if by_fold else 0, -1)
                 count, centre = self.k if by_fold else 1, result.observed.mean()
-                found.append(
-                    all_scores(result.observed, result.expected, result.baseline, group, count, self._event, centre)
-                )
+                rows, ids = (result.observed, result.expected, result.baseline), None if by_fold else folds.ids
+                found.append(all_scores(*rows, group, count, self._event, centre, ids))
         return {name: np.concatenate([scores[name] for scores in found]) for name in found[0]}
 
     def _keys(self, **inner: Sequence[Any]) -> pd.Index | None:

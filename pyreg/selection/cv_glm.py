@@ -1,6 +1,5 @@
 """The cross-validated prediction error of a linear or generalised linear model, as in R's boot package."""
 
-import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from numbers import Real
@@ -10,7 +9,7 @@ import numpy as np
 
 from pyreg.base.arguments import check_count
 from pyreg.base.arrays import Floats, Integers
-from pyreg.base.errors import ArgumentError, DataError, DataWarning, PyregWarning, UnsupportedError, warn
+from pyreg.base.errors import ArgumentError, DataError, DataWarning, UnsupportedError, warn, withheld_warnings
 from pyreg.base.progress import progress
 from pyreg.design.inputs import is_code
 from pyreg.formula.evaluate import is_rowwise
@@ -66,8 +65,7 @@ def cv_glm(data: Any, glmfit: Regression, cost: Cost | None = None, K: int | Non
         raise UnsupportedError("cv_glm() takes the data and then a fit from glm() or lm(); see also cross_validate()")
     if cost is not None and not callable(cost):
         raise ArgumentError(f"cost={cost!r} should be a function of observed and predicted values; K= sets the folds")
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", PyregWarning)
+    with withheld_warnings() as heard:
         fit = glmfit.build(glmfit.frame.inputs.changed(data=data), glmfit.call, **glmfit.options)
         n = fit.frame.rows
         if n != fit.frame.data_rows:
@@ -75,8 +73,8 @@ def cv_glm(data: Any, glmfit: Regression, cost: Cost | None = None, K: int | Non
         K = _fold_count(n, K)
         folds = sample_positions(K * -(-n // K), n) % K
         delta = _delta(fit, folds, n == K, cost)
-    for category, message in {type(each.message): each.message for each in reversed(caught)}.items():  # one of a kind
-        warn(str(message), category)  # type: ignore[arg-type]
+    for category, message in {type(each): each for each in reversed(heard)}.items():  # one of a kind
+        warn(str(message), category)
     return CrossValidatedError(call, K, delta)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError
+from pyreg.base.labels import same_order
 from pyreg.formula.convert import as_numbers
 from pyreg.selection.vectors import as_vector, matched_vectors
 
@@ -47,6 +48,8 @@ def _mean_loss(loss: Callable[..., Floats], pred: Any, actual: Any, weight: Any,
     loss(losses, out=losses)
     if type(weight) is int and weight == 1 and not na_rm:
         return float(losses.sum()) / len(losses)
+    for values in (pred, actual):
+        same_order([(None, values), ("weight",)])
     weights = as_numbers(as_vector("weight", weight), "weight")
     if len(weights) not in (1, len(losses)) or not ((weights >= 0).all() and weights.any()):
         raise ArgumentError(f"weight= should be one positive number, or {len(losses)} with none negative or missing")

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.arguments import quoted
-from pyreg.base.arrays import Floats, Integers, same_order
+from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, LimitError, warn
+from pyreg.base.labels import same_order
 from pyreg.design.coding import Design, build_design
 from pyreg.design.encoding import Encoder
 from pyreg.design.frame import Frame, argument_value, build_frame
@@ -154,7 +155,7 @@ class Training:
                 "the fit has no offset" if self.offset is None else "the fit has an offset; give newoffset="
             )
         x, labels = self._new_matrix(new)
-        check_row_order({"newx": new, "newoffset=": newoffset})
+        same_order([("newx", new), ("newoffset", newoffset)])
         return NewRows(x, _per_row("newoffset", newoffset, len(x)), labels)
 
     def _new_matrix(self, new: Any) -> tuple[Floats, pd.Index]:
@@ -182,7 +183,7 @@ def read_training(x: Any, y: Any, data: Any, family: str, weights: Any, offset: 
         return _from_inputs(gather(x, y if data is None else data, weights=weights, offset=offset), family)
     if y is None or data is not None:
         raise ArgumentError("give a matrix and a response, as in glmnet(x, y), or a formula and data=")
-    check_row_order({"x": x, "y": y, "weights=": weights, "offset=": offset})
+    same_order([("x", x), ("y", y), ("weights", weights), ("offset", offset)])
     if hasattr(x, "toarray"):
         _check_memory(x.shape[0], x.shape[1], x.shape[1], family, ": a sparse x is fitted as dense; use fewer columns")
     matrix, names = _matrix("x", x, copy=True)
@@ -193,13 +194,6 @@ def read_training(x: Any, y: Any, data: Any, family: str, weights: Any, offset: 
     response, name = _complete("y", to_value(y, "y"), len(matrix)), y.name if isinstance(y, pd.Series) else None
     weights, offset = _per_row("weights", weights, len(matrix)), _per_row("offset", offset, len(matrix))
     return Training(family, matrix, shown, labels, response, weights, offset, names is not None, response_name=name)
-
-
-def check_row_order(arguments: dict[str, Any]) -> None:
-    """Those that have row labels must agree in their order with the first that has."""
-    labelled = {name: value for name, value in arguments.items() if isinstance(value, pd.Series | pd.DataFrame)}
-    for name in list(labelled)[1:]:
-        same_order(labelled[name], next(iter(labelled.values())).index, name)
 
 
 def _check_memory(rows: int, width: int, dummies: int, family: str, cause: str) -> None:

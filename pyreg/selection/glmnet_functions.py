@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 
 from pyreg.base.arguments import check_count, match_option, quoted
-from pyreg.base.arrays import Integers, same_order
+from pyreg.base.arrays import Integers
 from pyreg.base.errors import ArgumentError
+from pyreg.base.labels import same_order
 from pyreg.design.frame import evaluate_on_rows
 from pyreg.formula.convert import as_factor, to_value
 from pyreg.formula.parse import parse
 from pyreg.formula.terms import Formula, as_formula
 from pyreg.models.call import Call, record_call
 from pyreg.selection.glmnet_cv import MEASURES, CvGlmnet, Plan
-from pyreg.selection.glmnet_data import Training, check_row_order, read_training
+from pyreg.selection.glmnet_data import Training, read_training
 from pyreg.selection.glmnet_fit import Glmnet
 from pyreg.selection.glmnet_settings import Options, read_family
 
@@ -113,7 +114,7 @@ def cv_glmnet(
         None if nfolds is None else check_count("nfolds", nfolds, least=3),
     )
     if training.frame is None:
-        check_row_order({"x": x, "y": y, "foldid=": foldid})
+        same_order([("x", x), ("y", y), ("foldid", foldid)])
     plan = Plan(measure, folds, _fold_labels(foldid, training), by_fraction, bool(grouped), bool(keep))
     return CvGlmnet(training, Options.of(arguments, training.names), plan, _call(cv_glmnet, arguments))
 
@@ -150,9 +151,7 @@ def _fold_labels(foldid: Any, training: Training) -> Integers | str | None:
         foldid = evaluate_on_rows(training.frame, parse(foldid), "foldid=")
     codes, frame = np.array(as_factor(to_value(foldid, "foldid")).codes), training.frame
     if frame is not None:
-        same_order(
-            foldid, frame.labels if len(codes) == frame.rows else frame.inputs.labels(frame.data_rows), "foldid="
-        )
+        frame.check_order(foldid, "foldid=")
     if frame is not None and frame.positions is not None and len(codes) == frame.data_rows:
         codes = codes[frame.positions]
     if len(codes) != len(training.x) or codes.min() < 0:

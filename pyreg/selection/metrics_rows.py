@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.errors import DataError, DataWarning, UnsupportedError, warn
+from pyreg.base.errors import DataError, UnsupportedError
+from pyreg.base.labels import own_labels, same_labels
 from pyreg.design.coding import Design
 from pyreg.design.frame import WEIGHTS, Frame, evaluate_on_rows
 from pyreg.design.inputs import gather
@@ -54,9 +55,7 @@ def column_on_rows(name: str, column: Any, fit: Model, labels: pd.Index, newdata
         value = as_vector(name, column)
         if frame is not None and frame.positions is not None and length(value) == frame.data_rows:
             value, labels = take(value, frame.positions), frame.inputs.labels(frame.data_rows)
-        labelled = isinstance(column, pd.Series) and len(column) == len(labels)
-        if labelled and not column.index.equals(labels) and column.index.isin(labels).all():
-            warn(f"{name}= has the data's row labels in another order, but is matched by position", DataWarning)
+        same_labels(own_labels(column), labels, f"{name}=")
     elif newdata is None and frame is None:
         raise DataError(f"a fit from a matrix has no column {column!r}; give {name}= a value for each row")
     else:

@@ -149,7 +149,17 @@ def all_scores(
     groups: int = 1,
     event: int | None = None,
     centre: Any = None,
+    folds: Integers | None = None,
 ) -> dict[str, Floats]:
-    """Every metric of rows that are all in memory."""
-    areas = None if expected.ndim == 1 else areas_under_curves(observed, expected, group, groups)
+    """Every metric of rows that are all in memory.
+
+    Given the `folds` of one group, AUC is the mean over those with more than one class. Each fold has its own model,
+    whose level moves against the fold's share of events, so ranks across folds would count against the model.
+    """
+    areas = None
+    if expected.ndim == 2 and folds is None:
+        areas = areas_under_curves(observed, expected, group, groups)
+    elif expected.ndim == 2 and folds is not None:
+        within = folds if group is None else np.where(group < 0, -1, folds)
+        areas = np.array([pd.Series(areas_under_curves(observed, expected, within, int(folds.max()) + 1)).mean()])
     return scores_from(score_sums(observed, expected, baseline, group, groups, centre), event, areas)

@@ -10,6 +10,7 @@ from scipy.special import ndtr, ndtri, stdtr
 from pyreg.base.arguments import check_count, check_probability, match_option
 from pyreg.base.call_site import argument_texts
 from pyreg.base.errors import ArgumentError, ComparisonWarning, DataError, UnsupportedError, warn
+from pyreg.base.labels import same_order
 from pyreg.formula.terms import Formula
 from pyreg.report.htest import HTest
 from pyreg.selection.roc import as_curve, roc
@@ -18,6 +19,7 @@ from pyreg.selection.roc_inference import AucInterval, area_variance, difference
 
 __all__ = ["ci_auc", "roc_test"]
 
+_BOOT_N = 2000
 _METHODS = ("delong", "bootstrap")
 
 
@@ -27,7 +29,7 @@ def ci_auc(
     *,
     conf_level: float = 0.95,
     method: str = "delong",
-    boot_n: int = 2000,
+    boot_n: int = _BOOT_N,
     **options: Any,
 ) -> AucInterval:
     """The lower limit, the area and the upper limit, for a curve or for the arguments of `roc`.
@@ -36,6 +38,7 @@ def ci_auc(
     95% CI: 0.6783-0.9816 (DeLong)
     """
     resamples = check_count("boot_n", boot_n, 2) if match_option("method", method, _METHODS) == "bootstrap" else None
+    _refuse_unused_resamples(boot_n, resamples is not None)
     curve = _whole_curve("ci_auc", roc, predictor, **options)
     return interval_of(curve, check_probability("conf_level", conf_level), resamples)
 
@@ -48,7 +51,7 @@ def roc_test(
     method: str | None = None,
     alternative: str = "two.sided",
     paired: bool | None = None,
-    boot_n: int = 2000,
+    boot_n: int = _BOOT_N,
     conf_level: float = 0.95,
 ) -> HTest:
     """Test whether two areas differ. Give two curves, a response and two predictors, or a formula and its data.
@@ -71,7 +74,11 @@ def roc_test(
         first, second = _on_common_rows(first, second)
     difference = first.auc / first.whole - second.auc / second.whole
     fields: dict[str, Any] = {}
-    if match_option("method", method, _METHODS) == "bootstrap":
+    resamples = match_option("method", method, _METHODS) == "bootstrap"
+    _refuse_unused_resamples(boot_n, resamples)
+    if conf_level != 0.95 and (resamples or not paired):
+        raise ArgumentError("conf_level= goes with DeLong's test of paired curves, which alone gives an interval")
+    if resamples:
         title, variance = "Bootstrap test", np.diff(resampled_areas([first, second], boot_n, paired)).var(ddof=1)
         fields["parameter"] = {"boot.n": boot_n, "boot.stratified": 1}
     elif paired:
@@ -97,6 +104,11 @@ def roc_test(
     )
 
 
+def _refuse_unused_resamples(boot_n: int, resamples: bool) -> None:
+    if boot_n != _BOOT_N and not resamples:
+        raise ArgumentError('boot_n= goes with method="bootstrap"')
+
+
 def _whole_curve(verb: str, x: Any, predictor: Any = None, **options: Any) -> Roc:
     if isinstance(x, Auc) and x is not x.roc.auc:
         raise UnsupportedError(f"{verb}() serves whole areas, not partial ones")
@@ -116,6 +128,7 @@ def _two_curves(roc1: Any, roc2: Any, predictor2: Any, texts: dict[str, str]) ->
             source = "" if roc2 is None else f" in {texts['roc2']}"
             return first, second, f"{' and '.join(curves)}{source} by {first.names[0]} ({', '.join(first.levels)})"
     elif predictor2 is not None:
+        same_order([(None, roc2), ("predictor2", predictor2)])
         first, second = roc(roc1, roc2), roc(roc1, predictor2)
         name = f"{texts['roc2']} and {texts['predictor2']} by {texts['roc1']} ({', '.join(first.levels)})"
         return first, second, name

@@ -10,8 +10,8 @@ import pandas as pd
 from pyreg.base.arguments import check_count, quoted
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, DataWarning, warn
+from pyreg.base.labels import reordered, same_order
 from pyreg.design.partitioned.table import needs_memory
-from pyreg.design.row_order import SAMPLED, check_labels, own_labels
 from pyreg.formula.convert import is_dask
 from pyreg.numerics import random_variates as methods
 from pyreg.numerics.random_indices import sample_positions
@@ -65,16 +65,13 @@ def sample(x: Any, size: float | None = None, replace: bool = False, prob: Any =
     count = n if size is None else _count("size", size)
     if count > n and (not replace or n == 0):
         raise ArgumentError(f"size={count} is more than the {n} values to draw from" + "; use replace=True" * (n > 0))
-    check_labels(own_labels(prob), own_labels(x), "prob=")
+    same_order([("x", x), ("prob", prob)])
     positions = sample_positions(n, count, bool(replace), None if prob is None else _shares(prob, n, count, replace))
     if isinstance(population, int):
         return positions + 1
     if isinstance(population, range):
         return population.start + population.step * positions
-    drawn = population.take(positions)
-    if isinstance(drawn, pd.Series):
-        drawn.attrs = {**drawn.attrs, SAMPLED: True}
-    return drawn
+    return reordered(population.take(positions))
 
 
 def _population(x: Any) -> Any:

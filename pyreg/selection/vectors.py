@@ -4,7 +4,7 @@ from typing import Any
 
 from pyreg.base.arguments import quoted
 from pyreg.base.errors import ArgumentError, DataError
-from pyreg.design.row_order import check_labels, own_labels
+from pyreg.base.labels import same_order
 from pyreg.formula.convert import as_factor, as_numbers, length, strings_of, to_value
 from pyreg.formula.values import Factor, Matrix, Value
 
@@ -37,7 +37,7 @@ def matched_vectors(**vectors: Any) -> tuple[Value, Value]:
         )
     if not length(left):
         raise DataError(f"{first} and {second} are empty")
-    check_labels(own_labels(x), own_labels(y), f"{first}, beside {second},")
+    same_order([(None, x), (second, y)])
     return left, right
 
 

@@ -5,7 +5,8 @@ import pandas as pd
 
 from pyreg.formula.convert import as_numbers, strings_of
 from pyreg.formula.deparse import deparse_lines
-from pyreg.formula.evaluate import Environment, evaluate
+from pyreg.formula.environment import Environment
+from pyreg.formula.evaluate import evaluate
 from pyreg.formula.parse import parse
 from pyreg.formula.terms import as_formula, expand_terms, update_formula
 from pyreg.formula.values import Factor, Logical, Matrix, Text

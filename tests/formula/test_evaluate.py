@@ -9,8 +9,8 @@ import pytest
 
 from pyreg.base.errors import DataError, DataWarning, FormulaError
 from pyreg.formula.convert import as_numbers, strings_of, take
-from pyreg.formula.environment import MemorySample
-from pyreg.formula.evaluate import Environment, UnknownVariable, evaluate, evaluate_argument, is_rowwise
+from pyreg.formula.environment import Environment, MemorySample, UnknownVariable
+from pyreg.formula.evaluate import evaluate, evaluate_argument, is_rowwise
 from pyreg.formula.functions.vectors import concatenate
 from pyreg.formula.parse import parse
 from pyreg.formula.values import Factor, Matrix, Text

@@ -28,11 +28,20 @@ saturated = r.aov("y ~ a", pd.DataFrame({"y": [1.0, 4, 2], "a": list("pqr")}))
         (r.lm("mpg ~ wt", cars, weights="carb"), linear, "different weights"),
         (r.lm("mpg ~ wt", cars[:20]), r.lm("mpg ~ wt + hp", cars[12:]), "different rows"),
         (r.glm("vs ~ mpg", r.binomial("probit"), cars), logit, "families or links"),
+        (r.lm("qsec ~ wt", cars), linear, "different responses"),
+        (r.lm("mpg ~ wt + offset(qsec)", cars), linear, "not nested"),
     ],
 )
-def test_models_that_cannot_be_compared_get_numbers_and_a_warning(compare, small, large, complaint):
-    with pytest.warns(r.ComparisonWarning, match=complaint):
-        assert len(compare(small, large)) == 2
+def test_models_that_cannot_be_compared_are_refused(compare, small, large, complaint):
+    with pytest.raises(r.PyregError, match=complaint):
+        compare(small, large)
+
+
+def test_a_table_without_tests_needs_no_nesting():
+    with pytest.warns(r.ComparisonWarning, match="not nested"):
+        assert r.anova(r.lm("mpg ~ qsec + am", cars), linear)["F"].isna().all()
+    with pytest.raises(r.FitError, match="not nested"):
+        r.lrtest(r.lm("mpg ~ qsec + am", cars), linear)
 
 
 @pytest.mark.parametrize(
@@ -44,6 +53,8 @@ def test_models_that_cannot_be_compared_get_numbers_and_a_warning(compare, small
         ("wt", "0 + factor(am) + wt"),
         ("wt:hp", "hp * wt"),
         ("0 + wt", "scale(wt)"),
+        ("wt + offset(hp)", "wt + hp"),
+        ("offset(qsec)", "wt + offset(qsec)"),
     ],
 )
 def test_nesting_that_the_terms_do_not_show_passes_quietly(small, large):
@@ -54,7 +65,6 @@ def test_nesting_that_the_terms_do_not_show_passes_quietly(small, large):
 @pytest.mark.parametrize(
     ("call", "complaint"),
     [
-        (lambda: r.anova(linear, r.lm("qsec ~ wt", cars)), "different responses"),
         (lambda: r.anova(saturated), "no residual degrees"),
         (lambda: r.drop1(saturated, test="F"), "no residual degrees"),
         (lambda: r.confint(saturated), "no residual degrees"),
@@ -65,7 +75,6 @@ def test_nesting_that_the_terms_do_not_show_passes_quietly(small, large):
         (lambda: r.lrtest(r.glm("carb ~ wt", r.quasipoisson, cars)), "no likelihood"),
         (lambda: r.emmeans(crossed, "wool"), "interaction 'wool:tension'"),
         (lambda: r.TukeyHSD(r.aov("mpg ~ factor(cyl) + wt", cars)), "'wt' is not made of factors"),
-        (lambda: r.TukeyHSD(r.aov("mpg ~ factor(cyl)", cars, weights="carb")), "ignore the weights"),
     ],
 )
 def test_doubtful_results_warn(call, complaint):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pyreg import ArgumentError, DataError, DataWarning, data, kNN, kNN_plot, minmax, naive_bayes, set_seed, zscore
+from pyreg import ArgumentError, DataError, data, kNN, kNN_plot, minmax, naive_bayes, set_seed, zscore
 from pyreg.numerics import neighbours
 
 pytestmark = pytest.mark.filterwarnings("ignore::pyreg.ExtrapolationWarning")
@@ -60,9 +60,21 @@ def test_naive_bayes_transforms_new_rows():
     assert np.array_equal(fit.expected(iris), fit.expected())
 
 
-def test_density_that_underflows_warns():
-    with pytest.warns(DataWarning, match="density is zero"):
-        naive_bayes("factor(am) ~ wt", data("mtcars")).predict({"wt": [30]})
+def test_a_density_too_small_for_a_double_still_loses():
+    train = pd.DataFrame({"y": list("aaabbb"), "x": [-0.01, 0, 0.01, 5, 6, 7]})
+    assert naive_bayes("y ~ x", train).predict({"x": [1.0, -1.0]}).tolist() == ["b", "b"]
+
+
+def test_a_density_of_zero_never_wins():
+    train = pd.DataFrame({"y": list("aaabbb"), "x": [0, 0, 0, 1, 2, 3]})
+    with pytest.warns(match="extrapolates"):
+        chances = naive_bayes("y ~ x", train, usepoisson=True).predict({"x": [20]}, type="prob")
+    assert chances["a"].item() <= chances["b"].item()
+
+
+def test_knn_probabilities_are_each_class_share_of_the_votes():
+    train = pd.DataFrame({"x": [0, 1, 2, 3, 9], "y": list("aabcd")})
+    assert kNN("y ~ x", train, {"x": [0.4]}, k=4, type="prob").to_numpy().tolist() == [[0.5, 0.25, 0.25, 0]]
 
 
 def test_constant_column_is_ignored_when_scaled():

@@ -47,11 +47,11 @@ def test_groups_by_several_columns_code_and_dates():
     assert r.metrics(fit, dated, by="day").n.to_dict() == {"2024-01-01": 19, "2024-01-02": 13}
 
 
-def test_a_list_is_names_or_values_and_a_reordered_series_warns():
+def test_a_list_is_names_or_values_and_a_reordered_series_is_refused():
     fit = r.lm("mpg ~ wt", cars)
     assert r.metrics(fit, cars[:2], by=["am", "cyl"]).n.to_dict() == {(1, 6): 2}
     assert r.metrics(fit, cars[:2], by=["a", "b"]).n.to_dict() == {"a": 1, "b": 1}
-    with pytest.warns(r.DataWarning, match="matched by position"):
+    with pytest.raises(r.DataError, match="another order"):
         r.metrics(fit, by=cars.am.sort_values())
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.errors import DataError, UnsupportedError
+from pyreg.base.labels import own_labels
 from pyreg.design.coding import Design
 from pyreg.design.encoding import typical_rows
 from pyreg.design.frame import Frame, complete_rows, evaluate_frame, keep_levels, labels_in_use
@@ -58,6 +59,10 @@ class PartitionedFrame(Frame):
         check_rowwise(node, self.inputs, table)
         wider.partitions = table.only([*map(str, self.partitions.empty.columns), *variable_names(node)])
         return wider
+
+    def check_order(self, given: Any, name: str) -> None:
+        if own_labels(given) is not None:  # The rows' labels are not at hand to compare with.
+            needs_memory()
 
     def has_rows_of(self, other: Frame) -> bool:
         return self.rows == other.rows and self.omitted == other.omitted
