@@ -6,7 +6,7 @@ import pytest
 
 import pyreg as r
 from pyreg import DataError
-from pyreg.base.labels import same_order
+from pyreg.base.labels import same_labels
 
 
 @pytest.mark.parametrize(
@@ -15,7 +15,7 @@ from pyreg.base.labels import same_order
 )
 def test_the_same_labels_in_another_order_are_refused(own, rows):
     with pytest.raises(DataError, match=r"^cluster .*\.reindex.*\.to_numpy"):
-        same_order(pd.Series(0, list(own)), pd.Index(list(rows)), "cluster")
+        same_labels(pd.Index(list(own)), pd.Index(list(rows)), "cluster")
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,7 @@ def test_the_same_labels_in_another_order_are_refused(own, rows):
     ],
 )
 def test_other_labels_pass(own, rows):
-    assert same_order(pd.Series(0, list(own)), pd.Index(list(rows)), "cluster") is None
+    assert same_labels(pd.Index(list(own)), pd.Index(list(rows)), "cluster") is None
 
 
 CARS = r.data("mtcars")

@@ -1,7 +1,8 @@
 """Checks that many functions make of their arguments."""
 
+import inspect
 from collections.abc import Callable, Iterable, Sequence
-from functools import wraps
+from functools import cache, wraps
 from math import inf
 from numbers import Real
 from types import NoneType
@@ -49,7 +50,8 @@ def check_positive(name: str, value: Any, *, or_zero: bool = False) -> float:
 def check_flag(name: str, value: Any) -> bool:
     """`value` as true or false. As in R, 1 and 0 will do; text will not, as Python takes "FALSE" for true."""
     if not isinstance(value, Real | np.bool_) or value not in (0, 1):
-        raise ArgumentError(f"{name}={value!r} should be True or False")
+        hint = "; if it was meant for a later argument, give that by name" if isinstance(value, str) else ""
+        raise ArgumentError(f"{name}={value!r} should be True or False{hint}")
     return bool(value)
 
 
@@ -84,6 +86,13 @@ def checked(function: F) -> F:
         return function(*args, **options)
 
     return cast("F", with_checks)
+
+
+@cache
+def defaults_of(function: Callable[..., Any]) -> dict[str, Any]:
+    """Each parameter in order, with its default, or None if it has none."""
+    parameters = inspect.signature(function).parameters.items()
+    return {name: None if each.default is each.empty else each.default for name, each in parameters}
 
 
 def quoted(names: Iterable[object], most: int = 12) -> str:

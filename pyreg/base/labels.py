@@ -32,7 +32,7 @@ def own_labels(values: Any) -> pd.Index | None:
 
 
 def same_labels(own: pd.Index | None, labels: pd.Index | None, name: str) -> None:
-    """Refuse the rows' `labels` in another order: R would match by position, pandas by label, and either may be meant."""
+    """Refuse the rows' `labels` in another order: R would match them by position, and pandas by label."""
     if own is not None and labels is not None and _in_another_order(own, labels):
         raise DataError(
             f"{name} has the labels of the data's rows in another order; to match by label, put it in the data's"

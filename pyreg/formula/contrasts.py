@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_count, quoted
+from pyreg.base.arguments import check_count, checked, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, LimitError
 from pyreg.formula.convert import as_factor, as_numbers, strings_of, to_value
@@ -134,6 +134,7 @@ def _coding_frame(name: str, n: Levels, contrasts: bool, base: int | None = None
     return _frame(named_coding(name, levels, base) if contrasts else Matrix(np.eye(len(levels)), levels), levels)
 
 
+@checked
 def contr_treatment(n: Levels, base: int = 1, contrasts: bool = True) -> pd.DataFrame:
     """Each level against level number `base`. `n` is a count or the levels; `contrasts=False` gives every dummy.
 
@@ -146,6 +147,7 @@ def contr_treatment(n: Levels, base: int = 1, contrasts: bool = True) -> pd.Data
     return _coding_frame("contr.treatment", n, contrasts, check_count("base", base))
 
 
+@checked
 def contr_SAS(n: Levels, contrasts: bool = True) -> pd.DataFrame:
     """Each level against the last.
 
@@ -155,6 +157,7 @@ def contr_SAS(n: Levels, contrasts: bool = True) -> pd.DataFrame:
     return _coding_frame("contr.SAS", n, contrasts)
 
 
+@checked
 def contr_sum(n: Levels, contrasts: bool = True) -> pd.DataFrame:
     """Effects that sum to zero: each level but the last against the mean of all.
 
@@ -167,6 +170,7 @@ def contr_sum(n: Levels, contrasts: bool = True) -> pd.DataFrame:
     return _coding_frame("contr.sum", n, contrasts)
 
 
+@checked
 def contr_helmert(n: Levels, contrasts: bool = True) -> pd.DataFrame:
     """Each level against the mean of those before it.
 
@@ -190,6 +194,7 @@ def contr_poly(n: Levels, scores: Iterable[float] | None = None) -> pd.DataFrame
     return _frame(_polynomial(positions), levels)
 
 
+@checked
 def contrasts(x: Any, contrasts: bool = True) -> pd.DataFrame:
     """How a model codes the factor, text or logical `x` unless `contrasts=` says otherwise: a row for each level.
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from pyreg.base.arguments import checked
 from pyreg.formula.convert import foreign_as_pandas, to_value, with_contrasts
 from pyreg.formula.helpers import run, shaped_like
 from pyreg.formula.values import Factor, Text
@@ -22,6 +23,7 @@ __all__ = [
 ]
 
 
+@checked
 def factor(x: Any, levels: Any = None, labels: Any = None, exclude: Any = None, ordered: bool | None = None) -> Any:
     """`x` as a factor, whose levels are text: the values that occur, in order, or else `levels`, renamed by `labels`.
 
@@ -103,6 +105,7 @@ def droplevels(x: Any) -> Any:
     return frame
 
 
+@checked
 def interaction(*factors: Any, drop: bool = False, sep: str = ".", lex_order: bool = False) -> Any:
     """The factor of all combinations of levels, the first varying fastest; with `drop`, of those that occur.
 
@@ -114,6 +117,7 @@ def interaction(*factors: Any, drop: bool = False, sep: str = ".", lex_order: bo
     return shaped_like(run("interaction", *factors, drop=drop, sep=sep, lex_order=lex_order), *factors)
 
 
+@checked
 def cut(
     x: Any,
     breaks: Any,

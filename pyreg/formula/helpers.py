@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyreg.base.arguments import checked
 from pyreg.base.errors import ArgumentError
 from pyreg.base.labels import same_order
 from pyreg.formula.builtin import clock_key
@@ -126,6 +127,7 @@ def seq(
     return values.astype(int) if counts_by_one and np.abs(values).max(initial=0) < 2**31 else values
 
 
+@checked
 def rep(
     x: Any, times: Any = None, length_out: int | None = None, each: int | None = None, *, length: int | None = None
 ) -> Any:
@@ -145,6 +147,7 @@ def _one_length(length_out: Any, length: Any) -> Any:
     return length_out if length is None else length
 
 
+@checked
 def mean(x: Any, trim: float = 0, na_rm: bool = False) -> Any:
     """The mean, after cutting the fraction `trim` from each end. It is NaN if a value is missing, unless `na_rm`.
 
@@ -154,6 +157,7 @@ def mean(x: Any, trim: float = 0, na_rm: bool = False) -> Any:
     return _summary("mean", x, trim=trim or None, na_rm=na_rm or None).tolist()[0]
 
 
+@checked
 def median(x: Any, na_rm: bool = False) -> Any:
     """The median. It is NaN if a value is missing, unless `na_rm`.
 
@@ -163,6 +167,7 @@ def median(x: Any, na_rm: bool = False) -> Any:
     return _summary("median", x, na_rm=na_rm or None).tolist()[0]
 
 
+@checked
 def sd(x: Any, na_rm: bool = False) -> float:
     """The standard deviation, with divisor n - 1.
 
@@ -172,6 +177,7 @@ def sd(x: Any, na_rm: bool = False) -> float:
     return float(_summary("sd", to_value(x, "x") if np.ndim(x) < 2 else x, na_rm=na_rm or None)[0])
 
 
+@checked
 def var(x: Any, y: Any = None, na_rm: bool = False) -> Any:
     """The variance, with divisor n - 1; the covariance of `x` and `y`; or the covariance matrix of a frame.
 
@@ -195,6 +201,7 @@ def var(x: Any, y: Any = None, na_rm: bool = False) -> Any:
     return pd.DataFrame(covariances, index=left.names, columns=right.names)
 
 
+@checked
 def quantile(x: Any, probs: float | Iterable[float] = (0, 0.25, 0.5, 0.75, 1), na_rm: bool = False) -> pd.Series:
     """R's default (type 7) quantiles, labelled by percent.
 
@@ -276,6 +283,7 @@ def scale(x: Any, center: Any = True, scale: Any = True) -> Any:
     return result
 
 
+@checked
 def poly(x: Any, *others: Any, degree: int | None = None, raw: bool = False) -> pd.DataFrame:
     """Orthogonal polynomials, or plain powers if `raw`: `poly(x, 3)`, or `poly(a, b, degree=2)`.
 
@@ -287,6 +295,7 @@ def poly(x: Any, *others: Any, degree: int | None = None, raw: bool = False) -> 
     return shaped_like(run("poly", x, *others, degree=degree, raw=raw or None), x, *others)
 
 
+@checked
 def bs(
     x: Any,
     df: int | None = None,
@@ -303,6 +312,7 @@ def bs(
     return _basis("bs", x, df=df, knots=knots, degree=degree, intercept=intercept, Boundary_knots=Boundary_knots)
 
 
+@checked
 def ns(
     x: Any, df: int | None = None, knots: Any = None, intercept: bool = False, Boundary_knots: Any = None
 ) -> pd.DataFrame:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
+from pyreg.base.arguments import checked
 from pyreg.base.errors import ArgumentError, DataWarning, FormulaError, warn
 from pyreg.formula.algebra import OPERATORS, Expansion
 from pyreg.formula.deparse import deparse, deparse_lines
@@ -90,6 +91,7 @@ def _from_formulaic(formula: Any) -> Formula:
     return Formula(lhs, rhs if _ONE in terms else chain("-", [rhs, _ONE]))
 
 
+@checked
 def reformulate(termlabels: str | Iterable[str], response: str | None = None, intercept: bool = True) -> Formula:
     """A formula from the labels of its terms. A label that R could not read is taken as a column's name.
 

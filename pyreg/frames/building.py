@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import quoted
+from pyreg.base.arguments import checked, quoted
 from pyreg.base.errors import ArgumentError, DataError, LimitError
 from pyreg.base.labels import same_order
 from pyreg.formula.convert import with_contrasts
@@ -33,6 +33,7 @@ __all__ = ["cbind", "data_frame", "expand_grid", "rbind"]
 _MOST_GRID_CELLS = 500_000_000
 
 
+@checked
 def data_frame(
     *parts: Any, row_names: Any = None, check_names: bool = True, stringsAsFactors: bool = False, **columns: Any
 ) -> pd.DataFrame:
@@ -106,6 +107,7 @@ def rbind(*parts: Any, **rows: Any) -> pd.DataFrame:
     return assemble(names, columns, row_labels(make_unique([str(label) for label in labels], sep="")))
 
 
+@checked
 def expand_grid(*parts: Any, stringsAsFactors: bool = True, **columns: Any) -> pd.DataFrame:
     """All combinations of these values, the first varying fastest. Text becomes a factor, in the order given.
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_count, did_you_mean, match_option, quoted
+from pyreg.base.arguments import check_count, checked, did_you_mean, match_option, quoted
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, warn
 from pyreg.frames import sniffing
 from pyreg.frames.cells import (
@@ -30,6 +30,7 @@ from pyreg.frames.sources import read_text, source_name
 __all__ = ["read_csv", "read_csv2", "read_delim", "read_table"]
 
 
+@checked
 def read_table(
     file: Any = None,
     header: bool | None = None,
@@ -103,6 +104,7 @@ def read_table(
     return assemble([names[i] for i in kept], [columns[i] for i in kept], index)
 
 
+@checked
 def read_csv(
     file: Any = None,
     header: bool = True,
@@ -126,6 +128,7 @@ def read_csv(
     return read_table(file, header, sep, quote, dec, fill=fill, comment_char=comment_char, **options)
 
 
+@checked
 def read_csv2(
     file: Any = None, header: bool = True, sep: str = ";", quote: str = '"', dec: str = ",", **options: Any
 ) -> pd.DataFrame:
@@ -138,6 +141,7 @@ def read_csv2(
     return read_csv(file, header, sep, quote, dec, **options)
 
 
+@checked
 def read_delim(
     file: Any = None, header: bool = True, sep: str = "\t", quote: str = '"', dec: str | None = None, **options: Any
 ) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_positive
+from pyreg.base.arguments import check_positive, checked
 from pyreg.base.errors import ArgumentError, DataError
 from pyreg.base.labels import reordered
 from pyreg.frames.columns import as_categorical, as_column, as_frame, numeric_matrix, r_class
@@ -16,6 +16,7 @@ from pyreg.report.numbers import format_number
 __all__ = ["all_equal", "apply", "jitter", "range_", "sort"]
 
 
+@checked
 def sort(x: Any, decreasing: bool = False) -> Any:
     """The values in order, without the missing; a Series keeps its labels, and ties keep their order.
 
@@ -29,6 +30,7 @@ def sort(x: Any, decreasing: bool = False) -> Any:
     return reordered(x.take(order)) if isinstance(x, pd.Series) else column.take(order)
 
 
+@checked
 def range_(x: Any, *more: Any, na_rm: bool = False) -> np.ndarray:
     """R's `range`: the least and the greatest of all these numbers. Both are NaN if one is missing, unless `na_rm`.
 
@@ -42,6 +44,7 @@ def range_(x: Any, *more: Any, na_rm: bool = False) -> np.ndarray:
     return np.array([values.min(), values.max()])
 
 
+@checked
 def apply(X: Any, MARGIN: int, FUN: Callable[..., Any], *args: Any, **options: Any) -> Any:
     """`FUN` of each row (`MARGIN=1`) or column (`MARGIN=2`), which it gets as a Series.
 

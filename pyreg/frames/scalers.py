@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import did_you_mean, match_option
+from pyreg.base.arguments import checked, did_you_mean, match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError
 from pyreg.formula.convert import as_numbers, to_value
@@ -18,6 +18,7 @@ __all__ = ["minmax", "scaler", "zscore"]
 SCALES = ("minmax", "zscore")
 
 
+@checked
 def minmax(x: Any, col: Any = "auto", min: Any = None, max: Any = None, na_rm: bool = False) -> Any:
     """A vector, or the numeric columns of a frame, mapped so that `min` becomes 0 and `max` becomes 1.
 
@@ -30,6 +31,7 @@ def minmax(x: Any, col: Any = "auto", min: Any = None, max: Any = None, na_rm: b
     return _scaled(x, "minmax", col, {"min": min, "max": max})
 
 
+@checked
 def zscore(x: Any, col: Any = "auto", mean: Any = None, sd: Any = None, na_rm: bool = False) -> Any:
     """A vector, or the numeric columns of a frame, as standard deviations from the mean. See `minmax`.
 
@@ -39,6 +41,7 @@ def zscore(x: Any, col: Any = "auto", mean: Any = None, sd: Any = None, na_rm: b
     return _scaled(x, "zscore", col, {"mean": mean, "sd": sd})
 
 
+@checked
 def scaler(
     x: Any, scale: str = "minmax", col: Any = "auto", par1: Any = None, par2: Any = None, na_rm: bool = False
 ) -> Any:

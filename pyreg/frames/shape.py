@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyreg.base.arguments import checked
 from pyreg.base.errors import ArgumentError, UnsupportedError
 from pyreg.frames.columns import refuse_lazy
 
@@ -18,6 +19,7 @@ _R_FIELDS = (
 )
 
 
+@checked
 def head(x: Any, n: int = 6) -> Any:
     """The first `n` rows or elements; with a negative `n`, all but the last `-n`.
 
@@ -29,6 +31,7 @@ def head(x: Any, n: int = 6) -> Any:
     return _rows(x, slice(None, _whole(n)), "head")
 
 
+@checked
 def tail(x: Any, n: int = 6) -> Any:
     """The last `n` rows or elements; with a negative `n`, all but the first `-n`.
 

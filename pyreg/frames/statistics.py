@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import match_option
+from pyreg.base.arguments import checked, match_option
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, warn
 from pyreg.base.labels import same_order
 from pyreg.frames.columns import as_frame, is_tabular, numeric_matrix
@@ -42,6 +42,7 @@ def cov(x: Any, y: Any = None, use: str = "everything", method: str = "pearson")
     return _association(x, y, use, method, "cov")
 
 
+@checked
 def colSums(x: Any, na_rm: bool = False) -> pd.Series:
     """The sum of each column.
 
@@ -51,6 +52,7 @@ def colSums(x: Any, na_rm: bool = False) -> pd.Series:
     return _totals(x, 0, na_rm, "colSums")
 
 
+@checked
 def rowSums(x: Any, na_rm: bool = False) -> pd.Series:
     """The sum of each row.
 
@@ -60,6 +62,7 @@ def rowSums(x: Any, na_rm: bool = False) -> pd.Series:
     return _totals(x, 1, na_rm, "rowSums")
 
 
+@checked
 def colMeans(x: Any, na_rm: bool = False) -> pd.Series:
     """The mean of each column.
 
@@ -69,6 +72,7 @@ def colMeans(x: Any, na_rm: bool = False) -> pd.Series:
     return _totals(x, 0, na_rm, "colMeans")
 
 
+@checked
 def rowMeans(x: Any, na_rm: bool = False) -> pd.Series:
     """The mean of each row.
 

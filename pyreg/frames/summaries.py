@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_count, did_you_mean
+from pyreg.base.arguments import check_count, checked, did_you_mean
 from pyreg.base.errors import UnsupportedError
 from pyreg.formula.times import time_texts
 from pyreg.frames.columns import as_categorical, as_column, as_floats, as_frame, frame_columns, is_tabular, r_class
@@ -23,6 +23,7 @@ _MISSING = "NA's"
 _SECONDS_PER_DAY = 86_400
 
 
+@checked
 def summarise_data(x: Any, maxsum: int | None = None, digits: int | None = None) -> Any:
     """The summary of a frame, matrix or vector. A factor shows at most `maxsum` counts."""
     maxsum = maxsum if maxsum is None else check_count("maxsum", maxsum, 2)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import match_option
+from pyreg.base.arguments import checked, match_option
 from pyreg.base.arrays import rows_by_code
 from pyreg.base.errors import ArgumentError, DataError, LimitError, UnsupportedError
 from pyreg.base.labels import same_order
@@ -60,6 +60,7 @@ def table(*factors: Any, useNA: str = "no", dnn: Any = None, **named: Any) -> An
     return _table_of(np.bincount(cells + 1, minlength=prod(shape) + 1)[1:].reshape(shape), sides)
 
 
+@checked
 def prop_table(x: Any, margin: int | None = None) -> Any:
     """A table's cells as shares of the whole, or of each row (`margin=1`) or column (`margin=2`).
 

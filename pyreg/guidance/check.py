@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from pyreg.base.arguments import checked
 from pyreg.base.call_site import name_of
-from pyreg.base.errors import ArgumentError, FitError, UnsupportedError
+from pyreg.base.errors import FitError, UnsupportedError
 from pyreg.formula.terms import Terms
 from pyreg.guidance.check_data import collinearity, leakage, missing_values, separation
 from pyreg.guidance.check_errors import constant_variance, independence, normality, overdispersion
@@ -42,6 +43,7 @@ _FROM_DATA = (collinearity, separation, missing_values, leakage)
 _COLUMNS = ["topic", "verdict", "size", "p_value", "evidence", "advice", "try_next"]
 
 
+@checked
 def check(fit: Any, newdata: Any = None, *, plot: bool = False) -> "Check":
     """Check the assumptions of an lm or glm; or, given `newdata`, how far those rows have drifted from the fit's.
 
@@ -53,8 +55,6 @@ def check(fit: Any, newdata: Any = None, *, plot: bool = False) -> "Check":
     >>> report.problems
     ['overdispersion']
     """
-    if not isinstance(plot, bool | np.bool_):
-        raise ArgumentError(f"plot= should be True or False, not {plot!r}")
     name = _variable_name(fit, "fit")
     frame = frame_of(fit) if isinstance(fit, Model) else None
     if frame is not None:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pyreg.base.arguments import checked
 from pyreg.base.call_site import written_arguments
 from pyreg.base.errors import ArgumentError, UnsupportedError
 from pyreg.guidance.compare_facts import estimates_of, family_of, has_density, kind_of, statistics_of, weights_of
@@ -28,6 +29,7 @@ _SEED = 1
 _RANKED = {"AIC": 1, "BIC": 1, "CV_RMSE": 1, "CV_MAE": 1, "CV_log_loss": 1, "CV_AUC": -1, "CV_accuracy": -1}
 
 
+@checked
 def compare(*fits: Any, k: int | None = None, group: Any = None, time: Any = None) -> Comparison:
     """Coefficients, measures of fit and cross-validated errors of several fits, or of a list or dict of them.
 

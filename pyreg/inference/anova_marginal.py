@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyreg.base.arguments import match_option, quoted
+from pyreg.base.arguments import checked, match_option, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, ComparisonWarning, FitError, warn
 from pyreg.inference.anova_tests import chisq_pvalues, f_test
@@ -37,6 +37,7 @@ class _Hypothesis(NamedTuple):
         return self.columns + self.ignored
 
 
+@checked
 def Anova(
     mod: Any,
     type: int | str = "II",

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.linalg import solve_banded
 from scipy.special import chdtri
 
+from pyreg.base.arguments import checked
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, UnsupportedError
 from pyreg.inference.auxiliary import as_least_squares, refuse_unused_data, tested_fit
@@ -42,6 +43,7 @@ class BoxCoxProfile(Report):
         return ["$x", *x, "", "$y", *y, ""]
 
 
+@checked
 def boxcox(
     object: Any,
     lambda_: Any = None,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_probability
+from pyreg.base.arguments import check_probability, checked
 from pyreg.inference.broom_rows import augment_model
 from pyreg.inference.requirements import need_fit
 from pyreg.inference.variance_fit import VarianceFit
@@ -80,6 +80,7 @@ def _own_or(verb: str, x: Any, general: Callable[..., pd.DataFrame]) -> Callable
     return getattr(type(x), verb, general)
 
 
+@checked
 def tidy_fit(x: Any, conf_int: bool = False, conf_level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:
     """`tidy` from the Fit protocol alone, or of a summary."""
     level = check_probability("conf_level", conf_level)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import match_option
+from pyreg.base.arguments import checked, match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, UnsupportedError
 from pyreg.design.tables import as_table
@@ -23,6 +23,7 @@ _MEASURES = (".resid", ".hat", ".sigma", ".cooksd", ".std.resid")
 _PREDICTIONS = {"fit": ".fitted", "lwr": ".lower", "upr": ".upper"}
 
 
+@checked
 def augment_model(
     x: Any,
     data: Any = None,

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import did_you_mean, match_option, quoted
+from pyreg.base.arguments import checked, did_you_mean, match_option, quoted
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, ComparisonWarning, warn
 from pyreg.inference.variance_fit import VarianceFit, need_aov
@@ -91,6 +91,7 @@ def term_cells(fit: VarianceFit, label: str, with_margins: bool) -> TermCells:
     return TermCells(levels, values, counts, weights)
 
 
+@checked
 def model_tables(x: Any, type: str = "effects", se: bool = False, cterms: Any = None) -> "ModelTables":
     """Tables of "effects" or "means" for the terms of a fit from `aov`, or for those in `cterms`.
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from pyreg.base.arguments import check_probability, did_you_mean
+from pyreg.base.arguments import check_probability, checked, did_you_mean
 from pyreg.base.errors import ArgumentError, FitError
 from pyreg.inference.requirements import need_fit
 from pyreg.models.fit import Fit
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 __all__ = ["coefplot"]
 
 
+@checked
 def coefplot(
     model: Any,
     *others: Any,

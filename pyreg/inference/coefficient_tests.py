@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import quoted
+from pyreg.base.arguments import checked, quoted
 from pyreg.base.errors import ArgumentError, FitError, UnsupportedError
 from pyreg.base.labels import label_index
 from pyreg.inference.influence import estimable_names
@@ -43,6 +43,7 @@ class CoefficientTests(PrintedFrame):
         """The Wald intervals that go with the tests."""
         return self._estimates().intervals(parm, level)
 
+    @checked
     def tidy(self, conf_int: bool = False, conf_level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:
         """The table with broom's column names."""
         return tidy_frame(self._estimates().wald_columns(conf_int, conf_level, exponentiate))

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
 
-from pyreg.base.arguments import check_count, check_positive, check_probability
+from pyreg.base.arguments import check_count, check_positive, check_probability, checked, defaults_of
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, DataWarning, FitError, warn
 from pyreg.inference.diagnostic_rows import counted_rows, diagnostics_of, is_by_row, measures, on_rows
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 __all__ = ["influencePlot", "qqPlot"]
 
 
+@checked
 def plot_diagnostics(
     fit: Any,
     which: int | Sequence[int] = (1, 2, 3, 5),
@@ -49,9 +50,7 @@ def plot_diagnostics(
     **marks: Any,
 ) -> Figure:
     """R's diagnostic panels; `ax` holds an Axes for each. `marks` are col, pch, cex and lwd."""
-    check_names(
-        "plot", marks, object, ["col", "pch", "cex", "lwd", *(plot_diagnostics.__kwdefaults__ or ()), "which", "id_n"]
-    )
+    check_names("plot", marks, object, ["col", "pch", "cex", "lwd", *defaults_of(plot_diagnostics)])
     fit = need_regression(fit, "plot", 1)
     if not as_list(which) or any(number not in range(1, 7) for number in as_list(which)):
         raise ArgumentError(f"which={which!r} should be one or more of the numbers 1 to 6")

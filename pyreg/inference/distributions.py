@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from pyreg.base.arguments import checked
 from pyreg.base.arrays import Floats
 from pyreg.inference.distributions_tails import (
     beta_probability,
@@ -42,6 +43,7 @@ _CHISQ_LIMIT = 4e5  # with more degrees of freedom, R takes F's quantile from th
 _ENDLESS = 1e17  # degrees of freedom that no double can tell from infinitely many
 
 
+@checked
 def dnorm(x: Any, mean: Any = 0, sd: Any = 1, log: bool = False) -> Any:
     """The normal density.
 
@@ -56,6 +58,7 @@ def dnorm(x: Any, mean: Any = 0, sd: Any = 1, log: bool = False) -> Any:
     return elementwise(compute, x=x, mean=mean, sd=sd)
 
 
+@checked
 def pnorm(q: Any, mean: Any = 0, sd: Any = 1, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The normal probability of a value up to `q`, or above it.
 
@@ -70,6 +73,7 @@ def pnorm(q: Any, mean: Any = 0, sd: Any = 1, lower_tail: bool = True, log_p: bo
     return elementwise(compute, q=q, mean=mean, sd=sd)
 
 
+@checked
 def qnorm(p: Any, mean: Any = 0, sd: Any = 1, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The normal quantile.
 
@@ -84,6 +88,7 @@ def qnorm(p: Any, mean: Any = 0, sd: Any = 1, lower_tail: bool = True, log_p: bo
     return elementwise(compute, p=p, mean=mean, sd=sd)
 
 
+@checked
 def dlogis(x: Any, location: Any = 0, scale: Any = 1, log: bool = False) -> Any:
     """The logistic density.
 
@@ -98,6 +103,7 @@ def dlogis(x: Any, location: Any = 0, scale: Any = 1, log: bool = False) -> Any:
     return elementwise(compute, x=x, location=location, scale=scale)
 
 
+@checked
 def plogis(q: Any, location: Any = 0, scale: Any = 1, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The logistic distribution function, which turns log odds into a probability.
 
@@ -112,6 +118,7 @@ def plogis(q: Any, location: Any = 0, scale: Any = 1, lower_tail: bool = True, l
     return elementwise(compute, q=q, location=location, scale=scale)
 
 
+@checked
 def qlogis(p: Any, location: Any = 0, scale: Any = 1, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The logistic quantile, which turns a probability into log odds.
 
@@ -126,6 +133,7 @@ def qlogis(p: Any, location: Any = 0, scale: Any = 1, lower_tail: bool = True, l
     return elementwise(compute, p=p, location=location, scale=scale)
 
 
+@checked
 def dt(x: Any, df: Any, ncp: Any = None, log: bool = False) -> Any:
     """The density of Student's t; `ncp` makes it noncentral.
 
@@ -142,6 +150,7 @@ def dt(x: Any, df: Any, ncp: Any = None, log: bool = False) -> Any:
     return elementwise(compute, x=x, df=df)
 
 
+@checked
 def pt(q: Any, df: Any, ncp: Any = None, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The probability of a t value up to `q`, or above it.
 
@@ -163,6 +172,7 @@ def pt(q: Any, df: Any, ncp: Any = None, lower_tail: bool = True, log_p: bool = 
     return elementwise(compute, q=q, df=df)
 
 
+@checked
 def qt(p: Any, df: Any, ncp: Any = None, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The quantile of Student's t.
 
@@ -182,6 +192,7 @@ def qt(p: Any, df: Any, ncp: Any = None, lower_tail: bool = True, log_p: bool = 
     return elementwise(compute, p=p, df=df)
 
 
+@checked
 def df(x: Any, df1: Any, df2: Any, ncp: Any = None, log: bool = False) -> Any:
     """The density of the F distribution.
 
@@ -201,6 +212,7 @@ def df(x: Any, df1: Any, df2: Any, ncp: Any = None, log: bool = False) -> Any:
     return elementwise(compute, x=x, df1=df1, df2=df2)
 
 
+@checked
 def pf(q: Any, df1: Any, df2: Any, ncp: Any = None, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The probability of an F value up to `q`, or above it.
 
@@ -217,6 +229,7 @@ def pf(q: Any, df1: Any, df2: Any, ncp: Any = None, lower_tail: bool = True, log
     return elementwise(compute, q=q, df1=df1, df2=df2)
 
 
+@checked
 def qf(p: Any, df1: Any, df2: Any, ncp: Any = None, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The quantile of the F distribution.
 
@@ -240,6 +253,7 @@ def qf(p: Any, df1: Any, df2: Any, ncp: Any = None, lower_tail: bool = True, log
     return elementwise(compute, p=p, df1=df1, df2=df2)
 
 
+@checked
 def dchisq(x: Any, df: Any, ncp: Any = None, log: bool = False) -> Any:
     """The chi-squared density.
 
@@ -257,6 +271,7 @@ def dchisq(x: Any, df: Any, ncp: Any = None, log: bool = False) -> Any:
     return elementwise(compute, x=x, df=df)
 
 
+@checked
 def pchisq(q: Any, df: Any, ncp: Any = None, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The probability of a chi-squared value up to `q`, or above it.
 
@@ -272,6 +287,7 @@ def pchisq(q: Any, df: Any, ncp: Any = None, lower_tail: bool = True, log_p: boo
     return elementwise(compute, q=q, df=df)
 
 
+@checked
 def qchisq(p: Any, df: Any, ncp: Any = None, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The chi-squared quantile.
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from pyreg.base.arguments import checked
 from pyreg.base.arrays import Floats
 from pyreg.inference.distributions_tails import elementwise, probability, quantile
 
@@ -19,6 +20,7 @@ _NEGLECTED = 1e-17
 _BLOCK = 2048
 
 
+@checked
 def ptukey(q: Any, nmeans: Any, df: Any, nranges: Any = 1, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The probability that the studentized range of `nmeans` means is at most `q`, or above it.
 
@@ -35,6 +37,7 @@ def ptukey(q: Any, nmeans: Any, df: Any, nranges: Any = 1, lower_tail: bool = Tr
     return elementwise(compute, q=q, nmeans=nmeans, df=df, nranges=nranges)
 
 
+@checked
 def qtukey(p: Any, nmeans: Any, df: Any, nranges: Any = 1, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The quantile of the studentized range.
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_probability, did_you_mean, match_option, quoted
+from pyreg.base.arguments import check_probability, checked, did_you_mean, match_option, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, FitError, LimitError, PyregError, UnsupportedError
 from pyreg.design.frame import evaluate_on_rows
@@ -51,6 +51,7 @@ _DASHES = ("-", "--", ":", "-.")
 _MOST_GROUPS = 24
 
 
+@checked
 def plot_fit(
     fit: Any,
     *others: Any,

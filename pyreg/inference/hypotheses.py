@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import did_you_mean, match_option, quoted
+from pyreg.base.arguments import checked, did_you_mean, match_option, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError
 from pyreg.inference.anova_tests import formula_text, nested_test_columns
@@ -48,6 +48,7 @@ class HypothesisTable(AnovaTable):
         return tidy_frame(self.restrictions | test)
 
 
+@checked
 def linearHypothesis(
     model: Any,
     hypothesis_matrix: Any,

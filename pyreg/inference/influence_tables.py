@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtri
 
+from pyreg.base.arguments import checked
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, FitError
 from pyreg.frames.naming import make_names
@@ -66,6 +67,7 @@ class Influence(Report):
         return list_lines({name.replace("_", "."): self[name] for name in self._fields})
 
 
+@checked
 def lm_influence(model: Any, do_coef: bool = True) -> Influence:
     """Leverages `hat`, changes in the `coefficients`, `sigma` without each row, and weighted residuals `wt_res`.
 
@@ -75,6 +77,7 @@ def lm_influence(model: Any, do_coef: bool = True) -> Influence:
     return Influence(need_regression(model, "lm_influence"), do_coef, {"wt_res": Deletion.residuals})
 
 
+@checked
 def influence(model: Any, do_coef: bool = True) -> Influence:
     """As `lm_influence`, except that a glm has the residuals `dev_res` and `pear_res`.
 
@@ -197,6 +200,7 @@ class Outliers(PartedReport):
         return [table] if self.signif else [none, "Largest |rstudent|:", table]
 
 
+@checked
 def outlierTest(
     model: Any, cutoff: float = 0.05, n_max: float = 10, order: bool = True, labels: Any = None
 ) -> Outliers:

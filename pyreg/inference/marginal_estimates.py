@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_probability, did_you_mean, match_option, quoted
+from pyreg.base.arguments import check_probability, checked, did_you_mean, match_option, quoted
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, ComparisonWarning, LimitError, warn
 from pyreg.inference.marginal_contrasts import (
@@ -98,6 +98,7 @@ class Estimates(PartedReport):
         """The summary with tests alone."""
         return self.summary((False, True), null=null, **options)
 
+    @checked
     def pairs(self, reverse: bool = False, **options: Any) -> "Estimates":
         """All differences within each `by` group, Tukey-adjusted; the options are those of `contrast`."""
         return self.contrast("revpairwise" if reverse else "pairwise", **options)

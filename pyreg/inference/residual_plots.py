@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.special import chdtrc, ndtr, stdtr
 
+from pyreg.base.arguments import checked
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import withheld_warnings
 from pyreg.formula.terms import update_formula
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 __all__ = ["residualPlots"]
 
 
+@checked
 def residualPlots(
     model: Any, terms: Any = None, *, fitted: bool = True, tests: bool = True, main: str = "", ax: Any = None
 ) -> Figure:

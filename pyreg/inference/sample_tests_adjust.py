@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from pyreg.base.arguments import check_count, match_option
+from pyreg.base.arguments import check_count, checked, match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import DataError
 from pyreg.inference.distributions_tails import elementwise
@@ -15,6 +15,7 @@ __all__ = ["p_adjust"]
 METHODS = ("holm", "hochberg", "hommel", "bonferroni", "BH", "BY", "fdr", "none")
 
 
+@checked
 def p_adjust(p: Any, method: str = "holm", n: int | None = None) -> Any:
     """Adjust p-values for `n` comparisons, by default as many as are not missing.
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from pyreg.base.arguments import check_probability, match_option
+from pyreg.base.arguments import check_probability, checked, match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.call_site import argument_texts
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, FormulaError, LimitError, warn
@@ -34,6 +34,7 @@ _KENDALL_EXACT, _KENDALL_MOST = 49, 500  # the most pairs for Kendall's exact p-
 _KENDALL_COMPARED = 400  # up to here, comparing all pairs is quicker than setting up a merge sort
 
 
+@checked
 def cor_test(
     x: Any,
     y: Any = None,

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from pyreg.base.arguments import checked
 from pyreg.base.arrays import Floats
 from pyreg.base.call_site import argument_texts
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, LimitError, warn
@@ -60,6 +61,7 @@ class ChisqTest(HTest):
         return RMatrix(values, index=sides[0], columns=sides[1], copy=True)
 
 
+@checked
 def chisq_test(x: Any, y: Any = None, correct: bool = True, p: Any = None, rescale_p: bool = False) -> ChisqTest:
     """Test independence in a table of counts or between two factors, or the fit of a vector of counts to `p`.
 

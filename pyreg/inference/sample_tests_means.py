@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from pyreg.base.arguments import check_probability, match_option, quoted
+from pyreg.base.arguments import check_probability, checked, match_option, quoted
 from pyreg.base.arrays import Floats, rows_by_code
 from pyreg.base.call_site import argument_texts
 from pyreg.base.errors import ArgumentError, DataError, FormulaError, LimitError
@@ -56,6 +56,7 @@ class _Contrast(NamedTuple):
     df: float
 
 
+@checked
 def t_test(
     x: Any,
     y: Any = None,
@@ -160,6 +161,7 @@ class PairwiseTests(Report):
         )
 
 
+@checked
 def pairwise_t_test(
     x: Any,
     g: Any,

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import match_option, quoted
+from pyreg.base.arguments import checked, match_option, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataWarning, warn
 from pyreg.base.labels import label_index
@@ -60,6 +60,7 @@ def vcovHC(x: Any, type: str = "HC3") -> pd.DataFrame:
     return labelled(fit, covariance * np.nan if pinned else covariance)
 
 
+@checked
 def sandwich(x: Any, *, adjust: bool = False) -> pd.DataFrame:
     """The plain sandwich covariance, HC0; `adjust` scales it by n / (n - k), which gives HC1.
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import match_option
+from pyreg.base.arguments import checked, match_option
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import DataError, FitError
 from pyreg.inference.fit_variables import variables_on_rows
@@ -20,6 +20,7 @@ from pyreg.numerics.blocks import Block
 __all__ = ["vcovCL"]
 
 
+@checked
 def vcovCL(
     x: Any,
     cluster: Any = None,

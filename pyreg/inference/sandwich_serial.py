@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_count, check_positive
+from pyreg.base.arguments import check_count, check_positive, checked
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, FitError
 from pyreg.formula.terms import Formula
@@ -19,6 +19,7 @@ from pyreg.models.regression import Regression, prior_weights
 __all__ = ["NeweyWest"]
 
 
+@checked
 def NeweyWest(
     x: Any,
     lag: float | None = None,

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_count, match_option
+from pyreg.base.arguments import check_count, checked, match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError
 from pyreg.inference.auxiliary import as_least_squares, refuse_perfect_fit
@@ -50,6 +50,7 @@ class DurbinWatsonLags(Report):
     glance = tidy
 
 
+@checked
 def durbinWatsonTest(
     model: Any,
     max_lag: int = 1,

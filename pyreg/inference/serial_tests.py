@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import chdtrc, fdtrc, ndtr
 
-from pyreg.base.arguments import check_count, check_positive, match_option
+from pyreg.base.arguments import check_count, check_positive, checked, match_option
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, ConvergenceWarning, FitError, LimitError, warn
 from pyreg.inference.auxiliary import (
@@ -31,6 +31,7 @@ _EXACT_BELOW, _MOST_EXACT_ROWS = 100, 2000
 _RELATIONS = {"greater": "greater than", "two.sided": "not", "less": "less than"}
 
 
+@checked
 def dwtest(
     formula: Any,
     order_by: Any = None,
@@ -134,6 +135,7 @@ def _chance_positive(weights: Floats, nodes: int) -> tuple[float, float]:
     return float(integrals[::2].sum() - integrals[1::2].sum()), float(integrals.sum()) * 1e-16
 
 
+@checked
 def bgtest(
     formula: Any, order: int = 1, order_by: Any = None, type: str = "Chisq", data: Any = None, fill: float | None = 0
 ) -> HTest:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pyreg.base.arguments import did_you_mean, match_option
+from pyreg.base.arguments import checked, did_you_mean, match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataWarning, FitError, LimitError, warn
 from pyreg.formula.syntax import variable_names
@@ -103,6 +103,7 @@ def _working_residuals(fit: Regression) -> Floats:
     return fit.source.collect(fit.predictor.working_residuals)[counted_rows(fit)]
 
 
+@checked
 def termplot(
     model: Any,
     *,
@@ -146,6 +147,7 @@ def termplot(
     return finish(panels[-1])
 
 
+@checked
 def crPlots(
     model: Any, terms: Any = None, *, smooth: bool = True, main: str = "Component + Residual Plots", ax: Any = None
 ) -> Figure:
@@ -174,6 +176,7 @@ def crPlots(
     return finish(panels[-1])
 
 
+@checked
 def crPlot(model: Any, variable: str, *, smooth: bool = True, main: str = "", ax: Axes | None = None) -> Figure:
     """One panel of `crPlots`.
 
@@ -183,6 +186,7 @@ def crPlot(model: Any, variable: str, *, smooth: bool = True, main: str = "", ax
     return crPlots(model, [variable], smooth=smooth, main=main, ax=ax)
 
 
+@checked
 def avPlots(
     model: Any,
     terms: Any = None,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_probability, did_you_mean, quoted
+from pyreg.base.arguments import check_probability, checked, did_you_mean, quoted
 from pyreg.base.errors import ArgumentError, FitError, LimitError
 from pyreg.inference.cell_means import TermCells, factor_terms, term_cells
 from pyreg.inference.distributions_tukey import ptukey, qtukey
@@ -27,6 +27,7 @@ MOST_COMPARED = 1500
 _COLUMNS = ["diff", "lwr", "upr", "p adj"]
 
 
+@checked
 def TukeyHSD(
     x: Any, which: str | Sequence[str] | None = None, ordered: bool = False, conf_level: float = 0.95
 ) -> "TukeyIntervals":
@@ -112,6 +113,7 @@ class TukeyIntervals(PartedReport, Mapping[str, pd.DataFrame]):
         table.insert(2, "null.value", 0.0)
         return table.set_axis(pd.RangeIndex(1, len(table) + 1))
 
+    @checked
     def plot(self, *, las: int = 1, col: Any = None, ax: Any = None) -> "Figure":
         """A panel of intervals for each term, in the colour `col`. Labels are always level, as with R's `las=1`."""
         if las not in (1, 2):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pyreg.base.arguments import check_count
+from pyreg.base.arguments import check_count, checked
 from pyreg.base.errors import ArgumentError, UnsupportedError
 from pyreg.design.inputs import gather
 from pyreg.formula.syntax import Call, walk
@@ -54,6 +54,7 @@ def aov(
     return VarianceFit.build(inputs, record_call("aov", {"formula": inputs.formula, "data": data, **arguments}))
 
 
+@checked
 def summary_lm(object: Any, correlation: bool = False) -> LinearSummary:
     """The summary of coefficients, for a fit from `aov` as for one from `lm`.
 
@@ -79,6 +80,7 @@ class VarianceFit(LinearFit):
         """As in R, without the aliased."""
         return self.coefficients.dropna()
 
+    @checked
     def summary(self, *, digits: int = 4) -> "VarianceSummary":  # type: ignore[override]
         """The sequential table of sums of squares."""
         table = variance_table(self)

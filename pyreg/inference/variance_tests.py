@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, fdtrc
 
-from pyreg.base.arguments import match_option
+from pyreg.base.arguments import checked, match_option
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.call_site import argument_texts
 from pyreg.base.errors import ArgumentError, DataError, FitError, UnsupportedError
@@ -47,6 +47,7 @@ __all__ = ["bptest", "leveneTest", "ncvTest"]
 _CENTRES: dict[str, Callable[..., Any]] = {"median": median, "mean": mean}
 
 
+@checked
 def bptest(
     formula: Any, varformula: Any = None, studentize: bool = True, data: Any = None, weights: Any = None
 ) -> HTest:

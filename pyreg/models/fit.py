@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from pyreg.base.arguments import checked
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import UnsupportedError
 from pyreg.base.labels import label_index
@@ -72,6 +73,7 @@ class Fit(FormulaModel, Verbs):
     def coef(self) -> Any:
         return self.coefficients
 
+    @checked
     def vcov(self, complete: bool = True) -> pd.DataFrame:
         """The covariance of the coefficients; `complete=False` leaves out the aliased."""
         names, covariance = self.coefficient_names, self.covariance()

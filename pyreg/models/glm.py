@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_positive, check_probability, match_option, quoted
+from pyreg.base.arguments import check_positive, check_probability, checked, match_option, quoted
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, ConvergenceWarning, SeparationWarning, warn
 from pyreg.design.coding import Design, build_design
@@ -38,6 +38,7 @@ __all__ = ["glm"]
 _DEFAULTS = {"family": gaussian}
 
 
+@checked
 def glm(
     formula: str | Formula,
     family: Any = gaussian,
@@ -176,6 +177,7 @@ class GlmFit(Regression):
     def prior_weights(self) -> pd.Series:
         return self.source.per_row(prior_weights)
 
+    @checked
     def summary(
         self,
         dispersion: float | None = None,
@@ -193,6 +195,7 @@ class GlmFit(Regression):
     def summary_class(self) -> type[GlmSummary]:
         return GlmSummary
 
+    @checked
     def predict(
         self,
         newdata: Any = None,

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pyreg.base.arguments import check_count, check_positive, did_you_mean, quoted
+from pyreg.base.arguments import check_count, check_positive, checked, did_you_mean, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, PyregError, warn
 from pyreg.design.coding import Design
@@ -61,6 +61,7 @@ def _family_from_text(text: str) -> Family:
         raise ArgumentError(f"family={text!r} cannot be read: {error}") from None
 
 
+@checked
 def glm_control(epsilon: float = 1e-8, maxit: int = 25, trace: bool = False) -> dict[str, Any]:
     """When `glm` stops: at a relative change in deviance below `epsilon`, or after `maxit` iterations.
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_count, check_positive
+from pyreg.base.arguments import check_count, check_positive, checked
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ComparisonWarning, ConvergenceWarning, DataError, warn
 from pyreg.design.coding import Design
@@ -35,6 +35,7 @@ from pyreg.report.tables import AnovaTable
 __all__ = ["glm_nb"]
 
 
+@checked
 def glm_nb(
     formula: str | Formula,
     data: Any = None,

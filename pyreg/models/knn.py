@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_count, match_option
+from pyreg.base.arguments import check_count, checked, match_option
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, DataError, LimitError
 from pyreg.base.labels import same_order
@@ -26,6 +26,7 @@ from pyreg.report.markup import Part
 __all__ = ["kNN", "knn"]
 
 
+@checked
 def kNN(
     formula: str | Formula,
     train: Any,
@@ -56,6 +57,7 @@ def kNN(
     return model
 
 
+@checked
 def knn(train: Any, test: Any, cl: Any, k: int = 1, l: int = 0, prob: bool = False) -> pd.Series:  # noqa: E741
     """The class of each row of `test` by a vote of its `k` nearest rows of `train`, whose classes are `cl`.
 

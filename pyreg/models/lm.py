@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_positive, check_probability, match_option
+from pyreg.base.arguments import check_positive, check_probability, checked, match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, warn
 from pyreg.design.coding import Design, build_design
@@ -97,6 +97,7 @@ class LinearFit(Regression):
     def weights(self) -> pd.Series | None:
         return None if self.source.outcome.weights is None else self.source.per_row(prior_weights)
 
+    @checked
     def summary(
         self, correlation: bool = False, *, digits: int = 4, signif_stars: bool = True, plot: bool = False
     ) -> LinearSummary:
@@ -105,6 +106,7 @@ class LinearFit(Regression):
             self.plot()
         return LinearSummary(self, correlation, digits, signif_stars)
 
+    @checked
     def predict(
         self,
         newdata: Any = None,

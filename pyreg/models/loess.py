@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
-from pyreg.base.arguments import check_count, check_positive, did_you_mean, match_option, quoted
+from pyreg.base.arguments import check_count, check_positive, checked, did_you_mean, match_option, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, ConvergenceWarning, DataError, FormulaError, UnsupportedError, warn
 from pyreg.design.coding import Design, Variable
@@ -40,6 +40,7 @@ _DEFAULTS = {
 _MOST_ROWS_FOR_EXACT_TRACE = 10_000
 
 
+@checked
 def loess(
     formula: str | Formula,
     data: Any = None,
@@ -82,6 +83,7 @@ def loess(
     return LoessFit.build(inputs, call, **options)
 
 
+@checked
 def loess_control(
     surface: str = "interpolate",
     statistics: str = "approximate",
@@ -216,6 +218,7 @@ class LoessFit(CurveModel):
     def curve_on(self, frame: Frame) -> Floats:
         return self._where_covered(self._smooth.values, frame)
 
+    @checked
     def predict(self, newdata: Any = None, se: bool = False) -> Any:
         """The surface at `newdata`: NaN beyond the range of the data, unless it was fitted with surface="direct".
 
@@ -264,6 +267,7 @@ class LoessFit(CurveModel):
         heading.append(f"\nAnalysis of Variance:   denominator df {format_number(round_to(df, 2))}\n")
         return AnovaTable.of(columns, [f"[{i + 1},]" for i in range(len(fits))], heading)
 
+    @checked
     def augment(self, *, newdata: Any = None, se_fit: bool = False) -> pd.DataFrame:
         """The model's variables with fitted values and residuals; or `newdata` with predictions."""
         frame, columns = self.frame_on(newdata), {}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import did_you_mean, quoted
+from pyreg.base.arguments import checked, did_you_mean, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, UnsupportedError
 from pyreg.design.frame import Frame
@@ -155,6 +155,7 @@ class MultiResponseFit(Fit):
     def fitted_of(self) -> pd.DataFrame:
         return self._side_by_side([fit.fitted_of() for fit in self.fits.values()])
 
+    @checked
     def predict(self, newdata: Any = None, se_fit: bool = False, *, interval: str = "none") -> pd.DataFrame:
         """A column of predictions for each response. Errors and intervals come from one response's own fit."""
         if se_fit or interval != "none":
@@ -171,6 +172,7 @@ class MultiResponseFit(Fit):
     def observed(self, newdata: Any = None) -> pd.Series:
         raise self.lacks("one response to score")
 
+    @checked
     def summary(self, correlation: bool = False, *, digits: int = 4, signif_stars: bool = True) -> ByResponse:
         """Each response's summary."""
         options: dict[str, Any] = {"digits": digits, "signif_stars": signif_stars}
@@ -180,6 +182,7 @@ class MultiResponseFit(Fit):
         """`test` is "Pillai" (the default), "Wilks", "Hotelling-Lawley" or "Roy"."""
         return multivariate_anova([self, *others], test)
 
+    @checked
     def tidy(self, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
         """One row for each response and coefficient."""
         errors = np.concatenate([fit.standard_errors(fit.dispersion) for fit in self.fits.values()])

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_count, did_you_mean
+from pyreg.base.arguments import check_count, checked, did_you_mean
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError
 from pyreg.base.labels import label_index
@@ -42,6 +42,7 @@ __all__ = ["multinom"]
 _DEFAULTS = {"Hess": False, "maxit": 100, "reltol": 1e-8, "trace": True}
 
 
+@checked
 def multinom(
     formula: str | Formula,
     data: Any = None,
@@ -194,6 +195,7 @@ class MultinomialFit(CategoricalFit):
             raise self.lacks("one observed class for each row, as its response is counts")
         return super().observed(newdata)
 
+    @checked
     def summary(self, correlation: bool = False, digits: int = 7, Wald_ratios: bool = False) -> MultinomialSummary:
         """R's summary; `Wald_ratios` adds the estimates over their standard errors."""
         return MultinomialSummary(self, correlation, check_count("digits", digits), Wald_ratios)
@@ -217,6 +219,7 @@ class MultinomialFit(CategoricalFit):
     def submodels(self, frame: Frame, design: Design) -> Submodels:
         return MultinomialSubmodels(self.source_for(frame, design), self.likelihood_on, self.stopping, frame.rows)
 
+    @checked
     def tidy(self, conf_int: bool = False, conf_level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:
         """A row for each coefficient of each category, with broom's columns."""
         names, others = self.design.names, self.lev[1:]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import xlogy
 
-from pyreg.base.arguments import check_positive, match_option, quoted
+from pyreg.base.arguments import check_positive, checked, match_option, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, warn
 from pyreg.design.coding import Design, Variable
@@ -32,6 +32,7 @@ _TITLE = " Naive Bayes ".center(80, "=")
 _TABLES_SHOWN = 5
 
 
+@checked
 def naive_bayes(
     x: Any = None,
     y: Any = None,

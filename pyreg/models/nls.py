@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.linalg import lapack
 from scipy.special import fdtrc
 
-from pyreg.base.arguments import check_probability, match_option, quoted
+from pyreg.base.arguments import check_probability, checked, match_option, quoted
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, ConvergenceWarning, DataError, FitError, UnsupportedError, warn
 from pyreg.design.frame import Frame
@@ -45,6 +45,7 @@ _DEFAULTS = {"algorithm": "default", "trace": False}
 _FINE_TOLERANCE = 1e-7
 
 
+@checked
 def nls(
     formula: str | Formula,
     data: Any = None,
@@ -207,6 +208,7 @@ class NlsFit(CurveModel, Fit):  # type: ignore[misc]
             values[frame.incomplete] = nan
         return values
 
+    @checked
     def predict(self, newdata: Any = None, se_fit: bool = False, *, interval: str = "none") -> pd.Series:
         """The curve at `newdata`, a frame or a dict, or at the fitted rows."""
         if se_fit or interval != "none":
@@ -220,6 +222,7 @@ class NlsFit(CurveModel, Fit):  # type: ignore[misc]
         roots = 1.0 if self.frame.weights is None else np.sqrt(self.frame.weights)
         return self.frame.label((self._y - self._fitted) * roots / (self.sigma() or nan), pad=True)
 
+    @checked
     def summary(self, correlation: bool = False, *, digits: int = 4, signif_stars: bool = True) -> NlsSummary:
         """R's summary."""
         return NlsSummary(self, correlation, digits, signif_stars)

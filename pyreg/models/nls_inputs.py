@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_count, check_positive, did_you_mean, quoted
+from pyreg.base.arguments import check_count, check_positive, checked, did_you_mean, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError
 from pyreg.formula.syntax import Call, Name, Node
@@ -19,6 +19,7 @@ __all__ = ["nls_control"]
 _DEFAULT = Control()
 
 
+@checked
 def nls_control(
     maxiter: int = 50,
     tol: float = 1e-5,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_count, match_option, quoted
+from pyreg.base.arguments import check_count, checked, match_option, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, warn
 from pyreg.base.labels import label_index
@@ -43,6 +43,7 @@ from pyreg.report.tables import AnovaTable
 __all__ = ["polr"]
 
 
+@checked
 def polr(
     formula: str | Formula,
     data: Any = None,
@@ -164,6 +165,7 @@ class OrdinalFit(CategoricalFit):
         covariance[np.ix_(self._kept, self._kept)] = self.full_covariance()[:count, :count]
         return covariance
 
+    @checked
     def vcov(self, complete: bool = True) -> pd.DataFrame:
         """The covariance of the coefficients and the cuts. Neither has an entry for an aliased column."""
         return self._labelled(self.full_covariance())
@@ -179,6 +181,7 @@ class OrdinalFit(CategoricalFit):
         """The least deviance with estimate `j` held at `value`."""
         return constrained_deviance(self.likelihood, self.optimum, self._to_raw[self._kept.tolist().index(j)], value)
 
+    @checked
     def summary(self, digits: int = 4, correlation: bool = False) -> OrdinalSummary:
         """R's summary. Its `coefficients` has rows for the cuts too."""
         return OrdinalSummary(self, check_count("digits", digits), correlation)
@@ -190,6 +193,7 @@ class OrdinalFit(CategoricalFit):
         rows: Any = frame.rows if frame.weights is None else float(frame.weights.sum())
         return CategoricalSubmodels(self.source_for(frame, design), self.likelihood_on, self.stopping, rows)
 
+    @checked
     def tidy(self, conf_int: bool = False, conf_level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:
         """A row for each coefficient and cut, with broom's columns. The intervals are profiled."""
         names, count = self.parameter_names, len(self._kept)

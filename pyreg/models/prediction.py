@@ -71,8 +71,6 @@ def wald_quantile(level: float, df: float) -> float:
 
 def predict_rows(fit: "Regression", source: FrameSource, link: Link | None, spread: Spread | None, se_fit: bool) -> Any:
     """Predictions for the rows of `source`, through the inverse of `link` if one is given."""
-    if se_fit not in (True, False):
-        raise ArgumentError(f"se_fit={se_fit!r} should be True or False; name the later arguments, as in interval=")
     if source is not fit.source and fit.rank < source.width:
         _warn_if_not_estimable(fit, source)
     pad = source.frame is fit.frame

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_count, check_positive, match_option, quoted
+from pyreg.base.arguments import check_count, check_positive, checked, match_option, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, ConvergenceWarning, DataError, FitError, UnsupportedError, warn
 from pyreg.design.frame import Frame
@@ -39,6 +39,7 @@ _DEFAULTS = {"psi": psi_huber, "init": "ls", "scale_est": "MAD", "k2": 1.345, "m
 _DEFAULTS |= {"method": "M", "wt_method": "inv.var"}
 
 
+@checked
 def rlm(
     formula: str | Formula,
     data: Any = None,
@@ -205,6 +206,7 @@ class RobustFit(Regression):
         """Predictions, with all the options of `lm`'s."""
         return self._as_linear().predict
 
+    @checked
     def summary(self, method: str = "XtX", correlation: bool = False, *, digits: int = 4) -> RobustSummary:
         """R's summary. With `method="XtWX"`, the standard errors take in the robustness weights too."""
         if match_option("method", method, ("XtX", "XtWX")) == "XtX":
@@ -223,6 +225,7 @@ class RobustFit(Regression):
             raise self.lacks("tests of sums of squares; use the t values of summary()")
         return robust_anova(self, others)
 
+    @checked
     def tidy(self, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
         """A row for each coefficient, with broom's columns."""
         estimates = Estimates(self.coefficient_names, self.estimates, np.sqrt(self.covariance().diagonal()))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, stdtr
 
-from pyreg.base.arguments import check_count
+from pyreg.base.arguments import check_count, checked
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError
 from pyreg.base.labels import label_index
@@ -72,6 +72,7 @@ class RegressionSummary(PartedReport):
         kept, names = self._fit.solution.kept, self._kept_names
         return pd.DataFrame(self._fit.unscaled_covariance()[np.ix_(kept, kept)], index=names, columns=names)
 
+    @checked
     def vcov(self, complete: bool = True) -> pd.DataFrame:
         """The covariance of the coefficients; `complete=False` leaves out the aliased."""
         covariance, names = self.cov_unscaled * self.dispersion, self._fit.coefficient_names

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
+from pyreg.base.arguments import checked
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -30,6 +32,7 @@ class Verbs:
 
         return plot_diagnostics(self, which, **options)
 
+    @checked
     def step(
         self,
         scope: Any = None,

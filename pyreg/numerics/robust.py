@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from pyreg.base.arguments import check_positive
+from pyreg.base.arguments import check_positive, checked
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError
 from pyreg.numerics.families import weighted_sum
@@ -20,6 +20,7 @@ Psi = Callable[..., Floats]
 _MAD_TO_SD, _NORMAL_MAD = 1.4826, 0.6745
 
 
+@checked
 def psi_huber(u: Any, k: float = 1.345, deriv: int = 0) -> Floats:
     """Huber's weights psi(u) / u for scaled residuals `u`; with `deriv=1`, the slope of psi.
 
@@ -30,6 +31,7 @@ def psi_huber(u: Any, k: float = 1.345, deriv: int = 0) -> Floats:
     return (size <= k) * 1.0 if deriv else k / np.maximum(size, k)
 
 
+@checked
 def psi_bisquare(u: Any, c: float = 4.685, deriv: int = 0) -> Floats:
     """Tukey's bisquare weights, which are zero beyond `c`; with `deriv=1`, the slope of psi.
 
@@ -40,6 +42,7 @@ def psi_bisquare(u: Any, c: float = 4.685, deriv: int = 0) -> Floats:
     return (1 - square) * (1 - 5 * square) if deriv else (1 - square) ** 2
 
 
+@checked
 def psi_hampel(u: Any, a: float = 2, b: float = 4, c: float = 8, deriv: int = 0) -> Floats:
     """Hampel's weights: psi rises up to `a`, is level up to `b` and falls to zero at `c`. `deriv=1` gives its slope.
 

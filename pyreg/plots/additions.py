@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from pyreg.base.arguments import check_count, check_positive, match_option
+from pyreg.base.arguments import check_count, check_positive, checked, match_option
 from pyreg.base.errors import ArgumentError, DataWarning, warn
 from pyreg.formula.terms import Formula
 from pyreg.plots.inputs import coordinates, formula_variables, numbers, with_columns
@@ -123,6 +123,7 @@ def _add(function: str, x: Any, y: Any, data: Any, ax: Axes | None, look: dict[s
     return finish(ax)
 
 
+@checked
 def legend(
     x: Any = None,
     y: Any = None,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
+from pyreg.base.arguments import checked
 from pyreg.base.errors import ArgumentError, DataError
 from pyreg.frames.columns import numeric_matrix
 from pyreg.plots.inputs import numbers
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 __all__ = ["axis", "matlines", "title"]
 
 
+@checked
 def title(
     main: Any = None, *, xlab: Any = None, ylab: Any = None, outer: bool = False, ax: Axes | None = None
 ) -> Figure:
@@ -36,6 +38,7 @@ def title(
     return finish(ax)
 
 
+@checked
 def axis(side: int, at: Any = None, labels: Any = True, *, ax: Axes | None = None) -> Figure:
     """Put the latest plot's ticks `at` these places, below (`side=1`) or at the left (`side=2`), in place of its own.
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_positive
+from pyreg.base.arguments import check_positive, checked
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, FormulaError, LimitError
 from pyreg.formula.terms import Formula
@@ -26,6 +26,7 @@ __all__ = ["boxplot"]
 _MOST_BOXES = 2000
 
 
+@checked
 def boxplot(
     x: Any,
     *more: Any,

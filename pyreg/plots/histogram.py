@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from pyreg.base.arguments import check_count, match_option
+from pyreg.base.arguments import check_count, checked, match_option
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, LimitError
 from pyreg.plots.inputs import NumberList, numbers
@@ -33,6 +33,7 @@ class Histogram(NumberList):
     mids: Floats
 
 
+@checked
 def hist(
     x: Any,
     breaks: Any = "Sturges",

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import match_option
+from pyreg.base.arguments import checked, match_option
 from pyreg.base.errors import ArgumentError, DataError, LimitError
 from pyreg.formula.terms import Formula
 from pyreg.plots.histogram import draw_bars, histogram
@@ -85,6 +85,7 @@ def draw_pairs(columns: list[Variable], look: Mapping[str, Any]) -> Figure:
     return finish(ax)
 
 
+@checked
 def pairs_panels(
     x: Any,
     data: Any = None,

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from pyreg.base.arguments import check_count, check_probability
+from pyreg.base.arguments import check_count, check_probability, checked
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError
 from pyreg.plots.inputs import Coordinates, numbers
@@ -39,6 +39,7 @@ def ppoints(n: Any, a: float | None = None) -> Floats:
     return (np.arange(1, count + 1) - a) / (count + 1 - 2 * a)
 
 
+@checked
 def qqnorm(y: Any, *, plot_it: bool = True, datax: bool = False, ax: Axes | None = None, **look: Unpack[Look]) -> Any:
     """Plot a sample against normal quantiles and return the Figure; with `plot_it=False`, return `.x` and `.y` instead.
 
@@ -63,6 +64,7 @@ def qqnorm(y: Any, *, plot_it: bool = True, datax: bool = False, ax: Axes | None
     return finish(ax)
 
 
+@checked
 def qqline(
     y: Any,
     datax: bool = False,
@@ -104,6 +106,7 @@ def quartile_line(sample: Floats, quantile: Callable[[Floats], Any], probs: Any 
     return y[0] - slope * x[0], slope
 
 
+@checked
 def halfnorm(x: Any, nlab: int = 2, labs: Any = None, *, ax: Axes | None = None, **look: Unpack[Look]) -> Figure:
     """Plot sorted absolute values against half-normal quantiles, naming the `nlab` largest, as in faraway.
 

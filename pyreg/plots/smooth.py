@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pyreg.base.arguments import check_count, check_positive
+from pyreg.base.arguments import check_count, check_positive, checked
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import DataError
 from pyreg.numerics.lowess import anchor_rows, smooth_sorted
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 __all__ = ["lowess"]
 
 
+@checked
 def lowess(x: Any, y: Any = None, f: float = 2 / 3, iter: int = 3, delta: float | None = None) -> Coordinates:
     """Cleveland's robust smooth of y on x: `.x` in ascending order and the smooth `.y`, ready for `lines`.
 

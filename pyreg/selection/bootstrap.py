@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_count
+from pyreg.base.arguments import check_count, checked
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, DataError
 from pyreg.base.labels import same_order
@@ -58,6 +58,7 @@ class Boot(Report):
             table.insert(0, "term", self.t0.index)
         return table
 
+    @checked
     def plot(self, index: int = 1, *, ax: list[Axes] | None = None) -> Figure:
         """A histogram and a normal Q-Q plot of the replicates of statistic `index`, counted from 1."""
         original, replicates = self.statistic_at(index)
@@ -81,6 +82,7 @@ class Boot(Report):
             return np.column_stack([original, means - original, np.sqrt(squares / (known.sum(axis=0) - 1))])
 
 
+@checked
 def boot(data: Any, statistic: Callable[..., Any], R: int, *, strata: Any = None, **arguments: Any) -> Boot:
     """Compute `statistic(data, index)` on `R` resamples, which after `set_seed` are R's own.
 
@@ -108,7 +110,7 @@ def boot(data: Any, statistic: Callable[..., Any], R: int, *, strata: Any = None
         data = np.asarray(data)
     if not getattr(data, "shape", None) or not len(data):
         raise DataError("data= should be a data frame or an array with at least one row")
-    same_order([(None, data), ("strata",)])
+    same_order([(None, data), ("strata", strata)])
     groups = _groups(strata, len(data))
     positions = _resamples(groups, len(data), R)
     try:

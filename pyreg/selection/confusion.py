@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import quoted
+from pyreg.base.arguments import checked, quoted
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, LimitError, warn
 from pyreg.formula.convert import as_factor, factor_from_codes
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 __all__ = ["accuracy", "conf_mat", "conf_mat_plot"]
 
 
+@checked
 def conf_mat(
     pred: Any,
     actual: Any,

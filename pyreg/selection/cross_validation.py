@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pyreg.base.arguments import quoted
+from pyreg.base.arguments import checked, quoted
 from pyreg.base.arrays import Integers
 from pyreg.base.call_site import name_of
 from pyreg.base.errors import ArgumentError, ComparisonWarning, DataError, DataWarning, FitError, warn
@@ -22,6 +22,7 @@ from pyreg.selection.metrics_sums import outcomes_of
 __all__ = ["cross_validate"]
 
 
+@checked
 def cross_validate(
     fit: Model | Sequence[Model] | Mapping[Any, Model],
     k: int | None = None,

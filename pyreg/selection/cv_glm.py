@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pyreg.base.arguments import check_count
+from pyreg.base.arguments import check_count, checked
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, UnsupportedError, warn, withheld_warnings
 from pyreg.base.progress import progress
@@ -49,6 +49,7 @@ class CrossValidatedError(Report):
         ]
 
 
+@checked
 def cv_glm(data: Any, glmfit: Regression, cost: Cost | None = None, K: int | None = None) -> CrossValidatedError:
     """The error of a `glm` or `lm` on `K` folds of `data`, by default leaving out one row at a time.
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pyreg.base.arguments import checked
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError
 from pyreg.base.labels import same_order
@@ -15,6 +16,7 @@ from pyreg.selection.vectors import as_vector, matched_vectors
 __all__ = ["mae", "mse", "rmse"]
 
 
+@checked
 def mae(pred: Any, actual: Any, weight: Any = 1, na_rm: bool = False) -> float:
     """The mean absolute error. It is NaN if a value is missing, unless `na_rm` leaves those rows out.
 
@@ -24,6 +26,7 @@ def mae(pred: Any, actual: Any, weight: Any = 1, na_rm: bool = False) -> float:
     return _mean_loss(np.abs, pred, actual, weight, na_rm)
 
 
+@checked
 def mse(pred: Any, actual: Any, weight: Any = 1, na_rm: bool = False) -> float:
     """The mean squared error.
 
@@ -33,6 +36,7 @@ def mse(pred: Any, actual: Any, weight: Any = 1, na_rm: bool = False) -> float:
     return _mean_loss(np.square, pred, actual, weight, na_rm)
 
 
+@checked
 def rmse(pred: Any, actual: Any, weight: Any = 1, na_rm: bool = False) -> float:
     """The root of the mean squared error, which is in the units of the response.
 
@@ -49,7 +53,7 @@ def _mean_loss(loss: Callable[..., Floats], pred: Any, actual: Any, weight: Any,
     if type(weight) is int and weight == 1 and not na_rm:
         return float(losses.sum()) / len(losses)
     for values in (pred, actual):
-        same_order([(None, values), ("weight",)])
+        same_order([(None, values), ("weight", weight)])
     weights = as_numbers(as_vector("weight", weight), "weight")
     if len(weights) not in (1, len(losses)) or not ((weights >= 0).all() and weights.any()):
         raise ArgumentError(f"weight= should be one positive number, or {len(losses)} with none negative or missing")

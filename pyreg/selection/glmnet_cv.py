@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import xlogy
 
-from pyreg.base.arguments import match_option
+from pyreg.base.arguments import checked, match_option
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, ConvergenceWarning, DataError, DataWarning, warn
 from pyreg.models.call import Call
@@ -173,10 +173,12 @@ class CvGlmnet(PenalisedModel):
         choice = match_option("s", s.replace("_", "."), _CHOICES)
         return {choice: self.lambda_min if choice == "lambda.min" else self.lambda_1se}
 
+    @checked
     def coef(self, s: Any = "lambda.1se", exact: bool = False, x: Any = None, y: Any = None) -> pd.DataFrame:
         """The coefficients at "lambda.1se", at "lambda.min" or at any numbers."""
         return self.glmnet_fit.coef(self._lambdas(s), exact, x, y)
 
+    @checked
     def predict(
         self,
         newx: Any = None,
@@ -192,6 +194,7 @@ class CvGlmnet(PenalisedModel):
         """Predictions at "lambda.1se", at "lambda.min" or at any numbers; the rest is as for a glmnet fit."""
         return self.glmnet_fit.predict(newx, self._lambdas(s), type, exact, newoffset, newdata=newdata, x=x, y=y)
 
+    @checked
     def plot(self, sign_lambda: int = -1, *, main: str | None = None, ax: Axes | None = None) -> Figure:
         """The measure and its standard error against the logarithm of lambda, with the two choices marked."""
         x, xlab = log_lambda_axis(self.lambda_, sign_lambda)

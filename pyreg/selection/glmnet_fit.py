@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from pyreg.base.arguments import match_option
+from pyreg.base.arguments import checked, match_option
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, ConvergenceWarning, SeparationWarning, UnsupportedError, warn
 from pyreg.design.new_rows import in_levels
@@ -168,6 +168,7 @@ class Glmnet(PenalisedModel):
         """The coefficients without the intercept."""
         return SparseCoefficients(self.coef().iloc[1:])
 
+    @checked
     def coef(self, s: Any = None, exact: bool = False, x: Any = None, y: Any = None) -> pd.DataFrame:
         """The coefficients on the scale of the data, with a column for each lambda in `s` (default: the path's).
 
@@ -180,6 +181,7 @@ class Glmnet(PenalisedModel):
         table[0], table[path.columns + 1] = levels - slopes @ path.centre, slopes.T
         return SparseCoefficients(table, index=["(Intercept)", *self._training.names], columns=labels, copy=False)
 
+    @checked
     def predict(
         self,
         newx: Any = None,
@@ -254,6 +256,7 @@ class Glmnet(PenalisedModel):
         """The deviance at each lambda."""
         return (1 - self.dev_ratio) * self.nulldev
 
+    @checked
     def plot(
         self,
         xvar: str = "lambda",
@@ -276,6 +279,7 @@ class Glmnet(PenalisedModel):
         names = [self._training.names[j] for j in path.columns[used]] if label else None
         return plot_paths(x[shown], path.slopes[shown][:, used], names, xlab, main, ax)
 
+    @checked
     def tidy(self, return_zeros: bool = False) -> pd.DataFrame:
         """A row for each term at each step of the path, as broom gives it."""
         table = self.coef()

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pyreg.base.arguments import check_count, match_option, quoted
+from pyreg.base.arguments import check_count, checked, defaults_of, match_option, quoted
 from pyreg.base.arrays import Integers
 from pyreg.base.errors import ArgumentError
 from pyreg.base.labels import same_order
@@ -22,6 +22,7 @@ from pyreg.selection.glmnet_settings import Options, read_family
 __all__ = ["cv_glmnet", "glmnet"]
 
 
+@checked
 def glmnet(
     x: Any,
     y: Any = None,
@@ -65,6 +66,7 @@ def glmnet(
     return Glmnet.of(training, Options.of(arguments, training.names), _call(glmnet, arguments))
 
 
+@checked
 def cv_glmnet(
     x: Any,
     y: Any = None,
@@ -120,9 +122,8 @@ def cv_glmnet(
 
 
 def _call(function: Callable[..., Any], arguments: Mapping[str, Any]) -> Call:
-    names = function.__code__.co_varnames[: len(arguments)]
-    defaults = dict(zip(names[1:], function.__defaults__ or (), strict=False)) | (function.__kwdefaults__ or {})
-    values = {name: arguments[name] for name in names}
+    defaults = defaults_of(function)
+    values = {name: arguments[name] for name in defaults}
     if not isinstance(values["x"], str | Formula):
         return record_call(function.__name__, values, defaults)
     call = record_call(function.__name__, values | {"x": as_formula(values["x"])}, defaults)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_count, match_option
+from pyreg.base.arguments import check_count, checked, match_option
 from pyreg.base.errors import ArgumentError, DataError
 from pyreg.base.progress import progress
 from pyreg.formula.values import Factor
@@ -26,6 +26,7 @@ __all__ = ["kNN_plot"]
 _MEASURES = {"accuracy": "Accuracy", "error": "Error Rate", "MSE": "MSE"}
 
 
+@checked
 def kNN_plot(
     formula: Any,
     train: Any,

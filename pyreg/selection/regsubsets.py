@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_count, did_you_mean, match_option, quoted
+from pyreg.base.arguments import check_count, checked, did_you_mean, match_option, quoted
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, LimitError, warn
 from pyreg.design.coding import Design, build_design
 from pyreg.design.frame import build_frame
@@ -81,6 +81,7 @@ class Subsets(Report):
             f"Selection Algorithm: {self.method}",
         ]
 
+    @checked
     def summary(self, all_best: bool = True, *, matrix_logical: bool = False) -> SubsetsSummary:
         """The columns and criteria of each model or, without `all_best`, of the best of each size."""
         sizes = [len(model.columns) for model in self.models]
@@ -96,6 +97,7 @@ class Subsets(Report):
         estimates[0] += self.centre
         return pd.Series(estimates, index=[self.names[j] for j in columns])
 
+    @checked
     def vcov(self, id: int) -> pd.DataFrame:
         """The covariance of model `id`'s coefficients, as if it had been chosen beforehand."""
         columns, solution = self._solve(id)
@@ -103,6 +105,7 @@ class Subsets(Report):
         with np.errstate(all="ignore"):
             return pd.DataFrame(root @ root.T * solution.rss / (self.rows - len(columns)), names, names)
 
+    @checked
     def predict(self, newdata: Any = None, id: int | None = None) -> pd.Series:
         """The predictions of model `id`, for `newdata` or else for the rows searched."""
         columns, solution = self._solve(id)
@@ -126,6 +129,7 @@ class Subsets(Report):
         return columns, self.factor.select(np.array(columns)).solve(0.0)
 
 
+@checked
 def regsubsets(
     x: Any,
     y: Any = None,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pyreg.base.arguments import check_positive, match_option, quoted
+from pyreg.base.arguments import check_positive, checked, match_option, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, UnsupportedError, warn
 from pyreg.design.frame import evaluate_frame
@@ -33,6 +33,7 @@ __all__ = ["auc", "ggroc", "roc"]
 _DEFAULTS = {"percent": False, "direction": "auto", "quiet": False, "ci": False, "plot": False}
 
 
+@checked
 def roc(
     response: Any = None,
     predictor: Any = None,
@@ -102,6 +103,7 @@ def as_curve(verb: str, x: Any, predictor: Any = None, **options: Any) -> Roc:
     return curve
 
 
+@checked
 def auc(
     roc: Any,
     predictor: Any = None,
@@ -139,6 +141,7 @@ def auc(
     return Auc.of(area * curve.whole, curve, title)
 
 
+@checked
 def ggroc(
     data: Any, legacy_axes: bool = False, *, linewidth: float = 1.6, main: str | None = None, ax: Axes | None = None
 ) -> Figure:

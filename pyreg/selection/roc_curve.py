@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from pyreg.base.arguments import check_positive
+from pyreg.base.arguments import check_positive, checked
 from pyreg.base.arrays import Floats, Integers
 from pyreg.models.call import Call
 from pyreg.plots import style
@@ -125,6 +125,7 @@ class Roc(Report):
             *([] if self.ci is None else [repr(self.ci)]),
         ]
 
+    @checked
     def plot(
         self,
         *,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtr
 
-from pyreg.base.arguments import check_count, check_probability, match_option
+from pyreg.base.arguments import check_count, check_probability, checked, match_option
 from pyreg.base.call_site import argument_texts
 from pyreg.base.errors import ArgumentError, ComparisonWarning, DataError, UnsupportedError, warn
 from pyreg.base.labels import same_order
@@ -23,6 +23,7 @@ _BOOT_N = 2000
 _METHODS = ("delong", "bootstrap")
 
 
+@checked
 def ci_auc(
     roc: Any,
     predictor: Any = None,
@@ -43,6 +44,7 @@ def ci_auc(
     return interval_of(curve, check_probability("conf_level", conf_level), resamples)
 
 
+@checked
 def roc_test(
     roc1: Any,
     roc2: Any = None,

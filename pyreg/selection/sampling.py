@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_count, quoted
+from pyreg.base.arguments import check_count, checked, quoted
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, DataWarning, warn
 from pyreg.base.labels import reordered, same_order
@@ -31,6 +31,7 @@ _TRIALS: _Rule = (lambda v: (v >= 0) & (v < 2**53) & (np.floor(v) == v), "a whol
 _MEAN_COUNT: _Rule = (lambda v: (v >= 0) & (v <= 1e18), "between 0 and 1e18")
 
 
+@checked
 def set_seed(seed: int | None) -> None:
     """Start pyreg's random stream where R's `set.seed` starts R's. NumPy's own stream is left alone.
 
@@ -45,6 +46,7 @@ def set_seed(seed: int | None) -> None:
     STREAM.seed(None if seed is None else int(seed))
 
 
+@checked
 def sample(x: Any, size: float | None = None, replace: bool = False, prob: Any = None) -> Any:
     """A random sample of the elements of `x` or, if `x` is one number, of 1 to `x`.
 
@@ -261,6 +263,7 @@ class Partition:
         return "\n".join(f"${name}\n{part!r}\n" for name, part in vars(self).items())
 
 
+@checked
 def partition(data: Any, ratio: Any = (0.7, 0.3), set_seed: int | None = None) -> Partition:
     """Split the rows at random, as the liver package does. Rows keep their labels.
 

@@ -8,6 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from pyreg.base.arguments import checked
 from pyreg.design.coding import Design
 from pyreg.design.frame import Frame
 from pyreg.models.glm_nb import NegativeBinomialFit
@@ -21,6 +22,7 @@ from pyreg.selection.stepwise import F, StepPath, plan_search, select_stepwise
 __all__ = ["stepAIC"]
 
 
+@checked
 def stepAIC(
     object: F,
     scope: Any = None,

@@ -7,7 +7,7 @@ from itertools import pairwise
 from math import inf, isnan, nan
 from typing import Any, TypeVar
 
-from pyreg.base.arguments import check_count, check_positive, match_option, quoted
+from pyreg.base.arguments import check_count, check_positive, checked, match_option, quoted
 from pyreg.base.arrays import Integers
 from pyreg.base.errors import ArgumentError, ComparisonWarning, FitError, UnsupportedError, warn
 from pyreg.base.progress import progress
@@ -29,6 +29,7 @@ __all__ = ["step"]
 F = TypeVar("F", bound=Fit)
 
 
+@checked
 def step(
     object: F,
     scope: Any = None,

@@ -46,7 +46,7 @@ def assert_is_clean(frame):
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("\n", ",,\n"),
         CLEAN.replace("\n", ",\n").replace("town,", "town"),
-        gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode(), mtime=0),
         *[CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "cp1252")],
     ],
 )
@@ -92,7 +92,7 @@ def test_doubtful_files_warn(contents, message):
         ("x,y\na,1,2\na,3,4\n", "row names .* repeat"),
         ("", "no lines"),
         (b"PK\x03\x04rest", "workbook"),
-        (gzip.compress(CLEAN.encode())[:20], "cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:20], "cut short"),
     ],
 )
 def test_unreadable_files_name_the_cause(tmp_path, contents, message):

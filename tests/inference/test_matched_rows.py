@@ -68,6 +68,9 @@ def test_an_argument_without_effect_is_refused(call, name):
         call()
 
 
-def test_a_partitioned_fit_takes_a_series_by_position():
-    lazy = pytest.importorskip("dask.dataframe").from_pandas(cars.reset_index(drop=True), npartitions=3)
-    assert r.vcovCL(r.lm("mpg ~ wt", lazy), cars.cyl).to_numpy() == pytest.approx(r.vcovCL(fit, cars.cyl).to_numpy())
+def test_a_partitioned_fit_compares_labels_too():
+    plain = cars.reset_index(drop=True)
+    lazy = r.lm("mpg ~ wt", pytest.importorskip("dask.dataframe").from_pandas(plain, npartitions=3))
+    assert r.vcovCL(lazy, plain.cyl).to_numpy() == pytest.approx(r.vcovCL(fit, cars.cyl).to_numpy())
+    with pytest.raises(r.DataError, match="another order"):
+        r.vcovCL(lazy, plain.cyl.sort_values())

@@ -1,6 +1,7 @@
 """A model frame whose rows stay in their partitions. One pass, the census, counts them and finds their levels."""
 
 import copy
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.errors import DataError, UnsupportedError
-from pyreg.base.labels import own_labels
+from pyreg.base.labels import own_labels, same_labels
 from pyreg.design.coding import Design
 from pyreg.design.encoding import typical_rows
 from pyreg.design.frame import Frame, complete_rows, evaluate_frame, keep_levels, labels_in_use
@@ -61,8 +62,9 @@ class PartitionedFrame(Frame):
         return wider
 
     def check_order(self, given: Any, name: str) -> None:
-        if own_labels(given) is not None:  # The rows' labels are not at hand to compare with.
-            needs_memory()
+        if (own := own_labels(given)) is not None:
+            first, *others = self.partitions.map(operator.attrgetter("index"))
+            same_labels(own, first.append(others), name)
 
     def has_rows_of(self, other: Frame) -> bool:
         return self.rows == other.rows and self.omitted == other.omitted
