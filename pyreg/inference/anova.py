@@ -106,7 +106,7 @@ def deviance_table(fit: GlmFit, test: Any = None, dispersion: float | None = Non
         df, drops = changes(residual_df), np.maximum(changes(deviances), 0)
         columns = {"Df": df, "Deviance": drops, "Resid. Df": residual_df, "Resid. Dev": deviances}
         if test == "Rao":
-            smaller = [submodels.estimate(range(end))[1] for end in ends[:-1]]
+            smaller = (submodels.estimate(range(end))[1] for end in ends[:-1])
             scores = [
                 score_for_adding(submodels, estimate, range(end, later), fit.design.intercept, range(end))
                 for estimate, end, later in zip(smaller, ends, ends[1:], strict=False)

@@ -94,15 +94,26 @@ def _profile_limits(fit: Any, chosen: list[int], level: float) -> Floats:
         # The width of R's grid follows a t quantile in all other families, and counts every row and column.
         is_fixed = fit.family.family in ("binomial", "poisson")
         df = inf if is_fixed else max(fit.source.rows - fit.source.width, 1)
-        walk, dispersion = GlmProfile(fit).walk, fit.dispersion
+        profile = GlmProfile(fit)
+        walk, search, deviance, dispersion = profile.walk, profile.search, profile.deviance, fit.dispersion
     else:
         walk, dispersion, df = partial(partial, fit.profile_deviance), 1.0, inf
+        search, deviance = fit.profile_search, fit.deviance
+    separated = bool(fit.separated_terms)
     for row in progress(range(len(chosen)), "profiling"):
         j = chosen[row]
         if errors[j] > 0:
             try:
                 limits[row] = profile_limits(
-                    partial(walk, j), fit.estimates[j], errors[j], fit.deviance, dispersion, df, level
+                    partial(walk, j),
+                    partial(search, j),
+                    fit.estimates[j],
+                    errors[j],
+                    deviance,
+                    dispersion,
+                    df,
+                    level,
+                    separated,
                 )
             except FitError as error:
                 raise FitError(f"cannot profile {fit.coefficient_names[j]!r}: {error}") from None

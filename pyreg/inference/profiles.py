@@ -1,6 +1,10 @@
-"""Profile likelihoods, traced on R's grid and interpolated as R does, so that the limits have R's digits."""
+"""Profile likelihoods, traced on R's grid and interpolated as R does, so that the limits have R's digits.
+
+Where that grid cannot be trusted, its limits are checked by a search, and mended.
+"""
 
 from collections.abc import Callable
+from functools import cached_property, partial
 from math import copysign, inf, isfinite, nan, sqrt
 
 import numpy as np
@@ -10,8 +14,11 @@ from pyreg.base.arrays import Floats
 from pyreg.base.errors import FitError
 from pyreg.models.glm import GlmFit
 from pyreg.models.prediction import wald_quantile
+from pyreg.numerics.blocks import Block
 from pyreg.numerics.irls import Iterate
 from pyreg.numerics.least_squares import Solution, least_squares, unshift
+from pyreg.numerics.newton import Measures
+from pyreg.numerics.profile_search import ProfileSearch
 
 # The least deviance with one coefficient held at a value. Successive values move away from the estimate.
 Walk = Callable[[float], float]
@@ -23,32 +30,40 @@ _SURE_NEWTON_DROP, _SURE_SCORING_DROP = 1e-5, 1e-9
 
 def profile_limits(
     start: Callable[[], Walk],
+    search: Callable[[], ProfileSearch],
     estimate: float,
     error: float,
     deviance: float,
     dispersion: float,
     df: float,
     level: float,
+    separated: bool,
 ) -> Floats:
     """Where the signed root of the scaled rise in deviance meets the normal quantiles; NaN if it does not."""
-    edge = wald_quantile(1 - (1 - level) / 4, df)
-    points = [(estimate, 0.0)]
+    edge, quantile = wald_quantile(1 - (1 - level) / 4, df), wald_quantile(level, inf)
+    stride, points = edge / _STEPS_TO_EDGE, [(estimate, 0.0)]
     for sign in (-1, 1):
         walk = start()
         for step in range(1, _MOST_STEPS + 1):
             value = estimate + sign * step * edge / _STEPS_TO_EDGE * error
-            rise = (walk(value) - deviance) / dispersion
-            if rise <= -1e-3:
-                raise FitError("a better fit turned up, so the model had not converged; refit with a larger maxit=")
-            if not isfinite(rise):
+            try:
+                rise = (walk(value) - deviance) / dispersion
+            except FitError:
+                break
+            if not -1e-3 < rise < inf:
                 break
             points.append((value, copysign(sqrt(max(rise, 0)), sign)))
             if rise >= edge**2:
                 break
     values, roots = np.array(sorted(points)).T
     grid, curve = _even_spline(values, roots, 3 * len(values))
-    order, quantile = np.argsort(curve, kind="stable"), wald_quantile(level, inf)
-    return np.interp([-quantile, quantile], curve[order], grid[order], nan, nan)
+    order, climbs = np.argsort(curve, kind="stable"), np.diff(roots) / stride
+    limits = np.interp([-quantile, quantile], curve[order], grid[order], nan, nan)
+    if not separated and np.isfinite(limits).all() and climbs.min() > 0.25 and climbs.max() < 2:
+        return limits
+    return np.array(
+        [search().limit(sign * error, quantile, guess) for sign, guess in zip((-1, 1), limits, strict=True)]
+    )
 
 
 def _even_spline(x: Floats, y: Floats, count: int) -> tuple[Floats, Floats]:
@@ -80,8 +95,27 @@ class GlmProfile:
         # Row j takes the shifted coefficients to the raw coefficient j.
         self.raw = unshift(np.eye(fit.rank), self.source.shift)
         self.sure = _SURE_NEWTON_DROP if fit.family.slope_is_variance else _SURE_SCORING_DROP
+        self.sure *= min(fit.dispersion, 1)
         self.origin = fit.estimate.coefficients[self.kept]
-        self.first = self._visit(self.origin)[1] if fit.rank else None
+        self.family = fit.family.for_descent()
+        self.deviance, self.first = self._visit(self.origin) if fit.rank else (fit.deviance, None)
+
+    @cached_property
+    def _units(self) -> Floats:
+        """A search mixes the coefficients, so it takes them on one scale."""
+        return 1 / np.sqrt(self.source.total(_column_squares))
+
+    def search(self, j: int) -> ProfileSearch:
+        units = self._units
+        return ProfileSearch(self._objective, self.origin / units, self.raw[np.searchsorted(self.kept, j)] * units)
+
+    def _objective(self, parameters: Floats) -> Measures:
+        units, dispersion = self._units, self.fit.dispersion
+        with self.fit.steady_blas():
+            deviance, gram = self.source.total(partial(_curvature, Iterate(self.family, parameters * units)))
+        # Newton's tolerance is relative, so the deviance must stay above zero.
+        scaled = (deviance - self.deviance + abs(self.deviance)) / dispersion + 1
+        return scaled, gram[:-1, -1] * units / dispersion, gram[:-1, :-1] * np.outer(units, units / dispersion)
 
     def walk(self, j: int) -> Walk:
         """Each value starts from the fit at the one before."""
@@ -89,7 +123,8 @@ class GlmProfile:
 
         def deviance_at(value: float) -> float:
             nonlocal here, solution
-            with self.fit.steady_blas():
+            # Under separation the grid leads far out, where the weights lose all their digits.
+            with self.fit.steady_blas(), np.errstate(invalid="ignore"):
                 deviance, here, solution = self._minimise(constraint, value, here, solution)
             return deviance
 
@@ -118,7 +153,7 @@ class GlmProfile:
                 step /= 2
             else:
                 break
-            converged = control.negligible(reached - deviance, reached)
+            converged = abs(reached - deviance) < control.epsilon * (abs(reached) + 0.1 * min(self.fit.dispersion, 1))
             deviance, here, solution = reached, here + step, following
             if converged:
                 break
@@ -126,11 +161,22 @@ class GlmProfile:
 
     def _visit(self, coefficients: Floats) -> tuple[float, Solution | None]:
         """The deviance at a point and the free step from it, or NaN and None if it is out of range."""
-        iterate = Iterate(self.fit.family, coefficients)
+        iterate = Iterate(self.family, coefficients)
         deviance, gram = self.source.total(iterate.measure)
         if not (isfinite(deviance) and isfinite(gram.trace())):
             return nan, None
         return deviance, least_squares(self.source, iterate.working, self.fit.control.tolerance, gram, False)[1]
+
+
+def _column_squares(block: Block) -> Floats:
+    return block.gram(np.zeros(block.rows), block.weights).diagonal()[:-1].copy()
+
+
+def _curvature(iterate: Iterate, block: Block) -> tuple[float, Floats]:
+    """The deviance, and the information with the score as a last column."""
+    with np.errstate(all="ignore"):
+        mu, slope = iterate.mean(block)
+        return iterate.deviance(block), block.gram((block.y - mu) / slope, iterate.working(block)[1])
 
 
 def _constrained(solution: Solution | None, constraint: Floats, value: float) -> Floats:

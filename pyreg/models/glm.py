@@ -127,6 +127,12 @@ class GlmFit(Regression):
                 "and their standard errors and p-values mean nothing; merge levels, drop the term or use glmnet()",
                 SeparationWarning,
             )
+        elif self.boundary and not self.converged:
+            warn(
+                f"glm did not converge: the {self.family.link} link takes some means to the edge of their range, where "
+                "the score equations and the standard errors do not hold; use the family's default link",
+                ConvergenceWarning,
+            )
         elif not self.converged:
             warn(f"glm did not converge in {self.iter} iterations; try a larger maxit=, or start=", ConvergenceWarning)
         elif self.boundary:

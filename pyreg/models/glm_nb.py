@@ -109,12 +109,12 @@ class NegativeBinomialFit(GlmFit):
             if not counts.is_overdispersed(mu):
                 advice = "the counts vary no more than a Poisson's, so it is really infinite; use glm(..., poisson)"
             warn(f"theta did not converge, and stopped at {self.theta:.4g}: {advice}", ConvergenceWarning)
-        return found.estimate
+        return replace(found.estimate, converged=found.estimate.converged and not self.th_warn)
 
     def _warn_of_doubts(self) -> None:
         """Only the first fit, whose weights begin evenly, shows separation."""
         first = copy.copy(self)
-        first.estimate = self._first_estimate
+        first.estimate, first.converged = self._first_estimate, self.converged or bool(self.th_warn)
         GlmFit._warn_of_doubts(first)
         self.separated_terms = first.separated_terms
 
@@ -169,7 +169,8 @@ class NegativeBinomialSubmodels(GlmSubmodels):
         if names != self.theta_is_for:
             source = self.source.select(np.asarray(columns, dtype=int))
             counts = Counts(source.outcome.y, source.outcome.weights)
-            self.family = alternate(source, counts, Iterate(self.family), self.control).estimate.final.family
+            found = alternate(source, counts, Iterate(self.family), self.control)
+            self.family = found.estimate.final.family
             self.theta_is_for = names
         return super().around(columns, drops, adds)
 

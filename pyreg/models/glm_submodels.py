@@ -62,7 +62,8 @@ class GlmSubmodels(Submodels):
         dispersion = self.family.dispersion or pearson_dispersion(source, GlmPredictor(base), self.rows - score.rank)
         changes = neighbours(columns, drops, adds)
         deviances: list[float | None] = [None] * len(changes)
-        if tolerance and changes and base.converged and base.iterations <= _MOST_ITERATIONS_TO_TRUST:
+        is_minimum = base.converged and self.family.for_descent() is self.family
+        if tolerance and changes and is_minimum and base.iterations <= _MOST_ITERATIONS_TO_TRUST:
             deviances = self._nearby(base, columns, adds, changes, tolerance)
         scores = []
         for changed, deviance in zip(changes, deviances, strict=True):

@@ -36,8 +36,6 @@ _DEFAULTS = {
     "normalize": True,
     "family": "gaussian",
 }
-# The exact trace takes time that grows with the square of the rows.
-_MOST_ROWS_FOR_EXACT_TRACE = 10_000
 
 
 @checked
@@ -87,11 +85,11 @@ def loess(
 def loess_control(
     surface: str = "interpolate",
     statistics: str = "approximate",
-    trace_hat: str | None = None,
+    trace_hat: str = "exact",
     cell: float = 0.2,
     iterations: int = 4,
 ) -> dict[str, Any]:
-    """Settings for `loess`. `trace_hat` is by default "exact" up to 10,000 rows, and "approximate" beyond.
+    """Settings for `loess`. `iterations` is the number of fits with `family="symmetric"`.
 
     >>> loess_control(surface="dir")["surface"]
     'direct'
@@ -100,7 +98,7 @@ def loess_control(
     return {
         "surface": match_option("surface", surface, ("interpolate", "direct")),
         "statistics": match_option("statistics", statistics, ways),
-        "trace_hat": None if trace_hat is None else match_option("trace_hat", trace_hat, ways),
+        "trace_hat": match_option("trace_hat", trace_hat, ways),
         "cell": check_positive("cell", cell),
         "iterations": check_count("iterations", iterations),
     }
@@ -138,9 +136,8 @@ class LoessFit(CurveModel):
         if not isinstance(control, Mapping) or any(name not in known for name in control):
             raise ArgumentError(f"control= should come from loess_control(), or be a dict with any of {quoted(known)}")
         control = loess_control(**{**control, **({"surface": options["surface"]} if options.get("surface") else {})})
-        control["trace_hat"] = control["trace_hat"] or (
-            "exact" if self.n <= _MOST_ROWS_FOR_EXACT_TRACE else "approximate"
-        )
+        if self.family_name == "gaussian" and control["iterations"] not in (1, loess_control()["iterations"]):
+            raise ArgumentError('iterations= goes with family="symmetric"')
         control["iterations"] = control["iterations"] if self.family_name == "symmetric" else 1
         parametric, dropped = (self._flags(name, options[name]) for name in ("parametric", "drop_square"))
         if degree > 2:

@@ -36,6 +36,7 @@ from pyreg.models.submodels import Submodels
 from pyreg.numerics.categorical import LATENTS, Cumulative
 from pyreg.numerics.least_squares import unshift
 from pyreg.numerics.newton import Stopping, constrained_deviance
+from pyreg.numerics.profile_search import ProfileSearch
 from pyreg.report.fits import coefficient_vector
 from pyreg.report.markup import Part
 from pyreg.report.tables import AnovaTable
@@ -180,6 +181,9 @@ class OrdinalFit(CategoricalFit):
     def profile_deviance(self, j: int, value: float) -> float:
         """The least deviance with estimate `j` held at `value`."""
         return constrained_deviance(self.likelihood, self.optimum, self._to_raw[self._kept.tolist().index(j)], value)
+
+    def profile_search(self, j: int) -> ProfileSearch:
+        return ProfileSearch(self.likelihood, self.optimum.parameters, self._to_raw[self._kept.tolist().index(j)])
 
     @checked
     def summary(self, digits: int = 4, correlation: bool = False) -> OrdinalSummary:

@@ -134,7 +134,7 @@ class RobustFit(Regression):
         if not self.s:
             warn("half the rows or more are fitted exactly, so the scale and the errors are zero", ConvergenceWarning)
         elif not self.converged:
-            warn(f"rlm did not converge in {recipe.maxit} iterations; try a larger maxit=", ConvergenceWarning)
+            warn(f"rlm did not converge in {len(self.conv)} iterations; try a larger maxit=", ConvergenceWarning)
 
     def _start(self, init: Any) -> Predictor:
         if isinstance(init, str) and init == "ls":
@@ -260,6 +260,8 @@ def _recipe(options: dict[str, Any]) -> Recipe:
         raise ArgumentError(f"{name} has no constant {quoted(unused)}; it takes {quoted(takes)}")
     by_mad = match_option("scale_est", options["scale_est"], ("MAD", "Huber", "proposal 2")) == "MAD"
     k2, maxit = check_positive("k2", options["k2"]), check_count("maxit", options["maxit"])
+    if by_mad and k2 != _DEFAULTS["k2"]:
+        raise ArgumentError('k2= goes with scale_est="Huber"; the constant of psi_huber is k=')
     return Recipe(partial(psi, **constants), None if by_mad else k2, maxit, check_positive("acc", options["acc"]))
 
 

@@ -67,8 +67,23 @@ class Family:
         """Whether IRLS is Newton's method, and so stops with the deviance right to rounding."""
         return (self.variance_function.name, self.link) in _CANONICAL
 
+    @property
+    def reaches_its_bounds(self) -> bool:
+        """Whether finite coefficients can give a mean of 0 or 1, so that the best fit may lie on that edge."""
+        variance = self.variance_function
+        if variance.name == "mu(1-mu)":
+            return self.link not in ("logit", "probit", "cloglog", "cauchit")
+        return variance.is_for_counts and self.link != "log"
+
     def for_binary_response(self) -> "Family":
         return replace(self, variance_function=replace(self.variance_function, deviance=binary_deviance), binary=True)
+
+    def for_descent(self) -> "Family":
+        """The family with a deviance that is least where the score equations hold."""
+        variance = self.variance_function
+        if variance.objective is None or self.family != "quasi":
+            return self
+        return replace(self, variance_function=replace(variance, deviance=variance.objective, objective=None))
 
     def linkfun(self, mu: Any) -> Floats:
         return _elementwise(self.link_function.function, mu)

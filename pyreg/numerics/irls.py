@@ -1,7 +1,7 @@
 """Iteratively reweighted least squares, from R's starting values and with R's stopping rule. One pass an iteration."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from math import isfinite
 from typing import Any
@@ -13,6 +13,10 @@ from pyreg.base.errors import FitError
 from pyreg.numerics.blocks import Block, Source
 from pyreg.numerics.families import Family, weighted_sum
 from pyreg.numerics.least_squares import Solution, least_squares
+
+# What a further step may promise, in units of `epsilon` times the deviance: for R's fit to stand, and to end a descent.
+_SOLVED, _DESCENDED = 10, 1e-4
+_MOST_DESCENTS, _STEPS_TO_EDGE = 200, 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,6 +122,8 @@ class Estimate:
     converged: bool
     boundary: bool
     deviances: list[float]
+    # The fall in deviance that the last step promised, which is the score statistic of `previous`.
+    promised: float
     restarted: bool = False
 
     @property
@@ -128,30 +134,103 @@ class Estimate:
     @property
     def diverged(self) -> bool:
         """Whether it ended clearly above a deviance that it had reached."""
-        return self.deviance > min(self.deviances, default=np.inf) * (1 + 1e-4) + 1e-4
+        return _clearly_below(min(self.deviances, default=np.inf), self.deviance)
+
+
+def _clearly_below(deviance: float, other: float) -> bool:
+    return deviance + 1e-4 * (abs(deviance) + 1) < other
 
 
 def fit_glm(source: Source, start: Iterate, control: Control) -> Estimate:
-    """Take R's steps. If they diverge, which R reports as convergence, go again with steps that must descend."""
-    estimate = irls(source, start, control)
-    if not estimate.diverged:
-        return estimate
-    patient = Control(control.epsilon, max(control.maxit, 100))
-    for fresh in (_flat_start(source, start.family), start):
-        try:
-            second = irls(source, fresh, patient, descend=True)
-        except FitError:
-            continue
-        # If vanishing weights aliased a column on the way, the coefficients left no longer describe the fit.
-        if second.deviance < estimate.deviance and second.solution.rank == second.first_solution.rank:
-            second.restarted = True
-            return second
-    estimate.converged = False
+    """The fit, which has `converged` only if it satisfies its score equations."""
+    estimate = _solve(source, start, control)
+    if estimate.converged and start.family.reaches_its_bounds and _is_at_edge(source, estimate):
+        estimate.converged, estimate.boundary = False, True
     return estimate
 
 
-def irls(source: Source, start: Iterate, control: Control, descend: bool = False) -> Estimate:
-    """A step is halved if it leaves the family's range or, with `descend`, if it raises the deviance."""
+def _is_at_edge(source: Source, estimate: Estimate) -> bool:
+    """At a solution the last step is tiny. At the edge of the range it is about as long as the way that is left."""
+    here, before = estimate.coefficients, estimate.previous.coefficients
+    if before is None:
+        return False
+    onwards = Iterate(estimate.final.family, here + _STEPS_TO_EDGE * (here - before))
+    most, minus_least = source.total(partial(_variance_range, estimate.final), np.maximum)
+    return bool(-minus_least < 1e-12 * most) or not isfinite(source.total(onwards.deviance))
+
+
+def _variance_range(iterate: Iterate, block: Block) -> Floats:
+    variances = iterate.family.variance_function.function(iterate.mean(block)[0])
+    return np.array([variances.max(), -variances.min()])
+
+
+def _solve(source: Source, start: Iterate, control: Control) -> Estimate:
+    """Take R's steps. R stops when the deviance does, solved or not; if not, go again with steps that must descend."""
+    estimate = irls(source, start, control)
+    stopped = estimate.converged
+    estimate.converged = stopped and _is_solved(source, estimate, control)
+    if not estimate.diverged and estimate.converged == stopped:
+        return estimate
+    family, best = start.family, estimate
+    starts = [flat_start(source, family), start]
+    for fresh in starts if estimate.diverged else [estimate.final, *starts]:
+        try:
+            second = descend(source, fresh, control)
+        except FitError:
+            continue
+        # If vanishing weights aliased a column on the way, the coefficients left no longer describe the fit.
+        if second.solution.rank < estimate.first_solution.rank:
+            continue
+        if fresh is estimate.final:
+            second.iterations += estimate.iterations
+            second.first_solution, second.boundary = estimate.first_solution, estimate.boundary
+        if second.converged:
+            old, new = (source.total(Iterate(family.for_descent(), e.coefficients).deviance) for e in (best, second))
+            if best.converged:
+                return second if _clearly_below(new, old) else best
+            if not _clearly_below(old, new):
+                return second
+        elif not best.converged and _clearly_below(second.deviance, best.deviance):
+            best = second
+    return best
+
+
+def _is_solved(source: Source, estimate: Estimate, control: Control) -> bool:
+    """Whether the score equations hold, in whatever units. Usually the last step shows it, at no cost."""
+    share = _SOLVED * control.epsilon
+    if estimate.solution.rank < estimate.first_solution.rank and estimate.diverged:
+        return False
+    if estimate.promised <= share * estimate.deviance:
+        return True
+    final = estimate.final
+    gram = source.total(final.measure)[1]
+    if not np.isfinite(gram.trace()):
+        return False
+    solution = least_squares(source, final.working, control.tolerance, gram, needs_rss=False)[1]
+    return _expected_drop(final, solution) <= share * (estimate.deviance + _deviance_floor(source, final.family))
+
+
+def _deviance_floor(source: Source, family: Family) -> float:
+    """Stands in for a deviance that vanishes. R's 0.1 would swamp that of a response or weights in small units."""
+    size = source.total(partial(_response_size, family)) or source.total(total_weight)
+    return 0.1 * min(size, 1) if family.variance_function.is_for_counts else 1e-8 * size
+
+
+def _response_size(family: Family, block: Block) -> float:
+    y, variance = block.y, family.variance_function
+    return weighted_sum(y if variance.is_for_counts else y * y / variance.function(y + (y == 0)), block.weights)
+
+
+def descend(source: Source, start: Iterate, control: Control) -> Estimate:
+    """IRLS by steps that lower the objective, until the score equations hold."""
+    family, patient = start.family, Control(control.epsilon, max(control.maxit, _MOST_DESCENTS))
+    found = irls(source, replace(start, family=family.for_descent()), patient, _deviance_floor(source, family))
+    found.final, found.previous = replace(found.final, family=family), replace(found.previous, family=family)
+    return replace(found, deviance=source.total(found.final.deviance), restarted=True)
+
+
+def irls(source: Source, start: Iterate, control: Control, floor: float | None = None) -> Estimate:
+    """A step is halved if it leaves the family's range. With a `floor` for the deviance, this is `descend`."""
     family, current = start.family, start
     deviance, gram = source.total(current.measure)
     if np.isnan(deviance):
@@ -168,24 +247,38 @@ def irls(source: Source, start: Iterate, control: Control, descend: bool = False
         solution = least_squares(source, current.working, control.tolerance, gram, needs_rss=False)[1]
         first_solution = first_solution or solution
         proposed = Iterate(family, solution.coefficients)
+        promised = _expected_drop(current, solution)
         # If this step should be the last, its pass need not prepare another.
-        go_on = iteration < control.maxit and not control.negligible(_expected_drop(current, solution), deviance)
+        go_on = iteration < control.maxit and not control.negligible(promised, deviance)
         reached, gram = source.total(proposed.measure) if go_on else (source.total(proposed.deviance), None)
 
-        ceiling = deviance + 1e-10 * abs(deviance) if descend and current.coefficients is not None else np.inf
+        descends = floor is not None and current.coefficients is not None
+        ceiling = deviance + 1e-10 * abs(deviance) if descends else np.inf
         if not (isfinite(reached) and reached <= ceiling):
-            boundary = boundary or not descend
+            boundary = boundary or floor is None
             proposed, reached = _halve(source, current, proposed, ceiling, control.maxit)
             gram = None
+        if descends and deviance - reached < promised / 2:
+            # A step that overshoots may still descend, and then the iterates swing for long.
+            half, lower = _halve(source, current, proposed, np.inf, control.maxit)
+            if lower < reached:
+                proposed, reached, gram = half, lower, None
         if control.watch:
             control.watch(iteration, reached)
         deviances.append(reached)
-        converged = control.negligible(reached - deviance, reached)
+        if floor is None:
+            converged = control.negligible(reached - deviance, reached)
+        else:
+            # Once rounding keeps the deviance from falling, R's precision has to do.
+            share = _DESCENDED if reached < deviance else _SOLVED
+            converged = promised <= control.epsilon * (share * abs(reached) + floor)
         previous, current, deviance = current, proposed, reached
         if converged:
             break
     assert first_solution is not None
-    return Estimate(current, previous, solution, first_solution, deviance, iteration, converged, boundary, deviances)
+    return Estimate(
+        current, previous, solution, first_solution, deviance, iteration, converged, boundary, deviances, promised
+    )
 
 
 def _expected_drop(current: Iterate, solution: Solution) -> float:
@@ -211,7 +304,7 @@ def _halve(source: Source, current: Iterate, proposed: Iterate, ceiling: float, 
     )
 
 
-def _flat_start(source: Source, family: Family) -> Iterate:
+def flat_start(source: Source, family: Family) -> Iterate:
     """Coefficients that give every row about the mean response."""
     level = float(family.linkfun(mean_response(source)))
 
@@ -245,7 +338,7 @@ def null_deviance(source: Source, family: Family, intercept: bool, has_offset: b
         try:
             return fit_glm(bare, Iterate(family), quiet).deviance
         except FitError:
-            return fit_glm(bare, _flat_start(bare, family), quiet).deviance
+            return fit_glm(bare, flat_start(bare, family), quiet).deviance
     return bare.total(partial(_deviance_at, family, mean_response(bare)))
 
 

@@ -18,6 +18,8 @@ from pyreg.numerics.irls import Iterate, in_range
 _MOST_PASSES = 16
 _MOST_INFLATION = 1e8
 _CELLS_AT_ONCE = 40_000
+# Each descent holds a square matrix, so only so many of a wide model's go together.
+_CURVATURE_CELLS, _FEWEST_TOGETHER = 2_000_000, 8
 
 
 class _Descent:
@@ -50,6 +52,14 @@ def nearby_deviances(
     `tolerance` is relative to the change in deviance. What remains is then subtracted, so the error is smaller again.
     """
     base, gram = source.total(fitted.measure)
+    count = max(_FEWEST_TOGETHER, _CURVATURE_CELLS // max(1, *map(len, subsets)) ** 2)
+    groups = (subsets[start : start + count] for start in range(0, len(subsets), count))
+    return [found for group in groups for found in _descend(source, fitted.family, base, gram, group, tolerance)]
+
+
+def _descend(
+    source: Source, family: Family, base: float, gram: Floats, subsets: Sequence[Integers], tolerance: float
+) -> list[float | None]:
     found: list[float | None] = [None] * len(subsets)
     active = {i: descent for i, columns in enumerate(subsets) if (descent := _begin(gram, columns)) is not None}
     for _ in range(_MOST_PASSES):
@@ -58,7 +68,7 @@ def nearby_deviances(
         coefficients = np.zeros((len(active), source.width))
         for row, descent in zip(coefficients, active.values(), strict=True):
             row[descent.columns] = descent.coefficients
-        deviances, scores = source.total(partial(_measure, fitted.family, coefficients))
+        deviances, scores = source.total(partial(_measure, family, coefficients))
         for (i, descent), deviance, score in zip(list(active.items()), deviances.tolist(), scores, strict=True):
             fall = descent.advance(deviance, score[descent.columns])
             if fall <= tolerance * abs(deviance - base) + 1e-14 * base:

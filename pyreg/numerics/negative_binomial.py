@@ -1,9 +1,11 @@
 """The negative binomial family, and the estimation of its shape in turn with the coefficients."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from math import inf, isfinite, nan, sqrt
+from itertools import pairwise
+from math import exp, inf, isfinite, log, nan, sqrt
 from typing import Any
 
 import numpy as np
@@ -14,13 +16,15 @@ from pyreg.base.arrays import Floats
 from pyreg.base.errors import FitError
 from pyreg.numerics.blocks import Block, Source
 from pyreg.numerics.families import Family, Totals, weighted_sum
-from pyreg.numerics.irls import Control, Estimate, Iterate, fit_glm
+from pyreg.numerics.irls import Control, Estimate, Iterate, descend, fit_glm, flat_start
 from pyreg.numerics.links import Link, all_positive, as_link
 from pyreg.numerics.variances import Variance
 
 __all__ = ["negative_binomial"]
 
 _SETTLED_STEP = float(np.finfo(float).eps) ** 0.25
+# Gains in log likelihood below this change no printed digit that matters.
+_NO_GAIN = 1e-6
 
 
 def negative_binomial(theta: float | None = None, link: Any = "log") -> Family:
@@ -43,7 +47,10 @@ def _variance(theta: float, mu: Floats) -> Floats:
 
 
 def _deviance(theta: float, y: Floats, mu: Floats) -> Floats:
-    return 2 * (y * np.log(np.maximum(y, 1) / mu) - (y + theta) * np.log1p((y - mu) / (mu + theta)))
+    # log1p keeps the digits of a ratio near one, and loses those of a ratio near zero.
+    ratio = (y + theta) / (mu + theta)
+    logs = np.log1p((y - mu) / (mu + theta), out=np.log(ratio), where=ratio > 1e-3)
+    return 2 * (y * np.log(np.maximum(y, 1) / mu) - (y + theta) * logs)
 
 
 def _start(y: Floats, weights: Floats | None) -> Floats:
@@ -88,7 +95,7 @@ class Counts:
             steps, step, information = 1, inf, nan
             while steps < limit and abs(step) > _SETTLED_STEP:
                 theta = abs(theta)
-                score, information = self._derivatives(theta, mu)
+                score, information = self.derivatives(theta, mu)
                 step = np.divide(score, information)
                 theta, steps = theta + step, steps + 1
         if not (isfinite(theta) and theta > 0):
@@ -98,7 +105,7 @@ class Counts:
             )
         return Shape(float(theta), sqrt(1 / information) if information > 0 else nan, steps < limit)
 
-    def _derivatives(self, theta: Any, mu: Floats) -> tuple[float, float]:
+    def derivatives(self, theta: Any, mu: Floats) -> tuple[float, float]:
         """The score and the observed information for theta."""
         inverse = 1 / (mu + theta)
         excess = (self.y - mu) * inverse
@@ -127,12 +134,65 @@ def alternate(
     control: Control,
     watch: Callable[[int, float, float], None] | None = None,
 ) -> Alternation:
-    """Fit the coefficients and theta in turn, until neither theta nor the likelihood moves.
+    """R's fit if that is the maximum, and otherwise the highest peak of theta's profile likelihood.
 
     The first fit has the family of `start`. `watch` is told each turn's number, theta and deviance.
     """
-    first = estimate = fit_glm(source, start, control)
-    mu, link = _means(source, estimate), start.family.link_function
+    first, link = fit_glm(source, start, control), start.family.link_function
+    try:
+        found = _take_turns(source, counts, first, control, watch)
+    except FitError:
+        if peak := _highest_peak(source, counts, first, link, control):
+            return peak
+        raise
+    theta = found.shape.theta
+    score, information = counts.derivatives(theta, _means(source, found.estimate))
+    is_settled = found.settled and found.shape.settled and found.estimate.converged
+    # A theta within its error of zero may be a mere ripple on the way to infinity.
+    if is_settled and score**2 < _NO_GAIN * information and found.shape.error < theta:
+        return found
+    # Fewer iterations than usual are a request to stop early.
+    peak = _highest_peak(source, counts, first, link, control) if control.maxit >= Control().maxit else None
+    if peak and peak.log_likelihood - found.log_likelihood > (_NO_GAIN if is_settled else -_NO_GAIN):
+        return peak
+    return found if score**2 < _NO_GAIN * information else replace(found, settled=False)
+
+
+def _highest_peak(source: Source, counts: Counts, first: Estimate, link: Link, control: Control) -> Alternation | None:
+    """Bracket the roots of theta's score, refitting the coefficients at each. None if the Poisson does better."""
+    from scipy.optimize import brentq
+
+    here, fits = flat_start(source, shaped_family(1, link)).coefficients, {}
+
+    def score_at(log_theta: float) -> float:
+        nonlocal here
+        if log_theta not in fits:
+            theta = exp(log_theta)
+            estimate = descend(source, Iterate(shaped_family(theta, link), here), control)
+            here, mu = estimate.coefficients, _means(source, estimate)
+            score, information = counts.derivatives(theta, mu)
+            shape = Shape(theta, sqrt(1 / information) if information > 0 else nan, True)
+            fits[log_theta] = score, Alternation(first, estimate, shape, counts.log_likelihood(theta, mu), True)
+        return fits[log_theta][0]
+
+    # The share of counts above zero bounds theta below; far above the mean, the variance is the Poisson's.
+    share, mean = (values @ counts.frequencies / counts.total for values in (counts.values > 0, counts.values))
+    grid = np.arange(log(share / 200), log(1e5 * max(mean, 1)), 1.0).tolist()
+    peaks = []
+    for low, high in pairwise(grid):
+        with suppress(FitError):
+            below, above = score_at(low), score_at(high)
+            if below > 0 > above:
+                peaks.append(brentq(score_at, low, high, xtol=1e-9))
+    best = max((fits[peak][1] for peak in peaks), key=lambda fit: fit.log_likelihood, default=None)
+    return None if best and grid[-1] in fits and fits[grid[-1]][1].log_likelihood > best.log_likelihood else best
+
+
+def _take_turns(
+    source: Source, counts: Counts, first: Estimate, control: Control, watch: Callable[[int, float, float], None] | None
+) -> Alternation:
+    """Fit the coefficients and theta in turn, until neither theta nor the likelihood moves."""
+    estimate, mu, link = first, _means(source, first), first.final.family.link_function
     shape = counts.shape(mu, control.maxit)
     likelihood = counts.log_likelihood(shape.theta, mu)
     noise = sqrt(2 * max(1, source.rows - estimate.solution.rank))

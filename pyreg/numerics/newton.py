@@ -58,9 +58,9 @@ def newton(objective: Objective, start: Floats, stopping: Stopping) -> Optimum:
             "the starting values give some rows a probability of zero; leave out start=, or give milder ones"
         )
     deviances, converged = [deviance], False
-    step = _solve(information, score)
+    step, floor = _solve(information, score), 0.1 * min(deviance or 1, 1)
     while not converged and len(deviances) <= stopping.maxit:
-        negligible = stopping.reltol * (deviance + 0.1)
+        negligible = stopping.reltol * (deviance + floor)
         promised = float(score @ step)
         found = _descend(objective, parameters, step, deviance)
         if found is None:
@@ -98,19 +98,28 @@ def _solve(information: Floats, right: Floats) -> Floats:
     raise FitError("the likelihood's curvature is not finite; rescale the predictors, or leave out start=")
 
 
-def constrained_deviance(objective: Objective, best: Optimum, combination: Floats, value: float) -> float:
-    """The least deviance among the parameters whose `combination` equals `value`."""
-    free, gap = null_space(combination[None, :]), value - combination @ best.parameters
-    # The quadratic approximation's answer is the better start, but may lie out of range.
-    for direction in (best.covariance() @ combination, combination):
-        origin = best.parameters + direction * gap / (combination @ direction)
+def newton_within(objective: Objective, origin: Floats, combination: Floats) -> Optimum:
+    """Maximise over the parameters whose `combination` is that of `origin`. Only `parameters` is in full."""
+    free = null_space(combination[None, :])
 
-        def within(moves: Floats, origin: Floats = origin) -> Measures:
-            deviance, score, information = objective(origin + free @ moves)
+    def within(moves: Floats) -> Measures:
+        deviance, score, information = objective(origin + free @ moves)
+        with np.errstate(invalid="ignore"):  # Out of range, only the deviance is looked at.
             return deviance, free.T @ score, free.T @ information @ free
 
+    found = newton(within, np.zeros(free.shape[1]), Stopping())
+    # Where the likelihood is flat, the last step is long, and no pass has checked it.
+    checked = found.parameters - found.step * (found.drop < _UNSEEN_DROP)
+    return replace(found, parameters=origin + free @ checked)
+
+
+def constrained_deviance(objective: Objective, best: Optimum, combination: Floats, value: float) -> float:
+    """The least deviance among the parameters whose `combination` equals `value`."""
+    gap = value - combination @ best.parameters
+    # The quadratic approximation's answer is the better start, but may lie out of range.
+    for direction in (best.covariance() @ combination, combination):
         with suppress(FitError):
-            found = newton(within, np.zeros(free.shape[1]), Stopping())
+            found = newton_within(objective, best.parameters + direction * gap / (combination @ direction), combination)
             if found.converged:
                 return found.deviance
     raise FitError(f"the other parameters do not converge when it is held at {value:.4g}")

@@ -89,7 +89,8 @@ def reweight(
     if recipe.k2 is not None:
         middle = _median_size(residuals, cases)
         scale = middle * _MAD_TO_SD if cases is None else middle / _NORMAL_MAD
-    for _ in range(recipe.maxit):
+    most, converged = recipe.maxit, False
+    while not converged and len(changes) < most:
         if recipe.k2 is None:
             scale = _median_size(residuals, cases) / _NORMAL_MAD
         else:
@@ -101,8 +102,10 @@ def reweight(
         moved = residuals - before
         changes.append(sqrt((moved @ moved) / max(1e-20, before @ before)))
         if changes[-1] <= recipe.acc:
-            break
-    return Reweighting(weights, scale, residuals, changes, changes[-1] <= recipe.acc)
+            # R stops here. But a gross outlier swamps that ratio, so the fit must be still against the scale too.
+            still = sqrt(weights @ moved**2 / len(moved)) <= 10 * recipe.acc * scale
+            converged, most = still or moved @ moved <= 1e-28 * (before @ before), 10 * recipe.maxit
+    return Reweighting(weights, scale, residuals, changes, bool(converged))
 
 
 def _median_size(residuals: Floats, cases: Floats | None) -> float:

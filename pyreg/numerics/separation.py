@@ -18,14 +18,16 @@ _REAL_MOVE = 0.02
 def separating_columns(source: Source, estimate: Estimate) -> Integers | None:
     """The columns that carry the runaway step (perhaps only the intercept), or None if the estimates are finite."""
     family, before = estimate.final.family, estimate.previous.coefficients
-    variance = family.variance_function.name
-    if before is None or variance not in ("mu(1-mu)", "mu", "mu + mu^2/theta") or family.link in ("identity", "sqrt"):
+    variance = family.variance_function
+    takes_zeros = variance.is_for_counts or (variance.name, family.family) == ("mu^2", "quasi")
+    if before is None or not estimate.first_solution.rank or not takes_zeros or family.link in ("identity", "sqrt"):
         return None
     # The first iteration's weights are nearly even, so its triangle measures a step as the rows would.
     first, step = estimate.first_solution, estimate.coefficients - before
-    if np.linalg.norm(first.triangle @ step[first.kept]) < _REAL_MOVE / 4:
+    unit = min(1.0, abs(float(first.triangle[0, 0])))
+    if np.linalg.norm(first.triangle @ step[first.kept]) < unit * _REAL_MOVE / 4:
         return None
-    towards, away = source.total(partial(_moves, step, variance == "mu(1-mu)"), np.maximum)
+    towards, away = source.total(partial(_moves, step, variance.name == "mu(1-mu)"), np.maximum)
     if towards < _REAL_MOVE or away > 0.05 * towards:
         return None
     shares = np.abs(step[first.kept]) * np.linalg.norm(first.triangle, axis=0)

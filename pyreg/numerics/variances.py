@@ -11,13 +11,22 @@ from pyreg.numerics.links import all_positive
 
 @dataclass(frozen=True, slots=True)
 class Variance:
-    """`deviance(y, mu)` is each row's share at weight one; `start(y, weights)` is where IRLS begins."""
+    """`deviance(y, mu)` is each row's share at weight one; `start(y, weights)` is where IRLS begins.
+
+    `objective` is what the score equations minimise, where R's deviance is not quite that.
+    """
 
     name: str
     function: Callable[[Floats], Floats]
     deviance: Callable[[Floats, Floats], Floats]
     start: Callable[[Floats, Floats | None], Floats]
     allows: Callable[[Floats], bool] | None = None
+    objective: Callable[[Floats, Floats], Floats] | None = None
+
+    @property
+    def is_for_counts(self) -> bool:
+        """Whether a mean of zero fits a zero exactly, so that the deviance can vanish as estimates run off."""
+        return self.name in ("mu(1-mu)", "mu", "mu + mu^2/theta")
 
 
 def y_log_ratio(y: Floats, mu: Floats) -> Floats:
@@ -49,9 +58,13 @@ def _poisson_deviance(y: Floats, mu: Floats) -> Floats:
     return 2 * (y_log_ratio(y, mu) - (y - mu))
 
 
+def _gamma_objective(y: Floats, mu: Floats) -> Floats:
+    return 2 * ((y - mu) / mu - np.log((y + (y == 0)) / mu))
+
+
 def _gamma_deviance(y: Floats, mu: Floats) -> Floats:
-    # Only quasi allows y = 0, and R gives that row a finite share.
-    return np.maximum(2 * ((y - mu) / mu - np.log((y + (y == 0)) / mu)), 0)
+    # Only quasi allows y = 0, and R gives that row a finite share that is never negative.
+    return np.maximum(_gamma_objective(y, mu), 0)
 
 
 def _inverse_gaussian_deviance(y: Floats, mu: Floats) -> Floats:
@@ -84,7 +97,7 @@ VARIANCES = {
         Variance("constant", np.ones_like, _squared_error, _at_response),
         Variance("mu(1-mu)", _bernoulli_variance, _binomial_deviance, _off_both_bounds, _all_proportions),
         Variance("mu", np.positive, _poisson_deviance, _off_zero, all_positive),
-        Variance("mu^2", np.square, _gamma_deviance, _off_zero, all_positive),
+        Variance("mu^2", np.square, _gamma_deviance, _off_zero, all_positive, _gamma_objective),
         Variance("mu^3", _cube, _inverse_gaussian_deviance, _off_zero, all_positive),
     )
 }
