@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, wraps
+from functools import cache, partial, wraps
 from math import inf
 from numbers import Real
 from types import NoneType
@@ -47,10 +47,14 @@ def check_positive(name: str, value: Any, *, or_zero: bool = False) -> float:
     return float(value)
 
 
-def check_flag(name: str, value: Any) -> bool:
-    """`value` as true or false. As in R, 1 and 0 will do; text will not, as Python takes "FALSE" for true."""
+def check_flag(name: str, value: Any, later: Sequence[str] = ()) -> bool:
+    """`value` as true or false. As in R, 1 and 0 will do; text will not, as Python takes "FALSE" for true.
+
+    `later` names the arguments that take text, for which a stray text may have been meant.
+    """
     if not isinstance(value, Real | np.bool_) or value not in (0, 1):
-        hint = "; if it was meant for a later argument, give that by name" if isinstance(value, str) else ""
+        meant = " or ".join(f"{each}=" for each in later) if isinstance(value, str) else ""
+        hint = f"; if it was meant for {meant}, give it by name" if meant else ""
         raise ArgumentError(f"{name}={value!r} should be True or False{hint}")
     return bool(value)
 
@@ -61,16 +65,19 @@ def _check_whole(name: str, value: Any) -> int:
     return int(float(value))
 
 
-_CHECKS = {"bool": check_flag, "int": _check_whole, "bool | int": _check_whole}
+_CHECKS: dict[str, Callable[[str, Any], Any]] = {"bool": check_flag, "int": _check_whole, "bool | int": _check_whole}
 
 
 def checked(function: F) -> F:
     """Make a function check each argument that its signature calls a flag (`bool`) or a count (`int`)."""
     code, checks = function.__code__, {}
-    for place, name in enumerate(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]):
-        hint = function.__annotations__.get(name)
-        text = hint.__name__ if isinstance(hint, type) else str(hint)
+    hints = map(function.__annotations__.get, names := code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
+    texts = [hint.__name__ if isinstance(hint, type) else str(hint) for hint in hints]
+    for place, (name, text) in enumerate(zip(names, texts, strict=True)):
         if check := _CHECKS.get(kind := text.removesuffix(" | None")):
+            if kind == "bool" and place < code.co_argcount:
+                later = [names[at] for at in range(place + 1, len(names)) if texts[at] in ("str", "str | None")]
+                check = partial(check_flag, later=later)
             sound = (bool, int) if kind == "bool | int" else (bool,) if kind == "bool" else (int,)
             checks[name] = place if place < code.co_argcount else inf, check, sound + (NoneType,) * (kind != text)
     first = min((place for place, _, _ in checks.values()), default=inf)

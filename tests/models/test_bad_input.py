@@ -79,6 +79,7 @@ predict(by_sex, {"Sex": ["M", "F"], "Bwt": [2, 3, 3]})  # 'Sex' has 2 values
 predict(by_sex, type="terms", terms=2)  # 'Sex', 'Bwt'
 predict(by_sex, type="terms", terms="sex")  # did you mean 'Sex'?
 predict(fit, d, "confidence")  # interval=
+predict(glm("Sex ~ Bwt", binomial, cats), level=0.9)  # interval=
 predict(fit, d, interval="conf", level=95)  # such as 0.95
 predict(fit, d, interval="pred", weights="-speed")  # negative
 predict(fit, d, se_fit=True)["lwr"]  # .se_fit
