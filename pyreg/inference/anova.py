@@ -194,7 +194,7 @@ def _test_columns(
         warn_if_saturated(fit)
     scale = fit.dispersion if dispersion is None else dispersion
     if test == "Cp":
-        return {"Cp": deviances + 2 * scale * (fit.source.rows - residual_df)}
+        return {"Cp": deviances + 2 * scale * (fit.nobs() - residual_df)}
     if test == "F":
         scale_df = inf if fit.family and fit.family.dispersion else fit.df_residual
         columns = dict(zip(("F", "Pr(>F)"), f_test(drops, df, scale, scale_df), strict=True))

@@ -154,7 +154,7 @@ class GlmFit(Regression):
         return log_likelihood(self.source, self.estimate)
 
     def logLik(self) -> LogLik:
-        return LogLik(self._log_likelihood, self.rank + self.family.counts_dispersion, self.source.rows)
+        return LogLik(self._log_likelihood, self.rank + self.family.counts_dispersion, self.nobs())
 
     @property
     def aic(self) -> float:
@@ -163,8 +163,7 @@ class GlmFit(Regression):
     def extractAIC(self, scale: float = 0, k: float = 2) -> Floats:
         if scale:
             raise self.lacks("a scale to fix")
-        parameters = self.source.rows - self.df_residual
-        return np.array([parameters, self.aic + (k - 2) * parameters])
+        return np.array([self.rank, self.aic + (k - 2) * self.rank])
 
     @property
     def y(self) -> pd.Series:
@@ -222,6 +221,8 @@ class GlmFit(Regression):
         if interval == "prediction" or (interval != "none" and kind == "terms"):
             raise ArgumentError('a glm has only interval="confidence", for type="link" or type="response"')
         level, source = check_probability("level", level), self.source_on(newdata)
+        if level != 0.95 and interval == "none":
+            raise ArgumentError('level= is that of an interval; add interval="confidence"')
         spread = None
         if se_fit or interval != "none":
             quantile = None if interval == "none" else wald_quantile(level, self.wald_df if dispersion is None else inf)

@@ -119,7 +119,7 @@ class NegativeBinomialFit(GlmFit):
         self.separated_terms = first.separated_terms
 
     def logLik(self) -> LogLik:
-        return LogLik(self.twologlik / 2, self.rank + 1, self.source.rows)
+        return LogLik(self.twologlik / 2, self.rank + 1, self.nobs())
 
     def extractAIC(self, scale: float = 0, k: float = 2) -> Floats:
         """As in R, theta is not counted here."""

@@ -8,6 +8,7 @@ import numpy as np
 from pyreg.base.arrays import Floats
 from pyreg.design.sources import FrameSource
 from pyreg.models.regression import Predictor
+from pyreg.models.submodels import weighted_rows
 from pyreg.numerics.blocks import Block, Source
 from pyreg.numerics.families import Totals
 from pyreg.numerics.irls import Estimate, Iterate, total_weight
@@ -59,7 +60,8 @@ def log_likelihood(source: FrameSource, estimate: Estimate) -> float:
     if family.binary and source.outcome.weights is None:
         return -estimate.deviance / 2
     weight = source.rows if source.outcome.weights is None else source.select(np.arange(0)).total(total_weight)
-    return source.total(partial(_block_likelihood, estimate.final, Totals(estimate.deviance, source.rows, weight)))
+    totals = Totals(estimate.deviance, weighted_rows(source), weight)
+    return source.total(partial(_block_likelihood, estimate.final, totals))
 
 
 def _block_likelihood(final: Iterate, totals: Totals, block: Block) -> float:

@@ -25,10 +25,7 @@ class GlmSubmodels(Submodels):
         """`whole` is the fit on all the columns from R's starting values, if that is at hand."""
         self.whole = whole
         self.source, self.family, self.rows = source, family, weighted_rows(source)
-        self.control, self.idle_rows = Control(control.epsilon, control.maxit), source.rows - self.rows
-
-    def extract_aic(self, score: Score, k: float) -> float:
-        return super().extract_aic(score, k) - 2 * self.idle_rows
+        self.control = Control(control.epsilon, control.maxit)
 
     def estimate(self, columns: Columns) -> tuple[FrameSource, Estimate]:
         if self.whole is not None and list(columns) == list(range(self.source.width)):
@@ -87,4 +84,4 @@ class GlmSubmodels(Submodels):
         """What R's drop1 and add1 take for the change in minus twice the log likelihood."""
         if self.family.family != "gaussian":
             return (deviance - base) / dispersion if dispersion else nan
-        return self.source.rows * log(deviance / base) if deviance > 0 and base > 0 else -inf if base > 0 else inf
+        return self.rows * log(deviance / base) if deviance > 0 and base > 0 else -inf if base > 0 else inf

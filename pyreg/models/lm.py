@@ -166,8 +166,7 @@ class LinearFit(Regression):
         return LogLik(value, self.rank + 1, n)
 
     def extractAIC(self, scale: float = 0, k: float = 2) -> Floats:
-        parameters = self.source.rows - self.df_residual
-        return np.array([parameters, LinearSubmodels.misfit(self.deviance, self.source.rows, scale) + k * parameters])
+        return np.array([self.rank, LinearSubmodels.misfit(self.deviance, self.nobs(), scale) + k * self.rank])
 
     def submodels(self, frame: Frame, design: Design) -> Submodels:
         tol = self.options["tol"]

@@ -106,7 +106,7 @@ class MultinomialFit(CategoricalFit):
         self._to_raw = np.full(basis.matrix.shape, nan)
         self._to_raw[basis.kept] = unshift(basis.matrix, self.source.shift)[basis.kept]
         self.estimates = (self.optimum.parameters.reshape(len(others), -1) @ self._to_raw.T).ravel()
-        self.df_residual = frame.rows * len(others) - self.edf
+        self.df_residual = _counted_rows(frame) * len(others) - self.edf
         self.Hessian = self._information() if options["Hess"] else None
 
     @classmethod
@@ -159,7 +159,7 @@ class MultinomialFit(CategoricalFit):
         return _Criterion(self)
 
     def nobs(self) -> int:
-        return self.frame.rows
+        return _counted_rows(self.frame)
 
     def by_class(self, values: Floats) -> Any:
         """One value for each estimate, laid out as the coefficients are."""
@@ -217,7 +217,9 @@ class MultinomialFit(CategoricalFit):
         return ratio_table([self, *others], test, "Multinomial Models", deviance_columns)
 
     def submodels(self, frame: Frame, design: Design) -> Submodels:
-        return MultinomialSubmodels(self.source_for(frame, design), self.likelihood_on, self.stopping, frame.rows)
+        return MultinomialSubmodels(
+            self.source_for(frame, design), self.likelihood_on, self.stopping, _counted_rows(frame)
+        )
 
     @checked
     def tidy(self, conf_int: bool = False, conf_level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:
@@ -242,6 +244,10 @@ class MultinomialFit(CategoricalFit):
 
 def _is_counts(frame: Frame) -> bool:
     return isinstance(frame.response, Matrix) and frame.response.values.shape[1] > 1
+
+
+def _counted_rows(frame: Frame) -> int:
+    return frame.rows if frame.weights is None else int(np.count_nonzero(frame.weights))
 
 
 class MultinomialSubmodels(CategoricalSubmodels):

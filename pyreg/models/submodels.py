@@ -27,8 +27,6 @@ class Submodels:
     """One kind of model on any columns of one design. `rows` less a rank is the residual degrees of freedom."""
 
     rows: int
-    # Rows of weight zero, which R's extractAIC counts as parameters.
-    idle_rows = 0
     # What R's tables show beside Df and AIC: any of "Sum of Sq", "RSS" and "Deviance".
     shown: tuple[str, ...] = ()
     criterion = "AIC"
@@ -49,7 +47,7 @@ class Submodels:
         return self.around(columns, drops, adds)
 
     def extract_aic(self, score: Score, k: float) -> float:
-        return score.misfit + k * (score.rank + self.idle_rows)
+        return score.misfit + k * score.rank
 
     def change_columns(self, base: Score, scores: list[Score], k: float) -> dict[str, list[float]]:
         """The columns of R's table of single changes, where the row of `base` itself is `<none>`."""
@@ -62,12 +60,12 @@ class Submodels:
         return {
             "Df": [nan if score is base else abs(score.rank - base.rank) for score in scores],
             **{name: available[name] for name in self.shown},
-            self.criterion: [score.misfit + k * score.rank for score in scores],
+            self.criterion: [self.extract_aic(score, k) for score in scores],
         }
 
     def plain_columns(self, scores: list[Score], k: float) -> dict[str, list[float]]:
         """nnet's table of single changes, whose `Df` is each model's own number of parameters."""
-        return {"Df": [score.rank for score in scores], "AIC": [score.misfit + k * score.rank for score in scores]}
+        return {"Df": [score.rank for score in scores], "AIC": [self.extract_aic(score, k) for score in scores]}
 
     def fix_scale(self, scale: float) -> None:
         """Take the error variance as known, which turns AIC into Mallows' Cp."""
@@ -99,8 +97,7 @@ class LinearSubmodels(Submodels):
 
     def __init__(self, factor: Factor, source: FrameSource, tolerance: float) -> None:
         self.factor, self.tolerance, self.scale = factor, tolerance, 0.0
-        self.rows, self.all_rows = weighted_rows(source), source.rows
-        self.idle_rows = self.all_rows - self.rows
+        self.rows = weighted_rows(source)
         self.limits = tolerance * factor.column_norms()
 
     @staticmethod
@@ -121,7 +118,7 @@ class LinearSubmodels(Submodels):
 
     def _score(self, rss: float, rank: int) -> Score:
         rss = rss if rank < self.rows else 0.0
-        return Score(rss, rank, self.misfit(rss, self.all_rows, self.scale))
+        return Score(rss, rank, self.misfit(rss, self.rows, self.scale))
 
     def around(self, columns: Columns, drops: Sequence[Columns], adds: Sequence[Columns]) -> tuple[Score, list[Score]]:
         base = self.solve(columns)

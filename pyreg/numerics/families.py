@@ -123,8 +123,9 @@ def weighted_sum(values: Floats, weights: Floats | None) -> float:
 
 
 def _normal_likelihood(block: Block, mu: Floats, totals: Totals) -> float:
-    log_weights = 0.0 if block.weights is None else float(np.log(block.weights).sum())
-    return 0.5 * (log_weights - block.rows * float(np.log(2 * np.pi * totals.deviance / totals.rows) + 1))
+    weights = None if block.weights is None else block.weights[block.weights > 0]
+    rows, log_weights = (block.rows, 0.0) if weights is None else (len(weights), float(np.log(weights).sum()))
+    return 0.5 * (log_weights - rows * float(np.log(2 * np.pi * totals.deviance / totals.rows) + 1))
 
 
 def _binomial_likelihood(block: Block, mu: Floats, totals: Totals) -> float:
@@ -138,7 +139,8 @@ def _binomial_likelihood(block: Block, mu: Floats, totals: Totals) -> float:
 
 def _poisson_likelihood(block: Block, mu: Floats, totals: Totals) -> float:
     y = block.y
-    if (np.abs(y - np.round(y)) > 1e-7 * np.maximum(1, y)).any():
+    fractional = np.abs(y - np.round(y)) > 1e-7 * np.maximum(1, y)
+    if fractional.any() and (block.weights is None or block.weights[fractional].any()):
         return -np.inf
     return weighted_sum(y * np.log(mu) - mu - gammaln(y + 1), block.weights)
 

@@ -153,7 +153,7 @@ def _check_aic(aic: float) -> None:
     if aic == -inf:
         raise FitError("the starting model fits every row exactly, so its AIC is -infinity; start from a smaller one")
     if aic == inf:
-        raise FitError("the starting model's AIC is infinite (from zero weights, or counts that are not whole numbers)")
+        raise FitError("the starting model's AIC is infinite (as from counts that are not whole numbers)")
 
 
 def _choose(
@@ -240,7 +240,7 @@ def _path_table(path: list[tuple[str, Score]], submodels: Submodels, k: float, c
             nan,
             *(abs(before.deviance - after.deviance) * (before.rank != after.rank) for before, after in pairs),
         ],
-        "Resid. Df": [submodels.rows - submodels.idle_rows - score.rank for score in scores],
+        "Resid. Df": [submodels.rows - score.rank for score in scores],
         "Resid. Dev": [score.deviance for score in scores],
         submodels.criterion: [submodels.extract_aic(score, k) for score in scores],
     }

@@ -138,6 +138,10 @@ def doubts(code):
         return "R's iterations fail"
     if (np.abs(fit.summary().coefficients.iloc[:, 2]) < 1e-7).any():
         return "an estimate is exactly zero"
+    if "step(" in code and (fit.source.outcome.weights is not None and not fit.source.outcome.weights.all()):
+        return "R's step counts rows of weight zero"
+    if "step(" in code and "scale(z)" in code:
+        return "z and scale(z) tie in step"
     if "step(" in code and fit.AIC() == np.inf:
         return "step refuses an infinite AIC"
     if "step(" in code and fit.rank < len(fit.coef):

@@ -4,6 +4,7 @@ import dask.dataframe as dd
 import pytest
 from numpy.testing import assert_allclose
 
+import pyreg as r
 from pyreg import DataError, NeweyWest, coef, data, glm, glm_nb, glmnet, lm, rlm, vcov, vcovCL, vif
 from tests.numerics.test_idle_rows import CODE, coded
 
@@ -32,6 +33,30 @@ def test_a_few_rows_with_weight_are_found(weight):
     wanted = coef(glmnet("y ~ x + z", d.loc[few], lambda_=0.01))
     assert_allclose(coef(glmnet("y ~ x + z", dd.from_pandas(d, 2), weights="w", lambda_=0.01)), wanted, 1e-5)
     assert not lm("y ~ x + z", d, weights="w").factor.by_qr
+
+
+@pytest.mark.filterwarnings("ignore::pyreg.PyregWarning")
+@pytest.mark.parametrize(
+    "model",
+    [
+        lambda d: lm("mpg ~ wt + drat + qsec", d, weights="w"),
+        lambda d: glm("mpg ~ wt + drat + qsec", "gaussian", d, weights="w"),
+        lambda d: glm("mpg ~ wt + drat + qsec", "Gamma", d, weights="w"),
+        lambda d: glm("I(carb + (w == 0) / 2) ~ wt + drat + qsec", "poisson", d, weights="w"),
+        lambda d: glm("vs ~ wt + drat", "binomial", d, weights="w"),
+        lambda d: glm_nb("hp ~ wt + drat + qsec", d, weights="w"),
+        lambda d: r.multinom("factor(gear) ~ qsec + carb", d, weights="w", trace=False),
+        lambda d: r.polr("ordered(gear) ~ qsec + carb", d, weights="w"),
+    ],
+)
+def test_criteria_are_those_of_the_fit_without_them(model):
+    def criteria(fit):
+        tables = [r.drop1(fit), r.add1(fit, "~ . + disp"), r.step(fit, k=3, trace=False).anova.iloc[:, 1:]]
+        return [r.AIC(fit), r.BIC(fit), float(r.logLik(fit)), r.extractAIC(fit, k=3), *tables]
+
+    d = data("mtcars").assign(w=[0, 1, 2, 1] * 8)
+    for found, wanted in zip(criteria(model(d)), criteria(model(d[d.w > 0])), strict=True):
+        assert_allclose(found, wanted, 1e-6)
 
 
 def test_the_inflation_of_a_robust_fit_ignores_its_own_weights():
