@@ -21,51 +21,39 @@ from pyreg.base.errors import (
     UnsupportedError,
 )
 from pyreg.design.matrices import model_frame, model_matrix
-from pyreg.formula.contrasts import contr_helmert, contr_poly, contr_SAS, contr_sum, contr_treatment, contrasts
-from pyreg.formula.factor_helpers import (
-    as_factor,
-    as_numeric,
-    cut,
-    droplevels,
-    factor,
-    interaction,
-    levels,
-    nlevels,
-    ordered,
-    relevel,
+from pyreg.distributions.adjust import p_adjust
+from pyreg.distributions.continuous import (
+    dchisq,
+    df,
+    dlogis,
+    dnorm,
+    dt,
+    pchisq,
+    pf,
+    plogis,
+    pnorm,
+    pt,
+    qchisq,
+    qf,
+    qlogis,
+    qnorm,
+    qt,
 )
-from pyreg.formula.helpers import (
-    bs,
-    c,
-    exp,
-    ifelse,
-    is_na,
-    log,
-    mean,
-    median,
-    ns,
-    poly,
-    quantile,
-    rep,
-    scale,
-    sd,
-    seq,
-    sqrt,
-    var,
+from pyreg.distributions.counts import dbinom, dpois, pbinom, ppois, qbinom, qpois
+from pyreg.distributions.random.sampling import (
+    partition,
+    rbinom,
+    rchisq,
+    rexp,
+    rgamma,
+    rnorm,
+    rpois,
+    rt,
+    runif,
+    sample,
+    set_seed,
 )
-from pyreg.formula.terms import Formula, as_formula, reformulate
-from pyreg.frames.building import cbind, data_frame, expand_grid, rbind
-from pyreg.frames.datasets import data
-from pyreg.frames.delimited import read_csv, read_csv2, read_delim, read_table
-from pyreg.frames.everyday import all_equal, apply, jitter, range_, sort
-from pyreg.frames.files import load, readRDS
-from pyreg.frames.na_actions import na_exclude, na_fail
-from pyreg.frames.scalers import minmax, scaler, zscore
-from pyreg.frames.shape import colnames, dim, head, names, ncol, nrow, rownames, tail
-from pyreg.frames.statistics import colMeans, colSums, cor, cov, rowMeans, rowSums, which_max, which_min
-from pyreg.frames.structure import str_
-from pyreg.frames.subsets import complete_cases, na_omit, subset
-from pyreg.frames.tabulation import addmargins, prop_table, table, tapply
+from pyreg.distributions.tukey import ptukey, qtukey
 from pyreg.generics import (
     anova,
     coef,
@@ -90,75 +78,74 @@ from pyreg.generics import (
     vcov,
     weights,
 )
-from pyreg.guidance.check import check
-from pyreg.guidance.compare import compare
-from pyreg.guidance.effects import plot_effects, predict_grid
-from pyreg.guidance.explain import explain
-from pyreg.inference.anova_marginal import Anova
-from pyreg.inference.boxcox import boxcox
-from pyreg.inference.broom import augment, glance, tidy
-from pyreg.inference.cell_means import model_tables
-from pyreg.inference.coefficient_plot import coefplot
-from pyreg.inference.coefficient_tests import coefci, coeftest, sumary
-from pyreg.inference.collinearity import alias, vif
+from pyreg.guidance.check.report import check
+from pyreg.guidance.compare.study import compare
+from pyreg.guidance.effects.grids import plot_effects, predict_grid
+from pyreg.guidance.explain.report import explain
+from pyreg.htests.assumptions.boxcox import boxcox
+from pyreg.htests.assumptions.reset import resettest
+from pyreg.htests.assumptions.serial.bootstrap import durbinWatsonTest
+from pyreg.htests.assumptions.serial.tests import bgtest, dwtest
+from pyreg.htests.assumptions.variance import bptest, leveneTest, ncvTest
+from pyreg.htests.samples.correlation import cor_test
+from pyreg.htests.samples.counts import chisq_test
+from pyreg.htests.samples.means import pairwise_t_test, t_test
+from pyreg.htests.samples.normality import shapiro_test
+from pyreg.inference.anova.marginal import Anova
+from pyreg.inference.anova.term_changes import add1, drop1
+from pyreg.inference.broom.terms import augment, glance, tidy
 from pyreg.inference.criteria import AIC, BIC
-from pyreg.inference.diagnostic_plots import influencePlot, qqPlot
-from pyreg.inference.distributions import (
-    dchisq,
-    df,
-    dlogis,
-    dnorm,
-    dt,
-    pchisq,
-    pf,
-    plogis,
-    pnorm,
-    pt,
-    qchisq,
-    qf,
-    qlogis,
-    qnorm,
-    qt,
+from pyreg.inference.fit_plots.coefficients import coefplot
+from pyreg.inference.fit_plots.curves import plot_fit
+from pyreg.inference.fit_plots.diagnostics import influencePlot, qqPlot
+from pyreg.inference.fit_plots.residuals import residualPlots
+from pyreg.inference.fit_plots.terms import avPlot, avPlots, crPlot, crPlots, termplot
+from pyreg.inference.influence.collinearity import alias, vif
+from pyreg.inference.influence.measures import (
+    cooks_distance,
+    covratio,
+    dfbeta,
+    dfbetas,
+    dffits,
+    hatvalues,
+    rstandard,
+    rstudent,
 )
-from pyreg.inference.distributions_counts import dbinom, dpois, pbinom, ppois, qbinom, qpois
-from pyreg.inference.distributions_tukey import ptukey, qtukey
-from pyreg.inference.fit_plot import plot_fit
-from pyreg.inference.hypotheses import linearHypothesis
-from pyreg.inference.influence import cooks_distance, covratio, dfbeta, dfbetas, dffits, hatvalues, rstandard, rstudent
-from pyreg.inference.influence_tables import influence, influence_measures, lm_influence, outlierTest
-from pyreg.inference.intervals import confint_default
-from pyreg.inference.marginal_means import contrast, emmeans, regrid
-from pyreg.inference.nested_tests import lrtest, waldtest
-from pyreg.inference.reset import resettest
-from pyreg.inference.residual_plots import residualPlots
-from pyreg.inference.sample_tests_adjust import p_adjust
-from pyreg.inference.sample_tests_correlation import cor_test
-from pyreg.inference.sample_tests_counts import chisq_test
-from pyreg.inference.sample_tests_means import pairwise_t_test, t_test
-from pyreg.inference.sample_tests_normality import shapiro_test
-from pyreg.inference.sandwich import sandwich, vcovHC
-from pyreg.inference.sandwich_clusters import vcovCL
-from pyreg.inference.sandwich_serial import NeweyWest
-from pyreg.inference.serial_bootstrap import durbinWatsonTest
-from pyreg.inference.serial_tests import bgtest, dwtest
-from pyreg.inference.term_changes import add1, drop1
-from pyreg.inference.term_plots import avPlot, avPlots, crPlot, crPlots, termplot
-from pyreg.inference.tukey import TukeyHSD
-from pyreg.inference.variance_fit import aov, summary_lm
-from pyreg.inference.variance_tests import bptest, leveneTest, ncvTest
-from pyreg.models.glm import glm
-from pyreg.models.glm_inputs import glm_control
+from pyreg.inference.influence.tables import influence, influence_measures, lm_influence, outlierTest
+from pyreg.inference.intervals.limits import confint_default
+from pyreg.inference.marginal.means import contrast, emmeans, regrid
+from pyreg.inference.sandwich.clusters import vcovCL
+from pyreg.inference.sandwich.serial import NeweyWest
+from pyreg.inference.sandwich.white import sandwich, vcovHC
+from pyreg.inference.stepwise.mass import stepAIC
+from pyreg.inference.stepwise.search import step
+from pyreg.inference.wald.coefficients import coefci, coeftest, sumary
+from pyreg.inference.wald.hypotheses import linearHypothesis
+from pyreg.inference.wald.nested import lrtest, waldtest
+from pyreg.io.datasets import data
+from pyreg.io.files import load, readRDS
+from pyreg.io.text.delimited import read_csv, read_csv2, read_delim, read_table
+from pyreg.language.contrasts import contr_helmert, contr_poly, contr_SAS, contr_sum, contr_treatment, contrasts
+from pyreg.language.terms import Formula, as_formula, reformulate
+from pyreg.models.aov.cell_means import model_tables
+from pyreg.models.aov.fit import aov, summary_lm
+from pyreg.models.aov.tukey import TukeyHSD
+from pyreg.models.glm.fit import glm
+from pyreg.models.glm.inputs import glm_control
 from pyreg.models.glm_nb import glm_nb
-from pyreg.models.knn import kNN, knn
-from pyreg.models.lm import lm
-from pyreg.models.loess import loess, loess_control
-from pyreg.models.multinom import multinom
-from pyreg.models.naive_bayes import naive_bayes
-from pyreg.models.naive_bayes_e1071 import naiveBayes
-from pyreg.models.nls import nls
-from pyreg.models.nls_inputs import nls_control
-from pyreg.models.polr import polr
-from pyreg.models.rlm import rlm
+from pyreg.models.glmnet.functions import cv_glmnet, glmnet
+from pyreg.models.knn.fit import kNN, knn
+from pyreg.models.lm.fit import lm
+from pyreg.models.loess.fit import loess, loess_control
+from pyreg.models.multinom.fit import multinom
+from pyreg.models.naive_bayes.e1071 import naiveBayes
+from pyreg.models.naive_bayes.fit import naive_bayes
+from pyreg.models.nls.fit import nls
+from pyreg.models.nls.inputs import nls_control
+from pyreg.models.polr.fit import polr
+from pyreg.models.regsubsets.fit import regsubsets
+from pyreg.models.rlm.fit import rlm
+from pyreg.models.rlm.solver import psi_bisquare, psi_hampel, psi_huber
 from pyreg.numerics.families import (
     Gamma,
     binomial,
@@ -171,31 +158,65 @@ from pyreg.numerics.families import (
 )
 from pyreg.numerics.links import power
 from pyreg.numerics.negative_binomial import negative_binomial
-from pyreg.numerics.robust import psi_bisquare, psi_hampel, psi_huber
-from pyreg.plots.additions import abline, legend, lines, points
-from pyreg.plots.annotations import axis, matlines, title
-from pyreg.plots.boxes import boxplot
-from pyreg.plots.histogram import hist
-from pyreg.plots.matrix import pairs, pairs_panels
-from pyreg.plots.quantiles import halfnorm, ppoints, qqline, qqnorm
-from pyreg.plots.smooth import lowess
+from pyreg.plots.graphics.additions import abline, legend, lines, points
+from pyreg.plots.graphics.annotations import axis, matlines, title
+from pyreg.plots.graphics.boxes import boxplot
+from pyreg.plots.graphics.histogram import hist
+from pyreg.plots.graphics.matrix import pairs, pairs_panels
+from pyreg.plots.graphics.quantiles import halfnorm, ppoints, qqline, qqnorm
+from pyreg.plots.graphics.smooth import lowess
+from pyreg.rbase.frames.building import cbind, data_frame, expand_grid, rbind
+from pyreg.rbase.frames.na_actions import na_exclude, na_fail
+from pyreg.rbase.frames.scalers import minmax, scaler, zscore
+from pyreg.rbase.frames.shape import colnames, dim, head, names, ncol, nrow, rownames, tail
+from pyreg.rbase.frames.structure import str_
+from pyreg.rbase.frames.subsets import complete_cases, na_omit, subset
+from pyreg.rbase.matrices.statistics import colMeans, colSums, cor, cov, rowMeans, rowSums, which_max, which_min
+from pyreg.rbase.tables.tabulation import addmargins, prop_table, table, tapply
+from pyreg.rbase.vectors.everyday import all_equal, apply, jitter, range_, sort
+from pyreg.rbase.vectors.factors import (
+    as_factor,
+    as_numeric,
+    cut,
+    droplevels,
+    factor,
+    interaction,
+    levels,
+    nlevels,
+    ordered,
+    relevel,
+)
+from pyreg.rbase.vectors.helpers import (
+    bs,
+    c,
+    exp,
+    ifelse,
+    is_na,
+    log,
+    mean,
+    median,
+    ns,
+    poly,
+    quantile,
+    rep,
+    scale,
+    sd,
+    seq,
+    sqrt,
+    var,
+)
 from pyreg.report.base import as_html, as_latex, as_markdown
-from pyreg.selection.bootstrap import boot
-from pyreg.selection.bootstrap_intervals import boot_ci
-from pyreg.selection.confusion import accuracy, conf_mat, conf_mat_plot
-from pyreg.selection.cross_validation import cross_validate
-from pyreg.selection.cv_glm import cv_glm
-from pyreg.selection.error_measures import mae, mse, rmse
-from pyreg.selection.glmnet_functions import cv_glmnet, glmnet
-from pyreg.selection.knn_plot import kNN_plot
-from pyreg.selection.metrics import metrics
-from pyreg.selection.regsubsets import regsubsets
-from pyreg.selection.roc import auc, ggroc, roc
-from pyreg.selection.roc_coords import coords
-from pyreg.selection.roc_tests import ci_auc, roc_test
-from pyreg.selection.sampling import partition, rbinom, rchisq, rexp, rgamma, rnorm, rpois, rt, runif, sample, set_seed
-from pyreg.selection.step_aic import stepAIC
-from pyreg.selection.stepwise import step
+from pyreg.validation.bootstrap.intervals import boot_ci
+from pyreg.validation.bootstrap.resamples import boot
+from pyreg.validation.cross_validation.cv_glm import cv_glm
+from pyreg.validation.cross_validation.run import cross_validate
+from pyreg.validation.knn_plot import kNN_plot
+from pyreg.validation.metrics.confusion import accuracy, conf_mat, conf_mat_plot
+from pyreg.validation.metrics.error_measures import mae, mse, rmse
+from pyreg.validation.metrics.scores import metrics
+from pyreg.validation.roc.building import auc, ggroc, roc
+from pyreg.validation.roc.coords import coords
+from pyreg.validation.roc.tests import ci_auc, roc_test
 
 __version__ = "0.1.0"
 

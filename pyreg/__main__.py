@@ -6,7 +6,7 @@ import sys
 import warnings
 
 import pyreg
-from pyreg.frames.files import read_any
+from pyreg.io.files import read_any
 
 _FILE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".gz", ".rds", ".rda", ".rdata", ".xls", ".xlsx")
 

@@ -8,15 +8,15 @@ import pandas as pd
 
 from pyreg.base.arguments import check_positive, did_you_mean, match_option, quoted
 from pyreg.base.errors import UnsupportedError
-from pyreg.formula.terms import Formula, as_formula, update_formula
-from pyreg.frames.summaries import summarise_data
-from pyreg.inference.requirements import described
-from pyreg.models.glm import GlmFit
-from pyreg.models.glm_summary import GlmSummary
-from pyreg.models.lm import LinearFit
-from pyreg.models.lm_summary import LinearSummary
-from pyreg.models.model import FormulaModel
+from pyreg.fit.model import FormulaModel
+from pyreg.fit.requirements import described
+from pyreg.language.terms import Formula, as_formula, update_formula
+from pyreg.models.glm.fit import GlmFit
+from pyreg.models.glm.summary import GlmSummary
+from pyreg.models.lm.fit import LinearFit
+from pyreg.models.lm.summary import LinearSummary
 from pyreg.numerics.families import gaussian
+from pyreg.rbase.frames.summaries import summarise_data
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -115,7 +115,7 @@ def plot(x: Any, *args: Any, **options: Any) -> "Figure":
     """
     if _is_ours(x):
         return _ask(x, ["plot"], *args, **options)
-    from pyreg.plots.scatter import plot_data
+    from pyreg.plots.graphics.scatter import plot_data
 
     return plot_data(x, *args, **options)
 

@@ -22,21 +22,20 @@ REFERENCE = MANUAL / "reference.md"
 # A name goes under the topic with the longest prefix of its module.
 TOPICS = {
     "Models": "models",
-    "Families and loss functions": "numerics",
+    "Families and loss functions": "numerics models.rlm.solver",
     "Verbs": "generics",
     "Guidance": "guidance",
     "Inference": "inference",
-    "Diagnostics": "inference.influence inference.collinearity inference.sandwich inference.serial "
-    "inference.variance_tests inference.reset inference.boxcox",
-    "Selection and resampling": "selection",
-    "Scoring predictions": "selection.confusion selection.error_measures selection.metrics selection.roc",
-    "Plots": "plots inference.coefficient_plot inference.diagnostic_plots inference.fit_plot "
-    "inference.residual_plots inference.term_plots",
-    "Formulas and factors": "formula design",
-    "Data": "frames",
-    "Classical tests": "inference.sample_tests",
-    "Distributions and random numbers": "inference.distributions selection.sampling",
-    "Export": "report",
+    "Diagnostics": "inference.influence inference.sandwich htests.assumptions",
+    "Selection and resampling": "validation inference.stepwise",
+    "Scoring predictions": "validation.metrics validation.roc",
+    "Plots": "plots inference.fit_plots",
+    "Formulas and factors": "language design",
+    "Data": "io",
+    "Vectors, frames, tables and matrices": "rbase",
+    "Classical tests": "htests",
+    "Distributions and random numbers": "distributions",
+    "Printing and export": "report",
     "Errors and warnings": "base",
 }
 

@@ -13,9 +13,9 @@ from pyreg.base.arguments import did_you_mean
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, DataError, LimitError
 from pyreg.design.frame import Frame
-from pyreg.formula.contrasts import coding_matrix
-from pyreg.formula.terms import Terms
-from pyreg.formula.values import Factor, Logical, Matrix, Value
+from pyreg.language.contrasts import coding_matrix
+from pyreg.language.terms import Terms
+from pyreg.values.kinds import Factor, Logical, Matrix, Value
 
 INTERCEPT = "(Intercept)"
 MOST_FACTOR_CELLS = 100_000_000

@@ -16,13 +16,13 @@ from pyreg.base.labels import label_index, own_labels, same_labels
 from pyreg.design.inputs import Inputs, RowArgument, gather, is_code
 from pyreg.design.loans import THREADED_ROWS, LentValues, check_loans
 from pyreg.design.spoilt import refuse_spoilt_numbers
-from pyreg.formula.convert import as_numbers, is_missing, length, recode, select_rows, take
-from pyreg.formula.deparse import deparse
-from pyreg.formula.environment import Environment
-from pyreg.formula.syntax import Name, Node, variable_names
-from pyreg.formula.terms import Terms, expand_terms
-from pyreg.formula.values import Factor, Logical, Matrix, Text, Value
+from pyreg.language.deparse import deparse
+from pyreg.language.environment import Environment
+from pyreg.language.syntax import Name, Node, variable_names
+from pyreg.language.terms import Terms, expand_terms
 from pyreg.numerics.threads import ordered_map
+from pyreg.values.convert import as_numbers, is_missing, length, recode, select_rows, take
+from pyreg.values.kinds import Factor, Logical, Matrix, Text, Value
 
 WEIGHTS, OFFSET = "(weights)", "(offset)"
 
@@ -177,7 +177,7 @@ def build_frame(inputs: Inputs, terms: Terms | None = None) -> Frame:
     streamed = terms is None
     terms = terms or expand_terms(inputs.formula, None if inputs.table is None else inputs.table.names)
     if inputs.table is not None and inputs.table.partitioned:
-        from pyreg.design.partitioned.frame import build_partitioned_frame
+        from pyreg.design.dask.frame import build_partitioned_frame
 
         return build_partitioned_frame(inputs, terms)
     with inputs.checked_once():

@@ -9,8 +9,8 @@ from pyreg.base.errors import ArgumentError, DataError
 from pyreg.base.labels import same_order
 from pyreg.design.inputs import Inputs, gather
 from pyreg.design.tables import Table, as_table, snapshot
-from pyreg.formula.syntax import Name, chain
-from pyreg.formula.terms import Formula
+from pyreg.language.syntax import Name, chain
+from pyreg.language.terms import Formula
 
 RESPONSE = ".y"
 

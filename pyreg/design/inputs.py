@@ -18,13 +18,13 @@ from pyreg.base.labels import own_labels, same_labels
 from pyreg.design.loans import trusting
 from pyreg.design.row_order import ROW_EXTRACTORS, labelled_parts, picked_column
 from pyreg.design.tables import Table, as_table, row_count, row_labels, series_labels, snapshot, take_rows
-from pyreg.formula.convert import is_dask, to_value
-from pyreg.formula.environment import Environment, UnknownVariable
-from pyreg.formula.evaluate import evaluate
-from pyreg.formula.parse import parse
-from pyreg.formula.syntax import Call, Constant, Name, Node, function_names, variable_names, walk
-from pyreg.formula.terms import Formula, as_formula
-from pyreg.formula.values import Logical, Value
+from pyreg.language.environment import Environment, UnknownVariable
+from pyreg.language.evaluate import evaluate
+from pyreg.language.parse import parse
+from pyreg.language.syntax import Call, Constant, Name, Node, function_names, variable_names, walk
+from pyreg.language.terms import Formula, as_formula
+from pyreg.values.convert import is_dask, to_value
+from pyreg.values.kinds import Logical, Value
 
 NA_ACTIONS = ("na.omit", "na.exclude", "na.fail")
 _EXTRACTORS = ("coef", "predict", "summary", "sigma", "nobs", *ROW_EXTRACTORS)

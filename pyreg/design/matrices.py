@@ -19,10 +19,10 @@ from pyreg.design.frame import (
 )
 from pyreg.design.inputs import Inputs, gather
 from pyreg.design.sources import FrameSource, Outcome
-from pyreg.formula.convert import to_python
-from pyreg.formula.syntax import Name
-from pyreg.formula.terms import expand_terms
-from pyreg.formula.values import Matrix, Text
+from pyreg.language.syntax import Name
+from pyreg.language.terms import expand_terms
+from pyreg.values.convert import to_python
+from pyreg.values.kinds import Matrix, Text
 
 __all__ = ["model_frame", "model_matrix"]
 

@@ -11,11 +11,11 @@ from pyreg.design.coding import Design, Variable
 from pyreg.design.frame import OFFSET, Frame, argument_value
 from pyreg.design.inputs import Inputs, is_code
 from pyreg.design.tables import as_table, row_count
-from pyreg.formula.builtin import stretched
-from pyreg.formula.convert import as_factor, is_dask, is_missing, length, recode, take
-from pyreg.formula.environment import Environment
-from pyreg.formula.syntax import Name, variable_names
-from pyreg.formula.values import Factor, Logical, Matrix, Text, Value
+from pyreg.language.builtin import stretched
+from pyreg.language.environment import Environment
+from pyreg.language.syntax import Name, variable_names
+from pyreg.values.convert import as_factor, is_dask, is_missing, length, recode, take
+from pyreg.values.kinds import Factor, Logical, Matrix, Text, Value
 
 _TOLERATED_EXCESS = 0.05
 
@@ -26,7 +26,7 @@ def frame_for(newdata: Any, fitted: Frame, design: Design, with_response: bool =
     `newdata` may also be some of the fit's own `Inputs`, held out; those raise no warning.
     """
     if is_dask(newdata):
-        from pyreg.design.partitioned.frame import partitioned_frame_for
+        from pyreg.design.dask.frame import partitioned_frame_for
 
         return partitioned_frame_for(newdata, fitted, design, with_response)
     terms = fitted.terms

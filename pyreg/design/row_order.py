@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 
 from pyreg.base.labels import own_labels
-from pyreg.formula.builtin import BUILTINS, plain_name
-from pyreg.formula.deparse import deparse
-from pyreg.formula.objects import LABELS, SIZES, field
-from pyreg.formula.syntax import EMPTY, Call, Constant, Name, Node
+from pyreg.language.builtin import BUILTINS, plain_name
+from pyreg.language.deparse import deparse
+from pyreg.language.objects import LABELS, SIZES, field
+from pyreg.language.syntax import EMPTY, Call, Constant, Name, Node
 
 ROW_EXTRACTORS = ("residuals", "fitted", "weights", "hatvalues", "cooks_distance", "rstandard", "rstudent", "dffits")
 

@@ -50,7 +50,7 @@ def open_source(frame: Frame, design: Design, read: OutcomeReader, shift: Floats
     """The source for a frame in memory or in partitions. `read` must be picklable, as each partition runs it."""
     if not frame.partitioned:
         return FrameSource(frame, design, read(frame), shift)
-    from pyreg.design.partitioned.source import PartitionedSource
+    from pyreg.design.dask.source import PartitionedSource
 
     return PartitionedSource(frame, design, read, shift)  # type: ignore[arg-type]
 

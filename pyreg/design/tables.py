@@ -12,8 +12,8 @@ from pyreg.base.arrays import Integers
 from pyreg.base.errors import DataError, UnsupportedError
 from pyreg.base.labels import own_labels
 from pyreg.design.loans import THREADED_ROWS, Loan, check_loans
-from pyreg.formula.convert import foreign_as_pandas, is_dask, length, take, to_python, to_value
 from pyreg.numerics.threads import ordered_map
+from pyreg.values.convert import foreign_as_pandas, is_dask, length, take, to_python, to_value
 
 _COPIED_CELLS = 200_000
 _FEWEST_LENT_ROWS = 20_000
@@ -161,7 +161,7 @@ def as_table(data: Any, argument: str = "data", keep: bool = True) -> Table:
         columns = {key: snapshot(column) for key, column in data.items()} if keep else data
         return Table(columns, list(columns), None, series_labels(columns.values()))
     if is_dask(data) and hasattr(type(data), "columns") and data.ndim == 2:
-        from pyreg.design.partitioned.table import PartitionedTable
+        from pyreg.design.partitions.table import PartitionedTable
 
         return PartitionedTable(data)
     import narwhals

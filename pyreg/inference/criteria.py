@@ -6,9 +6,9 @@ from typing import Any
 
 from pyreg.base.call_site import argument_texts
 from pyreg.base.errors import ComparisonWarning, UnsupportedError, warn
-from pyreg.inference.requirements import described
-from pyreg.models.comparable import why_not_comparable
-from pyreg.models.fit import LogLik
+from pyreg.fit.capabilities import LogLik
+from pyreg.fit.comparable import why_not_comparable
+from pyreg.fit.requirements import described
 from pyreg.report.tables import RFrame
 
 __all__ = ["AIC", "BIC"]

@@ -15,15 +15,15 @@ from pyreg.base.errors import ComparisonWarning, ConvergenceWarning, DataError, 
 from pyreg.design.coding import Design
 from pyreg.design.frame import Frame
 from pyreg.design.inputs import gather
-from pyreg.formula.terms import Formula
-from pyreg.models.call import Call, record_call
-from pyreg.models.estimates import likelihood_measures, one_row
-from pyreg.models.fit import LogLik
-from pyreg.models.glm import GlmFit
-from pyreg.models.glm_submodels import GlmSubmodels
-from pyreg.models.glm_summary import GlmSummary
-from pyreg.models.likelihood_ratios import ratio_table
-from pyreg.models.submodels import Columns, Score, Submodels
+from pyreg.fit.call import Call, record_call
+from pyreg.fit.capabilities import LogLik
+from pyreg.fit.estimates import likelihood_measures, one_row
+from pyreg.fit.submodels.glm import GlmSubmodels
+from pyreg.fit.submodels.linear import Columns, Score, Submodels
+from pyreg.inference.anova.likelihood_ratios import ratio_table
+from pyreg.language.terms import Formula
+from pyreg.models.glm.fit import GlmFit
+from pyreg.models.glm.summary import GlmSummary
 from pyreg.numerics.families import poisson
 from pyreg.numerics.irls import Estimate, Iterate
 from pyreg.numerics.links import as_link

@@ -16,19 +16,19 @@ class Verbs:
 
     def anova(self: Any, *others: Any, test: str | bool | None = None, dispersion: float | None = None) -> pd.DataFrame:
         """Test the terms in turn, or this fit against other, nested fits."""
-        from pyreg.inference.anova import anova_table
+        from pyreg.inference.anova.sequential import anova_table
 
         return anova_table(self, *others, test=test, dispersion=dispersion)
 
     def confint(self: Any, parm: str | Sequence[str] | None = None, level: float = 0.95) -> pd.DataFrame:
         """Confidence intervals for the coefficients; where R profiles the likelihood, so does this."""
-        from pyreg.inference.intervals import confidence_intervals
+        from pyreg.inference.intervals.limits import confidence_intervals
 
         return confidence_intervals(self, parm, level)
 
     def plot(self: Any, which: int | Sequence[int] = (1, 2, 3, 5), **options: Any) -> "Figure":
         """R's diagnostic panels, numbered 1 to 6. `id_n` rows are labelled; one panel may go on `ax`."""
-        from pyreg.inference.diagnostic_plots import plot_diagnostics
+        from pyreg.inference.fit_plots.diagnostics import plot_diagnostics
 
         return plot_diagnostics(self, which, **options)
 
@@ -44,6 +44,6 @@ class Verbs:
         test: str = "none",
     ) -> Self:
         """Choose terms stepwise by AIC; see `step`."""
-        from pyreg.selection.stepwise import step
+        from pyreg.inference.stepwise.search import step
 
         return step(self, scope, scale, direction, trace, steps=steps, k=k, test=test)  # type: ignore[type-var]

@@ -12,13 +12,13 @@ from pyreg.base.errors import ArgumentError, DataError
 from pyreg.design.frame import evaluate_frame
 from pyreg.design.inputs import gather
 from pyreg.design.tables import as_table
-from pyreg.formula import times
-from pyreg.formula.convert import as_factor, as_numbers, to_python, to_value
-from pyreg.formula.terms import expand_terms
-from pyreg.formula.values import Factor, Logical, Text
+from pyreg.language.terms import expand_terms
 from pyreg.report.base import Report
 from pyreg.report.layout import vector_lines
 from pyreg.report.numbers import format_numbers
+from pyreg.values import times
+from pyreg.values.convert import as_factor, as_numbers, to_python, to_value
+from pyreg.values.kinds import Factor, Logical, Text
 
 
 @dataclass(slots=True)
@@ -52,7 +52,7 @@ class Coordinates(NumberList):
 
     def plot(self, **look: Any) -> Any:
         """Draw the points, with the graphical parameters of `plot`."""
-        from pyreg.plots.scatter import plot_data
+        from pyreg.plots.graphics.scatter import plot_data
 
         return plot_data(self, **look)
 

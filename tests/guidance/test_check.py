@@ -145,7 +145,7 @@ def test_names_stay_text():
     assert run(report.table.try_next["leakage"], fit=fit).rank == 2
 
 
-@pytest.mark.filterwarnings("ignore::pyreg.base.errors.ExtrapolationWarning")
+@pytest.mark.filterwarnings("ignore::pyreg.ExtrapolationWarning")
 def test_drift_scores_the_rows_that_can_be_predicted():
     frame = sample()
     fit, fresh = lm("y ~ .", frame[:200]), frame[200:].copy()

@@ -3,7 +3,7 @@ import pytest
 from pytest import approx
 
 import pyreg as r
-from tests.selection.test_cross_validation import MAKERS, sample_frame
+from tests.validation.test_cross_validation import MAKERS, sample_frame
 
 cars = r.data("mtcars")
 

@@ -11,7 +11,7 @@ from pytest import approx
 import pyreg as pr
 from pyreg import explain, glm, lm, predict
 
-pytestmark = pytest.mark.filterwarnings("ignore::pyreg.base.errors.ExtrapolationWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::pyreg.ExtrapolationWarning")
 
 
 def sample(rows=240):

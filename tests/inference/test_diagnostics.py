@@ -9,8 +9,8 @@ from numpy.testing import assert_allclose
 
 import pyreg as r
 from pyreg.design import sources
-from pyreg.inference.abbreviation import abbreviate
-from pyreg.inference.sandwich import chosen_covariance
+from pyreg.inference.influence.abbreviation import abbreviate
+from pyreg.inference.sandwich.white import chosen_covariance
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from scipy import optimize, special, stats
 
 import pyreg as r
 
-pytestmark = pytest.mark.filterwarnings("ignore::pyreg.base.errors.PyregWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::pyreg.PyregWarning")
 QUANTILE = stats.norm.ppf(0.975)
 SEEDS = range(6)
 

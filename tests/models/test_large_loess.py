@@ -6,7 +6,7 @@ import pytest
 
 import pyreg as r
 from pyreg.base.errors import ArgumentError
-from pyreg.numerics import local_regression
+from pyreg.models.loess import solver as local_regression
 
 
 def frame(rows):
@@ -19,7 +19,7 @@ def numbers(fit, rows):
     return np.r_[fit.enp, fit.trace_hat, fit.one_delta, fit.two_delta, fit.s, fit.fitted, fit.robust, errors]
 
 
-@pytest.mark.filterwarnings("ignore::pyreg.base.errors.ConvergenceWarning")
+@pytest.mark.filterwarnings("ignore::pyreg.ConvergenceWarning")
 @pytest.mark.parametrize("surface", ["interpolate", "direct"])
 @pytest.mark.parametrize(
     ("formula", "options"),

@@ -8,7 +8,7 @@ from scipy import optimize, stats
 import pyreg as r
 from pyreg.base.errors import ArgumentError, FitError
 
-pytestmark = pytest.mark.filterwarnings("ignore::pyreg.base.errors.PyregWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::pyreg.PyregWarning")
 SEEDS = range(12)
 
 FAMILIES = [

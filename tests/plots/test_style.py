@@ -9,8 +9,8 @@ import pytest
 
 from pyreg import ArgumentError, abline, hist
 from pyreg.plots import style
+from pyreg.plots.graphics.scatter import plot_data
 from pyreg.plots.labels import label_points, largest
-from pyreg.plots.scatter import plot_data
 from tests.plots.drawn import dots, named, text_faults
 
 NOTEBOOK = """

@@ -1,0 +1,1 @@
+"""A Dask frame as a table, and passes over its partitions."""

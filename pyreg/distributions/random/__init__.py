@@ -1,0 +1,1 @@
+"""R's random stream, and what is drawn from it."""

@@ -1,0 +1,1 @@
+"""The base model, its capabilities, and what models share."""

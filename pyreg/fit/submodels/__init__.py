@@ -1,0 +1,1 @@
+"""Models on subsets of a design's columns."""

@@ -1,1 +1,0 @@
-"""Data sets, file readers and R's helpers for frames and factors."""

@@ -1,0 +1,161 @@
+"""One report on whether a fit can be trusted, or on how new rows differ from its own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from pyreg.base.arguments import checked
+from pyreg.base.call_site import name_of
+from pyreg.base.errors import FitError, UnsupportedError
+from pyreg.fit.curve import refuse_partitions
+from pyreg.fit.model import Model
+from pyreg.fit.regression import Regression
+from pyreg.fit.requirements import described, need_regression
+from pyreg.guidance.check.data import collinearity, leakage, missing_values, separation
+from pyreg.guidance.check.drift import Drift
+from pyreg.guidance.check.errors import constant_variance, independence, normality, overdispersion
+from pyreg.guidance.check.findings import NOTE, OK, PROBLEM, UNTESTED, Finding, Rows
+from pyreg.guidance.check.influence import influential_rows
+from pyreg.guidance.check.linearity import linearity
+from pyreg.guidance.prose import Entry, ProseReport, counted, listed
+from pyreg.language.terms import Terms
+from pyreg.models.lm.multivariate import MultiResponseFit
+from pyreg.plots.panels.checks import draw_report
+from pyreg.validation.rows import frame_of
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+__all__ = ["check"]
+
+_FROM_RESIDUALS = {
+    "linearity": linearity,
+    "constant variance": constant_variance,
+    "normality": normality,
+    "independence": independence,
+    "overdispersion": overdispersion,
+    "influential rows": influential_rows,
+}
+_FROM_DATA = (collinearity, separation, missing_values, leakage)
+_COLUMNS = ["topic", "verdict", "size", "p_value", "evidence", "advice", "try_next"]
+
+
+@checked
+def check(fit: Any, newdata: Any = None, *, plot: bool = False) -> "Check":
+    """Check the assumptions of an lm or glm; or, given `newdata`, how far those rows have drifted from the fit's.
+
+    Each finding has a verdict ("ok", "note", "problem" or "not tested"), its evidence and a line to try next. A
+    problem is a departure that is both too large to ignore and too clear to be chance. The result prints itself;
+    `.table` has the findings, `.problems` their topics, and `.plot()` draws them, as `plot=True` does.
+
+    >>> report = check(glm("breaks ~ wool * tension", poisson, data("warpbreaks")))
+    >>> report.problems
+    ['overdispersion']
+    """
+    name = _variable_name(fit, "fit")
+    frame = frame_of(fit) if isinstance(fit, Model) else None
+    if frame is not None:
+        refuse_partitions(frame.inputs, "check")
+    if isinstance(fit, MultiResponseFit):
+        raise fit.lacks("one set of residuals to check")
+    if newdata is None:
+        fit = need_regression(fit, "check")
+        if fit.call.function == "rlm":
+            raise UnsupportedError("check() tests what least squares assumes, and rlm() does not; check the lm() fit")
+        report = Check(
+            f"{fit.call.function}({_formula(fit.terms)}) on {counted(fit.nobs(), 'row')}", _findings(fit, name)
+        )
+    elif frame is not None:
+        drift = Drift(fit, newdata, name, _variable_name(newdata, "newdata"))
+        subject = f"{counted(drift.rows, 'new row')} against the {frame.rows:,} of {_formula(frame.terms)}"
+        report = Check(subject, drift.findings())
+    else:
+        raise UnsupportedError(f"check() of new rows needs a model with a formula; {described(fit)} has none")
+    if plot:
+        report.plot()
+    return report
+
+
+def _variable_name(value: Any, default: str) -> str:
+    """What the user's line calls `value`, so that the lines to try can be pasted."""
+    name = name_of(value)
+    return name if name.isidentifier() and name != type(value).__name__ else default
+
+
+def _formula(terms: Terms) -> str:
+    return (
+        " ".join(repr(terms.formula()).split())
+        if len(terms.labels) <= 8
+        else f"{terms.response} ~ {' + '.join(terms.labels[:3])} + {len(terms.labels) - 3} more terms"
+    )
+
+
+def _findings(fit: Regression, name: str) -> list[Finding]:
+    with fit.steady_blas():
+        rows = Rows(fit, name)
+        obstacle = _why_residuals_say_nothing(rows)
+        findings = [
+            Finding(topic, UNTESTED, obstacle) if obstacle else find(rows) for topic, find in _FROM_RESIDUALS.items()
+        ]
+        return findings + [find(rows) for find in _FROM_DATA]
+
+
+def _why_residuals_say_nothing(rows: Rows) -> str:
+    if getattr(rows.fit, "separated_terms", None):
+        return "Mend the separation first."
+    if not rows.fit.rank:
+        return "The model has no coefficients."
+    if not getattr(rows.fit, "converged", True):
+        return "The fit did not converge."
+    rounding = np.abs(rows.y - rows.mu).max() <= 1e-13 * np.abs(rows.y).max() + 1e-9 * np.ptp(rows.y)
+    return "The fit passes through every row." if rounding or not rows.fit.df_residual else ""
+
+
+@dataclass(repr=False, frozen=True)
+class Check(ProseReport):
+    """What `check` returns."""
+
+    subject: str
+    findings: Sequence[Finding]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each topic. `size` is the measure of the departure that the verdict weighs."""
+        rows = [[getattr(finding, column) for column in _COLUMNS] for finding in self.findings]
+        return pd.DataFrame(rows, columns=_COLUMNS).set_index("topic")
+
+    @property
+    def problems(self) -> list[str]:
+        """The topics whose verdict is "problem"."""
+        return [finding.topic for finding in self._with(PROBLEM)]
+
+    def _with(self, verdict: str) -> list[Finding]:
+        return [finding for finding in self.findings if finding.verdict == verdict]
+
+    def entries(self) -> list[Entry]:
+        counts = [counted(len(self._with(verdict)), verdict) for verdict in (PROBLEM, NOTE) if self._with(verdict)]
+        entries = [Entry(f"Check of {self.subject}: {listed(counts) or 'no problem found'}.")]
+        for finding in (*self._with(PROBLEM), *self._with(NOTE), *self._with(OK)):
+            verdict = finding.verdict
+            title = f"{finding.topic.capitalize()}: {verdict.upper() if verdict == PROBLEM else verdict}"
+            code = f"Try: {finding.try_next}" if verdict != OK else ""
+            entries.append(Entry(f"{finding.evidence} {finding.advice}".strip(), title, code, verdict))
+        reasons: dict[str, list[str]] = {}
+        for finding in self._with(UNTESTED):
+            reasons.setdefault(finding.evidence, []).append(finding.topic)
+        skipped = [f"{listed(topics)} ({why[0].lower()}{why[1:-1]})" for why, topics in reasons.items()]
+        return entries + [Entry(f"Not tested: {'; '.join(skipped)}.")] * bool(skipped)
+
+    def plot(self) -> "Figure":
+        """One figure, with a panel for each finding that has a picture, headed by its verdict."""
+        panels = [
+            (f"{finding.topic.capitalize()}: {finding.verdict}", finding.verdict == PROBLEM, finding.panel)
+            for finding in self.findings
+            if finding.panel
+        ]
+        if not panels:
+            raise FitError("none of this report's findings has a picture; print the report to see why")
+        return draw_report(f"Check of {self.subject}", panels)

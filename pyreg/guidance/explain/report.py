@@ -1,0 +1,83 @@
+"""A fitted model in words: its equation, and a sentence for each coefficient."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyreg.base.arguments import check_probability
+from pyreg.guidance.explain.equation import Equation, aligned
+from pyreg.guidance.explain.predictors import read_model
+from pyreg.guidance.explain.sentences import Reading
+from pyreg.guidance.prose import Entry, ProseReport, as_text
+from pyreg.report.markup import latex_text, markdown_text
+
+__all__ = ["explain"]
+
+_CAUTION = (
+    "These are associations in the fitted rows. They do not show that changing a predictor would change the "
+    "response, and they hold only as far as the model does."
+)
+
+
+def explain(fit: Any, level: float = 0.95) -> "Explanation":
+    """The fitted equation, and a sentence on what each coefficient means, with its interval at `level`.
+
+    The result prints itself. `.table` has the numbers and sentences, `.equation` the equation as text, and `.latex`
+    the equation for mathematics mode.
+
+    >>> told = explain(lm("mpg ~ wt", data("mtcars")))
+    >>> print(told.equation)
+    mpg = 37.29 - 5.344 * wt
+    >>> told.table.loc["wt", "sentence"]
+    'A 1-unit higher wt is associated with 5.34 lower mean mpg (95% CI 4.20 to 6.49).'
+    """
+    with np.errstate(all="ignore"):  # a ratio may overflow, and then reads as inf
+        return Explanation(*read_model(fit, check_probability("level", level)))
+
+
+@dataclass(repr=False, frozen=True)
+class Explanation(ProseReport):
+    """What `explain` returns."""
+
+    equations: Sequence[Equation]
+    notes: Sequence[str]
+    readings: Sequence[Reading]
+
+    @property
+    def equation(self) -> str:
+        """The fitted equation as text; `[f = a]` is 1 on the rows of that level and 0 elsewhere."""
+        return "\n".join(equation.text() for equation in self.equations)
+
+    @property
+    def latex(self) -> str:
+        """The fitted equation as LaTeX, to go between `$$` and `$$`."""
+        return aligned(self.equations)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """For each coefficient: its `estimate`, its `sentence`, and that sentence's `value`, `lower` and `upper`."""
+        return pd.DataFrame(list(self.readings), columns=list(Reading._fields)).set_index("term")
+
+    def entries(self) -> list[Entry]:
+        return [Entry("Fitted equation:", code=self.equation), *self._sentences()]
+
+    def _sentences(self) -> list[Entry]:
+        """Neighbours that share a sentence, as the columns of a spline do, share a paragraph."""
+        entries = [Entry(note) for note in self.notes]
+        for reading in self.readings:
+            if entries and entries[-1].text == reading.sentence:
+                entries[-1] = Entry(reading.sentence, f"{entries[-1].title}, {reading.term}")
+            else:
+                entries.append(Entry(reading.sentence, reading.term))
+        return [*entries, Entry(_CAUTION)]
+
+    def to_latex(self) -> str:
+        """The equation, which needs amsmath, and then the sentences."""
+        return f"\\[\n{self.latex}\n\\]\n\n{latex_text([as_text(self._sentences())])}"
+
+    def to_markdown(self) -> str:
+        """The equation as a block of mathematics, and then the sentences."""
+        return f"$$\n{self.latex}\n$$\n\n{markdown_text([as_text(self._sentences())])}"

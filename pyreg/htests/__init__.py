@@ -1,0 +1,1 @@
+"""Tests of samples, and of a fit's assumptions."""

@@ -1,0 +1,1 @@
+"""Leverage, influence and collinearity."""

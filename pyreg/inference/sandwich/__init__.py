@@ -1,0 +1,1 @@
+"""Covariances that survive unequal variances and dependence."""

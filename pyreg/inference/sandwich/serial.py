@@ -1,0 +1,114 @@
+"""The covariance of the coefficients when the errors are serially correlated (Newey and West, 1987 and 1994)."""
+
+from functools import partial
+from math import floor, isfinite
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyreg.base.arguments import check_count, check_positive, checked
+from pyreg.base.arrays import Floats
+from pyreg.base.errors import ArgumentError, FitError
+from pyreg.fit.regression import Regression, prior_weights
+from pyreg.fit.requirements import need_regression
+from pyreg.fit.variables import time_order
+from pyreg.inference.sandwich.white import labelled, scored_rows
+from pyreg.language.terms import Formula
+
+__all__ = ["NeweyWest"]
+
+
+@checked
+def NeweyWest(
+    x: Any,
+    lag: float | None = None,
+    order_by: Any = None,
+    prewhite: bool | int = True,
+    adjust: bool = False,
+    *,
+    data: Any = None,
+    verbose: bool = False,
+) -> pd.DataFrame:
+    """The covariance of the estimable coefficients under serial correlation and unequal variances.
+
+    Correlations up to `lag` count, with Bartlett's weights; by default the data choose it, and `verbose` prints the
+    choice. `prewhite` is the order of an autoregression taken out first. `adjust` scales by n / (n - k). The rows
+    are in time order, or in that of `order_by`, a vector or a formula in `data` (by default the fit's).
+
+    >>> NeweyWest(lm("Employed ~ GNP", data("longley")), lag=2, prewhite=False).round(3).iloc[0].tolist()
+    [0.255, -0.001]
+    """
+    fit, order = need_regression(x, "NeweyWest", 1), check_count("prewhite", prewhite, 0)
+    lag = None if lag is None else check_positive("lag", lag, or_zero=True)
+    if data is not None and not isinstance(order_by, str | Formula):
+        raise ArgumentError('data= is only where a formula in order_by= looks; give one, as in order_by="~ year"')
+    if not fit.rank:
+        raise FitError("the model has no coefficients, so NeweyWest() has nothing to estimate")
+    if fit.nobs() - order <= order * fit.rank:
+        raise FitError(f"{fit.nobs()} rows are too few for prewhite={prewhite}; use prewhite=False")
+    scores = fit.source.densified().collect(partial(scored_rows, fit.predictor, fit.solution.whitener()))
+    in_time = time_order(fit.frame, order_by, data)
+    scores = scores[in_time]
+    if fit.weighted_rows < fit.source.rows:
+        scores = scores[fit.source.collect(prior_weights)[in_time] > 0]
+    with fit.steady_blas():
+        series, recolouring = _prewhitened(scores.T, order)
+        if lag is None:
+            lag = _automatic_lag(_slope_mixture(fit) @ series, order)
+        if verbose:
+            print(f"\nLag truncation parameter chosen: {lag:g} ")
+        covariance = _bartlett_sum(fit.covariance_root[fit.solution.kept] @ recolouring @ series, lag)
+    return labelled(fit, covariance * (fit.nobs() / fit.df_residual if adjust else 1))
+
+
+def _prewhitened(series: Floats, order: int) -> tuple[Floats, Floats]:
+    """What a vector autoregression leaves of the series (one a row), and the matrix that undoes it in the long run."""
+    count, rows = series.shape
+    if not order:
+        return series, np.eye(count)
+    lagged = [series[:, order - lag : rows - lag] for lag in range(1, order + 1)]
+    past, present = lagged[0] if order == 1 else np.vstack(lagged), series[:, order:]
+    # Whitened scores are well conditioned, except that a row of leverage one leaves a direction empty.
+    slopes = np.linalg.lstsq(past @ past.T, past @ present.T, rcond=1e-13)[0].T
+    return present - slopes @ past, np.linalg.inv(np.eye(count) - slopes.reshape(count, order, count).sum(axis=1))
+
+
+def _slope_mixture(fit: Regression) -> Floats:
+    """Takes whitened scores to the sum of the plain ones, without the intercept's unless it is alone."""
+    weights = np.ones(fit.rank)
+    weights[: fit.design.intercept and fit.rank > 1] = 0
+    solution = fit.solution
+    return solution.triangle @ weights + solution.triangle[:, :1] @ [fit.source.shift[solution.kept] @ weights]
+
+
+def _automatic_lag(mixture: Floats, order: int) -> int:
+    rows = len(mixture) + order
+    reach = min(floor((3 if order else 4) * (rows / 100) ** (2 / 9)), len(mixture) - 1)
+    products = np.array([mixture[lag:] @ mixture[: len(mixture) - lag] for lag in range(reach + 1)])
+    with np.errstate(all="ignore"):
+        ratio = 2 * (np.arange(reach + 1) @ products) / (2 * products.sum() - products[0])
+    if not isfinite(ratio):
+        raise FitError("the residuals are all zero, so no lag can be chosen; give lag=")
+    return floor(1.1447 * (ratio**2 * rows) ** (1 / 3))
+
+
+def _bartlett_sum(series: Floats, lag: float) -> Floats:
+    """The lagged cross-products, weighted by 1 - j / (lag + 1) at lag j.
+
+    Two rows j apart share w - j of the moving windows of width w, so the cost does not grow with the lag.
+    """
+    whole, part = divmod(lag + 1, 1)
+    running = np.cumsum(series, axis=1)
+    products = (1 - part) * _window_products(running, int(whole))
+    if part:
+        products += part * _window_products(running, int(whole) + 1)
+    return products / (lag + 1)
+
+
+def _window_products(running: Floats, width: int) -> Floats:
+    """The cross-products of the sums in all windows that touch the series, given its running sums."""
+    rows, total = running.shape[1], running[:, -1:]
+    span = min(width, rows)
+    pieces = running[:, :span], running[:, span:] - running[:, : rows - span], total - running[:, rows - span :]
+    return sum(piece @ piece.T for piece in pieces) + (width - span) * (total @ total.T)

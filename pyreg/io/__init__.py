@@ -1,0 +1,1 @@
+"""Delimited files, R's files and data sets."""

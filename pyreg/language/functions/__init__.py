@@ -1,0 +1,15 @@
+"""R's functions, by topic. Importing a module enters its functions in `builtin.BUILTINS`."""
+
+from pyreg.language.functions import (  # noqa: F401
+    bases,
+    codings,
+    factors,
+    groups,
+    indexing,
+    intervals,
+    maths,
+    operators,
+    summaries,
+    texts,
+    vectors,
+)

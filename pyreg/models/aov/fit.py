@@ -1,0 +1,137 @@
+"""Linear models that present themselves as an analysis of variance: R's `aov`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pyreg.base.arguments import check_count, checked
+from pyreg.base.errors import ArgumentError, UnsupportedError
+from pyreg.design.inputs import gather
+from pyreg.fit.call import record_call
+from pyreg.inference.anova.sequential import sequential_squares, variance_table
+from pyreg.language.syntax import Call, walk
+from pyreg.language.terms import as_formula
+from pyreg.models.lm.fit import LinearFit
+from pyreg.models.lm.summary import LinearSummary
+from pyreg.report.coefficients import anova_cells
+from pyreg.report.fits import omitted_lines
+from pyreg.report.layout import Cells, label_texts, pad
+from pyreg.report.markup import Part
+from pyreg.report.numbers import format_number, format_numbers, zap_small
+from pyreg.report.tables import AnovaTable
+
+__all__ = ["aov", "summary_lm"]
+
+_BALANCED_WITHIN = 1.5e-8
+
+
+def aov(
+    formula: Any,
+    data: Any = None,
+    *,
+    contrasts: dict[str, Any] | None = None,
+    subset: Any = None,
+    weights: Any = None,
+    na_action: Any = None,
+    offset: Any = None,
+) -> "VarianceFit":
+    """Fit as `lm` does, or take a fit from `lm`. Its summary is the table of sums of squares; see also `TukeyHSD`.
+
+    >>> summary(aov("weight ~ group", data("PlantGrowth")))["F value"].round(3).tolist()
+    [4.846, nan]
+    """
+    arguments = {"contrasts": contrasts, "subset": subset, "weights": weights, "na_action": na_action, "offset": offset}
+    if isinstance(formula, LinearFit):
+        if any(value is not None for value in arguments.values()):
+            raise ArgumentError("aov() takes a fit as it is; update() it first, or give a formula")
+        call = record_call("aov", {"formula": formula, "data": data, **arguments})
+        inputs = formula.frame.inputs
+        return VarianceFit.build(inputs if data is None else inputs.changed(data=data), call)
+    if any(isinstance(node, Call) and node.function == "Error" for node in walk(as_formula(formula).rhs)):
+        raise UnsupportedError("aov() has no Error() strata; with one value in each cell, add the subject as a factor")
+    inputs = gather(formula, data, **arguments)
+    return VarianceFit.build(inputs, record_call("aov", {"formula": inputs.formula, "data": data, **arguments}))
+
+
+@checked
+def summary_lm(object: Any, correlation: bool = False) -> LinearSummary:
+    """The summary of coefficients, for a fit from `aov` as for one from `lm`.
+
+    >>> round(summary_lm(aov("weight ~ group", data("PlantGrowth"))).r_squared, 4)
+    0.2641
+    """
+    if not isinstance(object, LinearFit):
+        raise UnsupportedError(f"summary_lm() takes a fit from lm() or aov(), not a {type(object).__name__}")
+    return LinearFit.summary(object, correlation)
+
+
+def need_aov(fit: Any, function: str) -> "VarianceFit":
+    if not isinstance(fit, VarianceFit):
+        raise UnsupportedError(f"{function}() takes a fit from aov(); for one from lm(), write {function}(aov(fit))")
+    return fit
+
+
+class VarianceFit(LinearFit):
+    """The result of `aov`."""
+
+    @property
+    def coef(self) -> Any:
+        """As in R, without the aliased."""
+        return self.coefficients.dropna()
+
+    @checked
+    def summary(self, *, digits: int = 4) -> "VarianceSummary":  # type: ignore[override]
+        """The sequential table of sums of squares."""
+        table = variance_table(self)
+        summary = VarianceSummary(table if self.df_residual else table.iloc[:-1, :3])
+        summary.digits, summary.omitted = check_count("digits", digits), self.frame.omitted
+        return summary
+
+    def parts(self) -> list[Part]:
+        labels, df, squares = sequential_squares(self)
+        if self.df_residual:
+            labels, df, squares = (
+                [*labels, "Residuals"],
+                np.append(df, self.df_residual),
+                np.append(squares, self.deviance),
+            )
+        texts = zip(format_numbers(zap_small(squares.tolist())), format_numbers(df.tolist()), strict=True)
+        notes = [f"Residual standard error: {format_number(self.sigma())}"] if self.df_residual else []
+        if self.rank > self.design.intercept:
+            if aliased := len(self.estimates) - self.rank:
+                notes.append(f"{aliased} out of {len(self.estimates)} effects not estimable")
+            notes.append(f"Estimated effects {'are balanced' if self._is_balanced() else 'may be unbalanced'}")
+        table = Cells(["Sum of Squares", "Deg. of Freedom"], labels, list(texts))
+        return [f"Call:\n   {self.call}\n\nTerms:", table, "\n".join(["", *notes, *_omitted_note(self.frame.omitted)])]
+
+    def _is_balanced(self) -> bool:
+        """Whether the unshifted columns are orthogonal."""
+        triangle = self.solution.triangle
+        sizes = np.abs(triangle + triangle[:, :1] * self.source.shift[self.solution.kept])
+        return bool(np.triu(sizes, 1).sum() <= _BALANCED_WITHIN * sizes.trace())
+
+
+def _omitted_note(count: int) -> list[str]:
+    return [line.strip(" ()") for line in omitted_lines(count)]
+
+
+class VarianceSummary(AnovaTable):
+    """R's `summary.aov`: the table with fewer digits and no heading."""
+
+    _metadata = ["digits", "omitted"]  # noqa: RUF012
+    digits, omitted = 4, 0
+
+    def cells(self) -> Cells:
+        values = self.to_numpy()
+        if values.dtype.kind != "f":
+            return super().cells()
+        # R leaves room for the intercept's row, which it does not show.
+        rows = [pad(label, len("(Intercept)"), right=False) for label in label_texts(self.index)]
+        return anova_cells(rows, dict(zip(label_texts(self.columns), values.T.tolist(), strict=True)), self.digits)
+
+    def lines(self) -> list[str]:
+        return self.cells().lines() + _omitted_note(self.omitted)
+
+    def parts(self) -> Sequence[Part]:
+        return [self.cells(), *_omitted_note(self.omitted)]

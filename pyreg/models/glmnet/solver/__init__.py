@@ -1,0 +1,1 @@
+"""Coordinate descent along a path of penalties."""

@@ -1,0 +1,254 @@
+"""Multinomial logistic regression."""
+
+from collections.abc import Sequence
+from math import nan
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from pyreg.base.arguments import check_count, checked, did_you_mean
+from pyreg.base.arrays import Floats
+from pyreg.base.errors import ArgumentError, DataError
+from pyreg.base.labels import label_index
+from pyreg.design.coding import Design, build_design
+from pyreg.design.frame import Frame
+from pyreg.design.inputs import Inputs, gather
+from pyreg.design.sources import FrameSource, Outcome
+from pyreg.fit.call import Call, record_call
+from pyreg.fit.capabilities import Fit
+from pyreg.fit.categorical import (
+    CategoricalFit,
+    CategoricalSubmodels,
+    deviance_columns,
+    refuse_weightless,
+    response_factor,
+)
+from pyreg.fit.estimates import Estimates, one_row, tidy_frame
+from pyreg.fit.submodels.linear import Submodels
+from pyreg.inference.anova.likelihood_ratios import ratio_table
+from pyreg.language.terms import Formula
+from pyreg.models.multinom.summary import MultinomialSummary, trace_lines
+from pyreg.numerics.categorical import Multinomial
+from pyreg.numerics.least_squares import unshift
+from pyreg.report.fits import coefficient_vector
+from pyreg.report.markup import Part
+from pyreg.report.rounded import Slices, number_cells
+from pyreg.report.tables import AnovaTable
+from pyreg.values.kinds import Matrix
+
+__all__ = ["multinom"]
+
+_DEFAULTS = {"Hess": False, "maxit": 100, "reltol": 1e-8, "trace": True}
+
+
+@checked
+def multinom(
+    formula: str | Formula,
+    data: Any = None,
+    weights: Any = None,
+    subset: Any = None,
+    na_action: Any = None,
+    contrasts: dict[str, Any] | None = None,
+    Hess: bool = False,
+    *,
+    maxit: int = 100,
+    reltol: float = 1e-8,
+    trace: bool | int = True,
+) -> "MultinomialFit":
+    """Model the log odds of each category against the first. The response is categories, or `cbind()` of counts.
+
+    Newton's method stops at a relative change in deviance below `reltol`, or after `maxit` iterations. The trace
+    shows minus the log likelihood at every tenth, or with `trace=2` at each. `Hess=True` keeps `.Hessian`.
+
+    >>> multinom("gear ~ wt", data("mtcars"), trace=False).coef.round(2)
+       (Intercept)    wt
+    4        11.04 -3.46
+    5        10.07 -3.43
+    """
+    arguments = {"weights": weights, "subset": subset, "na_action": na_action, "contrasts": contrasts}
+    inputs = gather(formula, data, **arguments)
+    options = {"Hess": Hess, "maxit": maxit, "reltol": reltol, "trace": trace}
+    call = record_call("multinom", {"formula": inputs.formula, "data": data, **arguments, **options}, _DEFAULTS)
+    return MultinomialFit.build(inputs, call, **options)
+
+
+class _Criterion(float):
+    def __new__(cls, fit: Fit) -> Self:
+        return super().__new__(cls, Fit.AIC(fit))
+
+    def __init__(self, fit: Fit) -> None:
+        self._fit = fit
+
+    def __call__(self, k: float = 2) -> float:
+        return Fit.AIC(self._fit, k)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return float, (float(self),)
+
+
+class MultinomialFit(CategoricalFit):
+    """The result of `multinom`. `coefficients` has a row for each category but the first; with two, it is a Series."""
+
+    def __init__(self, frame: Frame, call: Call, **options: Any) -> None:
+        super().__init__(frame, call, **options)
+        self.has_counts = _is_counts(frame)
+        self.prepare(build_design(frame), options["maxit"], options["reltol"])
+        self.is_binomial = len(self.classes) == 2 and not self.has_counts
+        names, others, basis = self.design.names, self.classes[1:], self.likelihood.basis
+        if not basis.rank:
+            raise DataError("the formula has no coefficients to estimate")
+        self.maximise(self.likelihood.start())
+        self.coefficient_names = (
+            names if self.is_binomial else [f"{level}:{name}" for level in others for name in names]
+        )
+        # Takes one class's parameters to its coefficients, with NaN for the aliased.
+        self._to_raw = np.full(basis.matrix.shape, nan)
+        self._to_raw[basis.kept] = unshift(basis.matrix, self.source.shift)[basis.kept]
+        self.estimates = (self.optimum.parameters.reshape(len(others), -1) @ self._to_raw.T).ravel()
+        self.df_residual = _counted_rows(frame) * len(others) - self.edf
+        self.Hessian = self._information() if options["Hess"] else None
+
+    @classmethod
+    def build(cls, inputs: Inputs, call: Call, **options: Any) -> Self:
+        """Only the user's own call is traced, and not the refits of a search or a cross-validation."""
+        trace = check_count("trace", options["trace"], 0)
+        fit = super().build(inputs, call, **options)
+        if trace:
+            print("\n".join(trace_lines(fit, 10 if trace == 1 else 1)))
+        return fit
+
+    def outcome_of(self, frame: Frame) -> tuple[tuple[str, ...], Outcome]:
+        response, weights, label = frame.response, frame.weights, str(frame.terms.response)
+        if isinstance(response, Matrix) and self.has_counts:
+            counts, totals = response.values, response.values.sum(axis=1)
+            frame.refuse(counts.min(axis=1) < 0, f"{label!r} has negative counts", counts.min(axis=1))
+            frame.refuse(totals == 0, f"{label!r} has rows with no counts at all, which should be left out")
+            names = response.names or ("",) * counts.shape[1]
+            classes = tuple(name or str(j) for j, name in enumerate(names, 1))
+            shares, weights = (
+                np.asfortranarray(counts / totals[:, None]),
+                totals if weights is None else totals * weights,
+            )
+            refuse_weightless(label, classes, weights @ shares)
+        else:
+            factor = response_factor(frame, 2)
+            classes, shares = factor.levels, (factor.codes == np.arange(len(factor.levels))[:, None]).T.astype(float)
+        if frame.terms.offsets and (len(classes) > 2 or self.has_counts):
+            raise DataError("multinom takes an offset only when the response is a factor with two levels")
+        return classes, Outcome(shares, weights, frame.offset)
+
+    def likelihood_on(self, source: FrameSource) -> Multinomial:
+        return Multinomial(source, len(self.classes))
+
+    def covariance(self) -> Floats:
+        others, rank = len(self.classes) - 1, self._to_raw.shape[1]
+        blocks = self.parameter_covariance.reshape(others, rank, others, rank).swapaxes(1, 2)
+        return (self._to_raw @ blocks @ self._to_raw.T).swapaxes(1, 2).reshape(len(self.estimates), -1)
+
+    def standard_errors(self) -> Floats:
+        return np.sqrt(self.covariance().diagonal())
+
+    def _information(self) -> pd.DataFrame:
+        covariance = self.vcov(complete=False)
+        return pd.DataFrame(np.linalg.inv(covariance), index=covariance.index, columns=covariance.columns)
+
+    @property
+    def AIC(self) -> Any:
+        """R's field `fit$AIC`, which can still be called as the method that it hides."""
+        return _Criterion(self)
+
+    def nobs(self) -> int:
+        return _counted_rows(self.frame)
+
+    def by_class(self, values: Floats) -> Any:
+        """One value for each estimate, laid out as the coefficients are."""
+        if self.is_binomial:
+            return pd.Series(values, index=label_index(self.design.names), copy=True)
+        rows, columns = label_index(self.lev[1:]), label_index(self.design.names)
+        return pd.DataFrame(values.reshape(-1, self.source.width), rows, columns, copy=True)
+
+    @property
+    def coefficients(self) -> Any:
+        return self.by_class(self.estimates)
+
+    def shaped(self, table: pd.DataFrame) -> Any:
+        return table.iloc[:, 1].rename(None) if self.is_binomial else table
+
+    def _residuals(self, pad: bool) -> Any:
+        return self.shaped(self.source.per_row(lambda block: block.y - self._chances(block), self.classes, pad))
+
+    @property
+    def residuals(self) -> Any:
+        """The observed shares less the fitted probabilities."""
+        return self._residuals(pad=False)
+
+    resid = residuals
+
+    def residuals_of(self, type: str | None = None) -> Any:
+        if type not in (None, "response"):
+            raise self.lacks(f'residuals of type {type!r}, but only of type "response"')
+        return self._residuals(pad=True)
+
+    def observed(self, newdata: Any = None) -> pd.Series:
+        if self.has_counts:
+            raise self.lacks("one observed class for each row, as its response is counts")
+        return super().observed(newdata)
+
+    @checked
+    def summary(self, correlation: bool = False, digits: int = 7, Wald_ratios: bool = False) -> MultinomialSummary:
+        """R's summary; `Wald_ratios` adds the estimates over their standard errors."""
+        return MultinomialSummary(self, correlation, check_count("digits", digits), Wald_ratios)
+
+    def confint(self, parm: str | Sequence[str] | None = None, level: float = 0.95) -> pd.DataFrame:
+        """Wald intervals. With several categories, `confint(fit)["High"]` is the table of one."""
+        names = self.design.names
+        chosen = names if parm is None else [parm] if isinstance(parm, str) else list(parm)
+        for name in chosen:
+            if name not in names:
+                raise ArgumentError(f"{name!r} is not a coefficient of the model{did_you_mean(str(name), names)}")
+        bounds = super().confint(None, level)
+        if self.is_binomial:
+            return bounds.loc[chosen]
+        values = np.hstack(np.split(bounds.to_numpy(), len(self.classes) - 1))[[names.index(name) for name in chosen]]
+        return Slices(values, index=chosen, columns=pd.MultiIndex.from_product([self.lev[1:], bounds.columns]))
+
+    def anova_of(self, others: Sequence[Any], test: Any) -> AnovaTable:
+        return ratio_table([self, *others], test, "Multinomial Models", deviance_columns)
+
+    def submodels(self, frame: Frame, design: Design) -> Submodels:
+        return MultinomialSubmodels(
+            self.source_for(frame, design), self.likelihood_on, self.stopping, _counted_rows(frame)
+        )
+
+    @checked
+    def tidy(self, conf_int: bool = False, conf_level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:
+        """A row for each coefficient of each category, with broom's columns."""
+        names, others = self.design.names, self.lev[1:]
+        columns = {"y.level": [level for level in others for _ in names]}
+        estimates = Estimates(names * len(others), self.estimates, self.standard_errors())
+        return tidy_frame(columns | estimates.wald_columns(conf_int, conf_level, exponentiate))
+
+    def glance(self) -> pd.DataFrame:
+        """The fit in one row, with broom's columns."""
+        return one_row({"edf": self.edf, "deviance": self.deviance, "AIC": self.AIC(), "nobs": self.nobs()})
+
+    def parts(self) -> list[Part]:
+        names = self.design.names
+        if self.is_binomial:
+            table = coefficient_vector(names, self.estimates.tolist(), 7, gap=1)
+        else:
+            table = number_cells(self.lev[1:], names, self.estimates.reshape(-1, len(names)))
+        return [f"Call:\n{self.call}\n\nCoefficients:", table, self.closing_text()]
+
+
+def _is_counts(frame: Frame) -> bool:
+    return isinstance(frame.response, Matrix) and frame.response.values.shape[1] > 1
+
+
+def _counted_rows(frame: Frame) -> int:
+    return frame.rows if frame.weights is None else int(np.count_nonzero(frame.weights))
+
+
+class MultinomialSubmodels(CategoricalSubmodels):
+    has_plain_table = True

@@ -1,0 +1,315 @@
+"""Nonlinear least squares."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import replace
+from math import inf, log, nan, pi, sqrt
+from types import SimpleNamespace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import lapack
+from scipy.special import fdtrc
+
+from pyreg.base.arguments import check_probability, checked, match_option, quoted
+from pyreg.base.arrays import Floats, Integers
+from pyreg.base.errors import ArgumentError, ConvergenceWarning, DataError, FitError, UnsupportedError, warn
+from pyreg.design.frame import Frame
+from pyreg.design.inputs import Inputs, gather
+from pyreg.fit.call import Call, record_call
+from pyreg.fit.capabilities import Fit, LogLik
+from pyreg.fit.comparable import check_alike, model_list
+from pyreg.fit.curve import CurveModel, refuse_partitions
+from pyreg.fit.estimates import likelihood_measures, one_row
+from pyreg.language import syntax
+from pyreg.language.deparse import deparse
+from pyreg.language.terms import Formula, as_formula
+from pyreg.models.lm.fit import numeric_response
+from pyreg.models.nls.expression import Expression, curve_design, curve_frame, rewritten
+from pyreg.models.nls.inputs import read_bounds, read_control, read_start, self_started_names
+from pyreg.models.nls.profile import profile_t_limits
+from pyreg.models.nls.solver import CONVERGED, Point, Problem
+from pyreg.models.nls.starts import SELF_STARTS, self_start_arguments
+from pyreg.models.nls.summary import NlsSummary
+from pyreg.report.fits import coefficient_vector
+from pyreg.report.markup import Part
+from pyreg.report.numbers import format_number
+from pyreg.report.printed import PrintedSeries
+from pyreg.report.tables import AnovaTable, RMatrix
+
+__all__ = ["nls"]
+
+_DEFAULTS = {"algorithm": "default", "trace": False}
+# Where no path of R's is there to follow, the estimates go on to this tolerance.
+_FINE_TOLERANCE = 1e-7
+
+
+@checked
+def nls(
+    formula: str | Formula,
+    data: Any = None,
+    start: Any = None,
+    control: Any = None,
+    algorithm: str = "default",
+    trace: bool = False,
+    subset: Any = None,
+    weights: Any = None,
+    na_action: Any = None,
+    *,
+    lower: Any = None,
+    upper: Any = None,
+) -> "NlsFit":
+    """Fit a curve by nonlinear least squares. The right side of the formula is an R expression, not a list of terms.
+
+    `start` is a dict that names the parameters; SSlogis, SSfpl, SSmicmen, SSasymp and SSasympOrig need none. With
+    `algorithm="port"`, `lower` and `upper` bound them, by name or in order. For `control`, see `nls_control`.
+
+    >>> fit = nls("rate ~ Vm * conc/(K + conc)", data("Puromycin"), start={"Vm": 200, "K": 0.05})
+    >>> fit.coef.round(2).to_dict()
+    {'Vm': 190.81, 'K': 0.06}
+    """
+    rows = {"subset": subset, "weights": weights, "na_action": na_action}
+    options, bounds = (
+        {"start": start, "control": control, "algorithm": algorithm, "trace": trace},
+        {"lower": lower, "upper": upper},
+    )
+    inputs = gather(formula, data, **rows)
+    call = record_call("nls", {"formula": inputs.formula, "data": data, **options, **rows, **bounds}, _DEFAULTS)
+    return NlsFit.build(inputs, call, **options, **bounds)
+
+
+class NlsFit(CurveModel, Fit):  # type: ignore[misc]
+    """The result of `nls`. `convInfo` has `isConv`, `finIter`, `finTol` and `stopMessage`."""
+
+    def __init__(
+        self,
+        frame: Frame,
+        call: Call,
+        start: Any = None,
+        control: Any = None,
+        algorithm: str = "default",
+        trace: bool = False,
+        lower: Any = None,
+        upper: Any = None,
+    ) -> None:
+        self._control, self.algorithm = read_control(control), match_option("algorithm", algorithm, ("default", "port"))
+        start = None if start is None else read_start(start)
+        kept = {name: copy.copy(value) for name, value in (("control", control), ("lower", lower), ("upper", upper))}
+        super().__init__(frame, call, start=start, algorithm=algorithm, trace=trace, **kept)
+        self.design, self._y = curve_design(frame), numeric_response(frame)
+        with np.errstate(all="ignore"):
+            first = self._lay_out(start or self._self_start())
+            self._bounds = None
+            if self.algorithm == "port":
+                self._bounds = read_bounds(lower, upper, self.coefficient_names, first)
+            elif lower is not None or upper is not None:
+                raise ArgumentError('lower= and upper= need algorithm="port"')
+            expression = self._expression(frame)
+            frame.refuse(~np.isfinite(expression(first)), "at start=, the formula gives missing or infinite values")
+            self._point = self._search(self._problem(expression), first, start is None or self.algorithm == "port")
+            self.estimates, self.deviance = self._point.parameters, self._point.rss
+            self._fitted, self._learned = expression(self.estimates), expression.env.learned
+
+    @classmethod
+    def build(cls, inputs: Inputs, call: Call, **options: Any) -> Self:
+        refuse_partitions(inputs, "nls")
+        start = options.get("start")
+        names = self_started_names(inputs.formula.rhs) if start is None else read_start(start)
+        return cls(curve_frame(inputs, names), call, **options)
+
+    def _self_start(self) -> dict[str, Floats]:
+        rhs: Any = self.formula.rhs
+        x = Expression(self_start_arguments(rhs)["input"], self.frame, self.frame.inputs, {})(np.empty(0))
+        return dict(zip(self_started_names(rhs), SELF_STARTS[rhs.function].start(x, self._y)[:, None], strict=True))
+
+    def _lay_out(self, start: dict[str, Floats]) -> Floats:
+        """Name and count the parameters, and return their starts as one vector."""
+        self._places: dict[str, int | slice] = {}
+        self.coefficient_names = []
+        for name, values in start.items():
+            at, count = len(self.coefficient_names), len(values)
+            self._places[name] = at if count == 1 else slice(at, at + count)
+            self.coefficient_names += [name] if count == 1 else [f"{name}{k + 1}" for k in range(count)]
+        self.rank = len(self.coefficient_names)
+        self.df_residual = self.nobs() - self.rank
+        self.wald_df = self.df_residual
+        if self.df_residual < 0:
+            raise DataError(f"{self.rank} parameters cannot be fitted to {self.nobs()} rows")
+        return np.concatenate(list(start.values()))
+
+    def _expression(self, frame: Frame, learned: Any = None) -> Expression:
+        return Expression(self.formula.rhs, frame, self.frame.inputs, self._places, learned)
+
+    def _problem(self, expression: Expression) -> Problem:
+        if self.frame.weights is None:
+            return Problem(expression, self._y, self._control, self._bounds)
+        roots = np.sqrt(self.frame.weights)
+        return Problem(lambda parameters: roots * expression(parameters), roots * self._y, self._control, self._bounds)
+
+    def _search(self, problem: Problem, first: Floats, finely: bool) -> Point:
+        point = problem.solve(first, _show if self.options["trace"] else None)
+        if point.message == CONVERGED and finely and _FINE_TOLERANCE < point.offset <= self._control.tol:
+            finer = replace(problem, control=replace(self._control, tol=_FINE_TOLERANCE, maxiter=3, minFactor=1))
+            closer = finer.gauss_newton(point.parameters)
+            if (
+                closer.offset < point.offset
+                and (closer.parameters.clip(*self._bounds or (-inf, inf)) == closer.parameters).all()
+            ):
+                point = replace(closer, iterations=point.iterations + closer.iterations, message=CONVERGED)
+        if point.message != CONVERGED:
+            if not self._control.warnOnly or point.offset == inf:
+                raise FitError(self._failure(point))
+            warn(self._failure(point), ConvergenceWarning)
+        return point
+
+    def _failure(self, point: Point) -> str:
+        values = zip(self.coefficient_names, point.parameters, strict=True)
+        place = ", ".join(f"{name} = {value:.4g}" for name, value in values)
+        text = f"nls() did not converge: {point.message}, at {place if point.iterations else f'the start ({place})'}"
+        if point.redundant is not None:
+            return (
+                f"{text}. There {self.coefficient_names[point.redundant]!r} has no effect on the curve, or only one "
+                "that the other parameters have too; try a start= nearer the data, or drop a redundant parameter"
+            )
+        more = ', or allow more with control={"maxiter": 500}' if "exceeded" in point.message else ""
+        return f"{text}; try a start= nearer the data{more}"
+
+    @property
+    def convInfo(self) -> SimpleNamespace:
+        point = self._point
+        return SimpleNamespace(
+            isConv=point.message == CONVERGED, finIter=point.iterations, finTol=point.offset, stopMessage=point.message
+        )
+
+    def nobs(self) -> int:
+        return self.frame.rows if self.frame.weights is None else int(np.count_nonzero(self.frame.weights))
+
+    def sigma(self) -> float:
+        return sqrt(self.deviance / self.df_residual) if self.df_residual else nan
+
+    def unscaled_covariance(self) -> Floats:
+        inverse = lapack.dtrtri(self._point.root[: self.rank, : self.rank])[0]
+        return inverse @ inverse.T
+
+    def covariance(self) -> Floats:
+        return self.sigma() ** 2 * self.unscaled_covariance()
+
+    def logLik(self) -> LogLik:
+        n, weights = self.nobs(), self.frame.weights
+        log_weights = 0.0 if weights is None else float(np.log(weights[weights > 0]).sum())
+        value = 0.5 * (log_weights - n * (log(2 * pi * self.deviance / n) + 1)) if self.deviance else inf
+        return LogLik(value, self.rank + 1, n)
+
+    def curve_on(self, frame: Frame) -> Floats:
+        with np.errstate(all="ignore"):
+            values = self._expression(frame, self._learned)(self.estimates).copy()
+        if frame.incomplete is not None:
+            values[frame.incomplete] = nan
+        return values
+
+    @checked
+    def predict(self, newdata: Any = None, se_fit: bool = False, *, interval: str = "none") -> pd.Series:
+        """The curve at `newdata`, a frame or a dict, or at the fitted rows."""
+        if se_fit or interval != "none":
+            raise self.lacks("standard errors or intervals for predictions")
+        return self.predicted(newdata)
+
+    def residuals_of(self, type: str | None = None) -> pd.Series:
+        """Residuals of type "response" or "pearson", which are weighted and divided by sigma."""
+        if match_option("type", type or "response", ("response", "pearson")) == "response":
+            return super().residuals_of()
+        roots = 1.0 if self.frame.weights is None else np.sqrt(self.frame.weights)
+        return self.frame.label((self._y - self._fitted) * roots / (self.sigma() or nan), pad=True)
+
+    @checked
+    def summary(self, correlation: bool = False, *, digits: int = 4, signif_stars: bool = True) -> NlsSummary:
+        """R's summary."""
+        return NlsSummary(self, correlation, digits, signif_stars)
+
+    def confint(self, parm: str | Sequence[str] | None = None, level: float = 0.95) -> Any:
+        """Intervals from the profile of the sum of squares; `confint_default` gives Wald's."""
+        names, level = super().confint(parm, level).index, check_probability("level", level)
+        if not self.df_residual or not self.deviance:
+            raise FitError("the curve passes through every row, so there is no error variance to give intervals")
+        errors, chosen = np.sqrt(self.covariance().diagonal()), map(self.coefficient_names.index, names)
+        with np.errstate(all="ignore"):
+            problem = self._problem(self._expression(self.frame))
+            limits = np.array(
+                [profile_t_limits(problem, self._point, j, errors[j], self.df_residual, level) for j in chosen]
+            ).reshape(-1, 2)
+        if len(unbounded := names[np.isnan(limits).any(axis=1)]):
+            warn(f"the profile of {quoted(unbounded)} ends before a limit, which is left missing", ConvergenceWarning)
+        labels = [f"{format_number(round(50 + side * 50 * level, 1))}%" for side in (-1, 1)]
+        if parm is not None and len(names) == 1:
+            return PrintedSeries(limits[0], index=labels)
+        return RMatrix(limits, index=names, columns=labels)
+
+    def anova_of(self, others: Sequence[Any], test: Any) -> AnovaTable:
+        """An F test of each fit against the one before, on the error variance of the larger of the two."""
+        if not others:
+            raise UnsupportedError("anova() of nls fits compares two or more, as in anova(smaller, larger)")
+        match_option("test", "F" if test is None else test, ("F",))
+        check_alike(fits := [self, *others])
+        residual_df, rss = np.array([(fit.df_residual, fit.deviance) for fit in fits]).T
+        df, squares = -np.diff(residual_df), -np.diff(rss)
+        larger = np.arange(len(df)) + (df > 0)
+        with np.errstate(all="ignore"):
+            f = np.where(df == 0, nan, squares / df / (rss / residual_df)[larger])
+        tests = {"Df": df, "Sum Sq": squares, "F value": f, "Pr(>F)": fdtrc(abs(df), residual_df[larger], f.clip(0))}
+        columns = {"Res.Df": residual_df, "Res.Sum Sq": rss} | {name: [nan, *values] for name, values in tests.items()}
+        return AnovaTable.of(
+            columns,
+            range(1, len(fits) + 1),
+            ["Analysis of Variance Table\n", model_list(deparse(fit.formula.as_node()) for fit in fits)],
+        )
+
+    def glance(self) -> pd.DataFrame:
+        """The measures of fitness, in one row."""
+        row = {"sigma": self.sigma(), "isConv": self.convInfo.isConv, "finTol": self._point.offset}
+        sizes = {"deviance": self.deviance, "df.residual": self.df_residual, "nobs": self.nobs()}
+        return one_row(row | likelihood_measures(self) | sizes)
+
+    def update(self, formula: str | Formula | None = None, **changes: Any) -> Self:
+        """Fit again with other arguments, or with another formula, in which `.` is the old side."""
+        twin = copy.copy(self)
+        if formula is not None:
+            new, old = as_formula(formula), self.formula
+            changed = Formula(_with_dot(new.lhs or syntax.DOT, old.lhs), _with_dot(new.rhs, old.rhs))
+            twin.frame = replace(self.frame, inputs=self.frame.inputs.changed(formula=changed))
+            twin.call = self.call.changed({"formula": changed})
+        return Fit.update(twin, **changes)
+
+    def refit(self, formula: Formula, rows_of: Frame | None = None, **options: Any) -> Self:
+        raise self.lacks("terms that can be added and dropped")
+
+    def refit_rows(self, positions: Integers) -> "NlsFit":
+        return self.build(self.rows_at(positions), self.call, **self.options | {"trace": False})
+
+    def convergence_text(self, digits: int = 4) -> str:
+        info = self.convInfo
+        if self.algorithm == "port":
+            return f'\nAlgorithm "port", convergence message: {info.stopMessage}'
+        text = f"\nNumber of iterations {'to convergence' if info.isConv else 'till stop'}: {info.finIter} "
+        text += f"\nAchieved convergence tolerance: {format_number(info.finTol, digits)}"
+        return text if info.isConv else f"{text}\nReason stopped: {info.stopMessage}"
+
+    def parts(self) -> list[Part]:
+        weights, source = self.frame.weights, self.call.arguments["data"] or "parent.frame()"
+        weighted = "weighted " if weights is not None and np.ptp(weights) else ""
+        formula = str(self.formula).replace("\n", "")
+        return [
+            f"Nonlinear regression model\n  model: {formula}\n   data: {source}",
+            coefficient_vector(self.coefficient_names, self.estimates.tolist(), gap=1),
+            f" {weighted}residual sum-of-squares: {format_number(self.deviance, 4)}",
+            self.convergence_text(),
+        ]
+
+
+def _with_dot(node: syntax.Node, old: Any) -> syntax.Node:
+    inner = old if syntax.precedence(old) == syntax.POSTFIX else syntax.call("(", old)
+    return old if node == syntax.DOT else rewritten(node, lambda part: inner if part == syntax.DOT else part)
+
+
+def _show(point: Point) -> None:
+    print(f"{point.rss:<#11.7g} ({point.offset:.2e}): par = ({' '.join(f'{x:.7g}' for x in point.parameters)})")

@@ -1,0 +1,233 @@
+"""Regression for ordered categories: proportional odds and its kin."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from math import nan
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyreg.base.arguments import check_count, checked, match_option, quoted
+from pyreg.base.arrays import Floats
+from pyreg.base.errors import ArgumentError, DataError, DataWarning, warn
+from pyreg.base.labels import label_index
+from pyreg.design.coding import Design, build_design
+from pyreg.design.frame import Frame, build_frame
+from pyreg.design.inputs import gather
+from pyreg.design.sources import FrameSource, Outcome
+from pyreg.fit.call import Call, record_call
+from pyreg.fit.categorical import (
+    CategoricalFit,
+    CategoricalSubmodels,
+    deviance_columns,
+    given_response,
+    response_factor,
+)
+from pyreg.fit.estimates import Estimates, likelihood_measures, one_row, tidy_frame
+from pyreg.fit.regression import Predictor
+from pyreg.fit.submodels.linear import Submodels
+from pyreg.inference.anova.likelihood_ratios import ratio_table
+from pyreg.language.terms import Formula, update_formula
+from pyreg.models.polr.summary import OrdinalSummary, ordinal_parts
+from pyreg.numerics.categorical import LATENTS, Cumulative
+from pyreg.numerics.least_squares import unshift
+from pyreg.numerics.newton import Stopping, constrained_deviance
+from pyreg.numerics.profile_search import ProfileSearch
+from pyreg.report.fits import coefficient_vector
+from pyreg.report.markup import Part
+from pyreg.report.tables import AnovaTable
+from pyreg.values.collation import sort_texts
+from pyreg.values.convert import as_numbers, to_value
+from pyreg.values.kinds import Factor, Text
+
+__all__ = ["polr"]
+
+
+@checked
+def polr(
+    formula: str | Formula,
+    data: Any = None,
+    weights: Any = None,
+    start: Sequence[float] | None = None,
+    *,
+    control: Mapping[str, Any] | None = None,
+    subset: Any = None,
+    na_action: Any = None,
+    contrasts: dict[str, Any] | None = None,
+    Hess: bool = False,
+    method: str = "logistic",
+) -> "OrdinalFit":
+    """Model a factor with ordered levels: the chance of level k or lower is F(zeta[k] - x'beta).
+
+    `method` names F: "logistic", "probit", "loglog", "cloglog" or "cauchit". `start` lists the coefficients and then
+    zeta. `control` may hold `maxit` and `reltol`, for Newton's method. `Hess=True` keeps `.Hessian`.
+
+    >>> fit = polr("Sat ~ Infl", data("housing"), weights="Freq")
+    >>> fit.coef.round(2).tolist(), fit.zeta.round(2).tolist()
+    ([0.56, 1.25], [-0.2, 0.95])
+    """
+    arguments = {"subset": subset, "na_action": na_action, "contrasts": contrasts}
+    inputs = gather(formula, data, weights=weights, **arguments)
+    given = {"formula": inputs.formula, "data": data, "weights": weights, "start": start, "control": control}
+    call = record_call(
+        "polr", given | arguments | {"Hess": Hess, "method": method}, {"Hess": False, "method": "logistic"}
+    )
+    return OrdinalFit.build(inputs, call, start=start, control=control, Hess=Hess, method=method)
+
+
+class OrdinalFit(CategoricalFit):
+    """The result of `polr`. `coefficients` are the slopes and `zeta` the cuts between levels; `vcov` covers both."""
+
+    least_decimals = 2
+
+    def __init__(self, frame: Frame, call: Call, **options: Any) -> None:
+        if not frame.terms.intercept:
+            warn("polr's cuts stand for an intercept, so it cannot be removed and was kept", DataWarning)
+            frame = build_frame(frame.inputs.changed(formula=update_formula(frame.terms.formula(), ". ~ . + 1")))
+        super().__init__(frame, call, **options)
+        self.method = match_option("method", options["method"], list(LATENTS))
+        self.prepare(build_design(frame), **_read_control(options["control"]))
+        self.coefficient_names = self.design.names[1:]
+        self._kept = self.likelihood.basis.kept[1:] - 1
+        self.parameter_names = [self.coefficient_names[j] for j in self._kept]
+        self.parameter_names += map("|".join, pairwise(self.classes))
+        self._to_raw = self._raw_transform()
+        self.maximise(self._start(options["start"]))
+        self.parameters = self._to_raw @ self.optimum.parameters
+        self.estimates = np.full(len(self.coefficient_names), nan)
+        self.estimates[self._kept] = self.parameters[: len(self._kept)]
+        self.df_residual = self.wald_df = self.n - self.edf
+        self.Hessian = self._labelled(np.linalg.inv(self.full_covariance())) if options["Hess"] else None
+
+    def outcome_of(self, frame: Frame) -> tuple[tuple[str, ...], Outcome]:
+        label = frame.terms.response
+        if not isinstance(frame.response, Factor):
+            raise DataError(f"polr's response should be a factor with its levels in order; write factor({label}) ~ ...")
+        factor = response_factor(frame, 3)
+        if isinstance(given_response(frame), Text):
+            raise DataError(
+                f"the response {label!r} is text, which has no order; give one, as in "
+                f"factor({label}, levels = c({quoted(factor.levels, 3)})) ~ ..."
+            )
+        alphabetical = list(factor.levels) == sort_texts(factor.levels) and factor.levels[0][:1].isalpha()
+        if alphabetical and not frame.response.ordered:
+            order = " < ".join(factor.levels)
+            warn(f"{label!r} is not an ordered factor, so its levels are taken alphabetically: {order}", DataWarning)
+        return factor.levels, Outcome(factor.codes.astype(np.intp), frame.weights, frame.offset)
+
+    def likelihood_on(self, source: FrameSource) -> Cumulative:
+        return Cumulative(source, len(self.classes), LATENTS[self.method])
+
+    def _raw_transform(self) -> Floats:
+        """Takes the likelihood's parameters to the slopes and cuts. The cuts absorb the shift of the columns."""
+        slopes, columns = len(self._kept), unshift(self.likelihood.basis.matrix[:, 1:], self.source.shift)
+        transform = np.eye(len(self.parameter_names))
+        transform[:slopes, :slopes], transform[slopes:, :slopes] = columns[self._kept + 1], -columns[0]
+        return transform
+
+    def _start(self, start: Any) -> Floats:
+        if start is None:
+            return self.likelihood.start()
+        values, names = as_numbers(to_value(start, "start"), "start"), self.parameter_names
+        if len(values) != len(names) or not np.isfinite(values).all():
+            raise ArgumentError(f"start= should be {len(names)} finite numbers, for {quoted(names)}")
+        if (np.diff(values[len(self._kept) :]) <= 0).any():
+            raise ArgumentError(f"the last values of start=, for {quoted(names[len(self._kept) :])}, should increase")
+        return np.linalg.solve(self._to_raw, values)
+
+    def _labelled(self, matrix: Floats) -> pd.DataFrame:
+        index = label_index(self.parameter_names)
+        return pd.DataFrame(matrix, index=index, columns=index)
+
+    @property
+    def coefficients(self) -> pd.Series:
+        """As in R, without the aliased."""
+        count = len(self._kept)
+        return pd.Series(self.parameters[:count], index=label_index(self.parameter_names[:count]), copy=True)
+
+    @property
+    def zeta(self) -> pd.Series:
+        count = len(self._kept)
+        return pd.Series(self.parameters[count:], index=label_index(self.parameter_names[count:]), copy=True)
+
+    @property
+    def lp(self) -> pd.Series:
+        """The linear predictor."""
+        slopes = np.append(0, np.nan_to_num(self.estimates))
+        return self.source.per_row(Predictor(slopes, float(self.source.shift @ slopes)).eta)
+
+    def full_covariance(self) -> Floats:
+        """The covariance of `parameters`: the estimable slopes, then the cuts."""
+        return self._to_raw @ self.parameter_covariance @ self._to_raw.T
+
+    def covariance(self) -> Floats:
+        covariance, count = np.full((len(self.estimates),) * 2, nan), len(self._kept)
+        covariance[np.ix_(self._kept, self._kept)] = self.full_covariance()[:count, :count]
+        return covariance
+
+    @checked
+    def vcov(self, complete: bool = True) -> pd.DataFrame:
+        """The covariance of the coefficients and the cuts. Neither has an entry for an aliased column."""
+        return self._labelled(self.full_covariance())
+
+    def nobs(self) -> int:
+        """As in R, the sum of the weights."""
+        return self.n
+
+    def residuals_of(self, type: str | None = None) -> Any:
+        raise self.lacks("residuals; compare fitted(fit) with the observed categories instead")
+
+    def profile_deviance(self, j: int, value: float) -> float:
+        """The least deviance with estimate `j` held at `value`."""
+        return constrained_deviance(self.likelihood, self.optimum, self._to_raw[self._kept.tolist().index(j)], value)
+
+    def profile_search(self, j: int) -> ProfileSearch:
+        return ProfileSearch(self.likelihood, self.optimum.parameters, self._to_raw[self._kept.tolist().index(j)])
+
+    @checked
+    def summary(self, digits: int = 4, correlation: bool = False) -> OrdinalSummary:
+        """R's summary. Its `coefficients` has rows for the cuts too."""
+        return OrdinalSummary(self, check_count("digits", digits), correlation)
+
+    def anova_of(self, others: Sequence[Any], test: Any) -> AnovaTable:
+        return ratio_table([self, *others], test, "ordinal regression models", deviance_columns)
+
+    def submodels(self, frame: Frame, design: Design) -> Submodels:
+        rows: Any = frame.rows if frame.weights is None else float(frame.weights.sum())
+        return CategoricalSubmodels(self.source_for(frame, design), self.likelihood_on, self.stopping, rows)
+
+    @checked
+    def tidy(self, conf_int: bool = False, conf_level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:
+        """A row for each coefficient and cut, with broom's columns. The intervals are profiled."""
+        names, count = self.parameter_names, len(self._kept)
+        estimates = Estimates(names, self.parameters, np.sqrt(self.full_covariance().diagonal()))
+        bounds = None
+        if conf_int:
+            bounds = np.full((len(names), 2), nan)
+            bounds[:count] = self.confint(names[:count], conf_level) if count else nan
+        kinds = ["coefficient"] * count + ["scale"] * (len(names) - count)
+        return tidy_frame(estimates.columns(bounds, exponentiate, p_values=False) | {"coef.type": kinds})
+
+    def glance(self) -> pd.DataFrame:
+        """The fit in one row, with broom's columns."""
+        row = {
+            "edf": self.edf,
+            **likelihood_measures(self),
+            "deviance": self.deviance,
+            "df.residual": self.df_residual,
+            "nobs": self.n,
+        }
+        return one_row(row)
+
+    def parts(self) -> list[Part]:
+        slopes, cuts = (coefficient_vector(list(x.index), x.tolist(), 7, gap=1) for x in (self.coefficients, self.zeta))
+        doubts = [] if self.converged else ["Warning: did not converge as iteration limit reached"]
+        return [*ordinal_parts(self, slopes, cuts), *doubts]
+
+
+def _read_control(control: Any) -> dict[str, Any]:
+    settings = {"maxit": Stopping().maxit, "reltol": Stopping().reltol}
+    if control is not None and not (isinstance(control, Mapping) and control.keys() <= settings.keys()):
+        raise ArgumentError(f"control={control!r} should be a dict with 'maxit', 'reltol' or both")
+    return settings | dict(control or {})

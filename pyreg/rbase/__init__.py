@@ -1,0 +1,1 @@
+"""The base R that tutorials lean on between model calls."""

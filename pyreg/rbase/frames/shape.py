@@ -1,0 +1,127 @@
+"""The size, labels and ends of a frame or vector."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyreg.base.arguments import checked
+from pyreg.base.errors import ArgumentError, UnsupportedError
+from pyreg.rbase.columns import refuse_lazy
+
+__all__ = ["colnames", "dim", "head", "names", "ncol", "nrow", "rownames", "tail"]
+
+# The fields that R users look for come first, in R's order: those of a fit, then those of a summary of subsets.
+_R_FIELDS = (
+    *("coefficients", "residuals", "effects", "rank", "fitted_values", "assign", "df_residual", "xlevels", "call"),
+    *("terms", "model", "which", "rsq", "rss", "adjr2", "cp", "bic", "outmat", "obj"),
+)
+
+
+@checked
+def head(x: Any, n: int = 6) -> Any:
+    """The first `n` rows or elements; with a negative `n`, all but the last `-n`.
+
+    >>> head(data("cars"), 2)
+       speed  dist
+    1    4.0   2.0
+    2    4.0  10.0
+    """
+    return _rows(x, slice(None, _whole(n)), "head")
+
+
+@checked
+def tail(x: Any, n: int = 6) -> Any:
+    """The last `n` rows or elements; with a negative `n`, all but the first `-n`.
+
+    >>> tail([1, 2, 3], 2)
+    [2, 3]
+    """
+    return _rows(x, slice(-_whole(n), None) if n != 0 else slice(0), "tail")
+
+
+def dim(x: Any) -> tuple[int, ...]:
+    """The numbers of rows and columns.
+
+    >>> dim(data("cars"))
+    (50, 2)
+    """
+    refuse_lazy(x, "counting rows")
+    shape = getattr(x, "shape", ())
+    if len(shape) < 2:
+        raise UnsupportedError(f"a {type(x).__name__} has no rows and columns; len(x) gives a vector's length")
+    return tuple(shape)
+
+
+def nrow(x: Any) -> int:
+    """The number of rows.
+
+    >>> nrow(data("cars"))
+    50
+    """
+    return dim(x)[0]
+
+
+def ncol(x: Any) -> int:
+    """The number of columns.
+
+    >>> ncol(data("cars"))
+    2
+    """
+    return len(x.columns) if hasattr(x, "columns") else dim(x)[1]
+
+
+def names(x: Any) -> list[Any]:
+    """The names of a frame's columns, a named vector's elements, a dict's entries or a result's fields.
+
+    >>> names(data("cars"))
+    ['speed', 'dist']
+    """
+    if hasattr(x, "columns"):
+        return list(x.columns)
+    if hasattr(x, "keys"):
+        return list(x.keys())
+    if not type(x).__module__.startswith("pyreg."):
+        raise UnsupportedError(f"a {type(x).__name__} has no names")
+    found = [name for name in dir(x) if not name.startswith("_") and not callable(getattr(type(x), name, None))]
+    leading = [name for name in _R_FIELDS if name in found]
+    return leading + [name for name in found if name not in leading]
+
+
+def colnames(x: Any) -> list[Any]:
+    """The names of the columns.
+
+    >>> colnames(data("cars"))
+    ['speed', 'dist']
+    """
+    if not hasattr(x, "columns"):
+        raise UnsupportedError(f"a {type(x).__name__} has no column names; colnames takes a frame")
+    return list(x.columns)
+
+
+def rownames(x: Any) -> list[Any]:
+    """The labels of the rows, as `.loc` takes them.
+
+    >>> rownames(data("mtcars"))[:2]
+    ['Mazda RX4', 'Mazda RX4 Wag']
+    """
+    refuse_lazy(x, "rownames")
+    if not isinstance(x, pd.DataFrame | pd.Series):
+        raise UnsupportedError(f"a {type(x).__name__} has no row names; rownames takes a pandas frame")
+    return list(x.index)
+
+
+def _whole(n: Any) -> int:
+    if not isinstance(n, Real) or not float(n).is_integer():
+        raise ArgumentError(f"n={n!r} should be a whole number")
+    return int(float(n))
+
+
+def _rows(x: Any, rows: slice, verb: str) -> Any:
+    refuse_lazy(x, verb)
+    if isinstance(x, pd.DataFrame | pd.Series):
+        return x.iloc[rows].copy()
+    if isinstance(x, list | tuple | range) or len(getattr(x, "shape", [])) > 0:
+        return x[rows].copy() if isinstance(x, np.ndarray | pd.Categorical) else x[rows]
+    raise UnsupportedError(f"{verb} takes a frame or a vector, not a {type(x).__name__}")

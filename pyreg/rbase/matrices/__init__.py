@@ -1,0 +1,1 @@
+"""Matrices that keep their labels."""

@@ -1,1 +1,0 @@
-"""Choosing and validating models: step, subsets, penalties, splits, metrics."""

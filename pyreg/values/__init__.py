@@ -1,0 +1,1 @@
+"""R's values, and conversion between them and Python's."""
