@@ -40,19 +40,7 @@ from pyreg.distributions.continuous import (
     qt,
 )
 from pyreg.distributions.counts import dbinom, dpois, pbinom, ppois, qbinom, qpois
-from pyreg.distributions.random.sampling import (
-    partition,
-    rbinom,
-    rchisq,
-    rexp,
-    rgamma,
-    rnorm,
-    rpois,
-    rt,
-    runif,
-    sample,
-    set_seed,
-)
+from pyreg.distributions.random.sampling import rbinom, rchisq, rexp, rgamma, rnorm, rpois, rt, runif, sample, set_seed
 from pyreg.distributions.tukey import ptukey, qtukey
 from pyreg.generics import (
     anova,
@@ -91,10 +79,10 @@ from pyreg.htests.samples.correlation import cor_test
 from pyreg.htests.samples.counts import chisq_test
 from pyreg.htests.samples.means import pairwise_t_test, t_test
 from pyreg.htests.samples.normality import shapiro_test
+from pyreg.inference.anova.criteria import AIC, BIC
 from pyreg.inference.anova.marginal import Anova
 from pyreg.inference.anova.term_changes import add1, drop1
 from pyreg.inference.broom.terms import augment, glance, tidy
-from pyreg.inference.criteria import AIC, BIC
 from pyreg.inference.fit_plots.coefficients import coefplot
 from pyreg.inference.fit_plots.curves import plot_fit
 from pyreg.inference.fit_plots.diagnostics import influencePlot, qqPlot
@@ -119,32 +107,45 @@ from pyreg.inference.sandwich.serial import NeweyWest
 from pyreg.inference.sandwich.white import sandwich, vcovHC
 from pyreg.inference.stepwise.mass import stepAIC
 from pyreg.inference.stepwise.search import step
-from pyreg.inference.wald.coefficients import coefci, coeftest, sumary
+from pyreg.inference.wald.coefficients import coefci, coeftest
 from pyreg.inference.wald.hypotheses import linearHypothesis
 from pyreg.inference.wald.nested import lrtest, waldtest
 from pyreg.io.datasets import data
 from pyreg.io.files import load, readRDS
 from pyreg.io.text.delimited import read_csv, read_csv2, read_delim, read_table
-from pyreg.language.contrasts import contr_helmert, contr_poly, contr_SAS, contr_sum, contr_treatment, contrasts
+from pyreg.language.contrasts import (
+    contr_helmert,
+    contr_poly,
+    contr_SAS,
+    contr_sdif,
+    contr_sum,
+    contr_treatment,
+    contrasts,
+)
 from pyreg.language.terms import Formula, as_formula, reformulate
 from pyreg.models.aov.cell_means import model_tables
-from pyreg.models.aov.fit import aov, summary_lm
+from pyreg.models.aov.fit import AovFit, aov, summary_lm
 from pyreg.models.aov.tukey import TukeyHSD
-from pyreg.models.glm.fit import glm
+from pyreg.models.fit import Fit
+from pyreg.models.glm.fit import GlmFit, glm
 from pyreg.models.glm.inputs import glm_control
-from pyreg.models.glm_nb import glm_nb
+from pyreg.models.glm.short_summary import sumary
+from pyreg.models.glm_nb import NegativeBinomialFit, glm_nb
+from pyreg.models.glmnet.cv import CvGlmnet
+from pyreg.models.glmnet.fit import Glmnet
 from pyreg.models.glmnet.functions import cv_glmnet, glmnet
-from pyreg.models.knn.fit import kNN, knn
-from pyreg.models.lm.fit import lm
-from pyreg.models.loess.fit import loess, loess_control
-from pyreg.models.multinom.fit import multinom
+from pyreg.models.knn.fit import KnnFit, kNN, knn
+from pyreg.models.knn.plot import kNN_plot
+from pyreg.models.lm.fit import LinearFit, lm
+from pyreg.models.loess.fit import LoessFit, loess, loess_control
+from pyreg.models.multinom.fit import MultinomialFit, multinom
 from pyreg.models.naive_bayes.e1071 import naiveBayes
-from pyreg.models.naive_bayes.fit import naive_bayes
-from pyreg.models.nls.fit import nls
+from pyreg.models.naive_bayes.fit import NaiveBayes, naive_bayes
+from pyreg.models.nls.fit import NlsFit, nls
 from pyreg.models.nls.inputs import nls_control
-from pyreg.models.polr.fit import polr
-from pyreg.models.regsubsets.fit import regsubsets
-from pyreg.models.rlm.fit import rlm
+from pyreg.models.polr.fit import OrdinalFit, polr
+from pyreg.models.regsubsets.fit import SubsetsFit, regsubsets
+from pyreg.models.rlm.fit import RobustFit, rlm
 from pyreg.models.rlm.solver import psi_bisquare, psi_hampel, psi_huber
 from pyreg.numerics.families import (
     Gamma,
@@ -167,6 +168,7 @@ from pyreg.plots.graphics.quantiles import halfnorm, ppoints, qqline, qqnorm
 from pyreg.plots.graphics.smooth import lowess
 from pyreg.rbase.frames.building import cbind, data_frame, expand_grid, rbind
 from pyreg.rbase.frames.na_actions import na_exclude, na_fail
+from pyreg.rbase.frames.partition import partition
 from pyreg.rbase.frames.scalers import minmax, scaler, zscore
 from pyreg.rbase.frames.shape import colnames, dim, head, names, ncol, nrow, rownames, tail
 from pyreg.rbase.frames.structure import str_
@@ -210,7 +212,6 @@ from pyreg.validation.bootstrap.intervals import boot_ci
 from pyreg.validation.bootstrap.resamples import boot
 from pyreg.validation.cross_validation.cv_glm import cv_glm
 from pyreg.validation.cross_validation.run import cross_validate
-from pyreg.validation.knn_plot import kNN_plot
 from pyreg.validation.metrics.confusion import accuracy, conf_mat, conf_mat_plot
 from pyreg.validation.metrics.error_measures import mae, mse, rmse
 from pyreg.validation.metrics.scores import metrics
@@ -220,25 +221,41 @@ from pyreg.validation.roc.tests import ci_auc, roc_test
 
 __version__ = "0.1.0"
 
+
 __all__ = [
     "AIC",
     "BIC",
     "Anova",
+    "AovFit",
     "ArgumentError",
     "ComparisonWarning",
     "ConvergenceWarning",
+    "CvGlmnet",
     "DataError",
     "DataWarning",
     "ExtrapolationWarning",
+    "Fit",
     "FitError",
     "Formula",
     "FormulaError",
     "Gamma",
+    "GlmFit",
+    "Glmnet",
+    "KnnFit",
     "LimitError",
+    "LinearFit",
+    "LoessFit",
+    "MultinomialFit",
+    "NaiveBayes",
+    "NegativeBinomialFit",
     "NeweyWest",
+    "NlsFit",
+    "OrdinalFit",
     "PyregError",
     "PyregWarning",
+    "RobustFit",
     "SeparationWarning",
+    "SubsetsFit",
     "TukeyHSD",
     "UnsupportedError",
     "abline",
@@ -291,6 +308,7 @@ __all__ = [
     "contr_SAS",
     "contr_helmert",
     "contr_poly",
+    "contr_sdif",
     "contr_sum",
     "contr_treatment",
     "contrast",

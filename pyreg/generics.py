@@ -2,55 +2,40 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, overload
 
 import pandas as pd
 
-from pyreg.base.arguments import check_positive, did_you_mean, match_option, quoted
+from pyreg.base.arguments import check_positive, checked, did_you_mean, match_option, quoted
+from pyreg.base.arrays import Floats
 from pyreg.base.errors import UnsupportedError
-from pyreg.fit.model import FormulaModel
-from pyreg.fit.requirements import described
+from pyreg.fit.estimates import LogLik
+from pyreg.fit.model import FormulaModel, Model, described
+from pyreg.fit.prediction import Prediction
 from pyreg.language.terms import Formula, as_formula, update_formula
-from pyreg.models.glm.fit import GlmFit
-from pyreg.models.glm.summary import GlmSummary
-from pyreg.models.lm.fit import LinearFit
-from pyreg.models.lm.summary import LinearSummary
 from pyreg.numerics.families import gaussian
+from pyreg.plots.graphics.scatter import plot_data
 from pyreg.rbase.frames.summaries import summarise_data
+from pyreg.report.base import Report
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-__all__ = [
-    "anova",
-    "coef",
-    "coefficients",
-    "confint",
-    "deviance",
-    "df_residual",
-    "extractAIC",
-    "family",
-    "fitted",
-    "fitted_values",
-    "formula",
-    "logLik",
-    "nobs",
-    "plot",
-    "predict",
-    "resid",
-    "residuals",
-    "sigma",
-    "summary",
-    "update",
-    "vcov",
-    "weights",
-]
 
 M = TypeVar("M", bound=FormulaModel)
+S = TypeVar("S", covariant=True)
 
 
 def _is_ours(thing: Any) -> bool:
-    return type(thing).__module__.startswith("pyreg.") and not isinstance(thing, pd.DataFrame | pd.Series | Formula)
+    is_result = type(thing).__module__.startswith("pyreg.") and not isinstance(
+        thing, pd.DataFrame | pd.Series | Formula
+    )
+    return is_result or isinstance(thing, Model)
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    """An option left at None takes the default of the model's own method."""
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def _ask(thing: Any, names: Sequence[str], *args: Any, **options: Any) -> Any:
@@ -63,7 +48,7 @@ def _ask(thing: Any, names: Sequence[str], *args: Any, **options: Any) -> Any:
             if not args and not options:
                 return member
             raise UnsupportedError(f"{names[-1]}() takes no further arguments for {described(thing)}")
-    raise UnsupportedError(f"{names[-1]}() does not apply to {described(thing)}")
+    raise (type(thing) if isinstance(thing, Model) else Model).lacks(thing, f"a method for {names[-1]}()")
 
 
 def _call(method: Callable[..., Any], verb: str, args: Sequence[Any], options: dict[str, Any]) -> Any:
@@ -79,10 +64,12 @@ def _call(method: Callable[..., Any], verb: str, args: Sequence[Any], options: d
         raise UnsupportedError(f"{verb}() has no argument {unknown[0]!r} for this object{advice}") from None
 
 
+class _Summarises(Protocol[S]):
+    def summary(self) -> S: ...
+
+
 @overload
-def summary(object: GlmFit, *args: Any, **options: Any) -> GlmSummary: ...
-@overload
-def summary(object: LinearFit, *args: Any, **options: Any) -> LinearSummary: ...
+def summary(object: _Summarises[S], *args: Any, **options: Any) -> S: ...
 @overload
 def summary(object: Any, *args: Any, **options: Any) -> Any: ...
 def summary(object: Any, *args: Any, **options: Any) -> Any:
@@ -94,7 +81,17 @@ def summary(object: Any, *args: Any, **options: Any) -> Any:
     return _ask(object, ["summary"], *args, **options) if _is_ours(object) else summarise_data(object, *args, **options)
 
 
-def predict(object: Any, *args: Any, **options: Any) -> Any:
+@checked
+def predict(
+    object: Model,
+    newdata: Any = None,
+    *args: Any,
+    type: str | None = None,
+    se_fit: bool | None = None,
+    interval: Literal["none", "confidence", "prediction"] | str | None = None,
+    level: float | None = None,
+    **options: Any,
+) -> pd.Series | pd.DataFrame | Prediction:
     """Predictions for `newdata`, a frame or a dict, or for the fitted rows.
 
     lm takes `interval=`, `level=`, `se_fit=` and `type="terms"`; glm takes `type="response"` too.
@@ -104,7 +101,10 @@ def predict(object: Any, *args: Any, **options: Any) -> Any:
          fit    lwr    upr
     1  21.25  14.93  27.57
     """
-    return _ask(object, ["predict"], *args, **options)
+    args = (newdata, *args) if args or newdata is not None else ()
+    return _ask(
+        object, ["predict"], *args, **_given(type=type, se_fit=se_fit, interval=interval, level=level), **options
+    )
 
 
 def plot(x: Any, *args: Any, **options: Any) -> "Figure":
@@ -115,21 +115,21 @@ def plot(x: Any, *args: Any, **options: Any) -> "Figure":
     """
     if _is_ours(x):
         return _ask(x, ["plot"], *args, **options)
-    from pyreg.plots.graphics.scatter import plot_data
-
     return plot_data(x, *args, **options)
 
 
-def anova(object: Any, *others: Any, **options: Any) -> Any:
+def anova(
+    object: Model, *others: Model, test: str | bool | None = None, dispersion: float | None = None, **options: Any
+) -> pd.DataFrame:
     """Test a fit's terms in turn, or nested fits against each other. `test=` is "F", "Chisq", "LRT" or "Rao".
 
     >>> anova(lm("mpg ~ wt + hp", data("mtcars")))["Df"].tolist()
     [1.0, 1.0, 29.0]
     """
-    return _ask(object, ["anova"], *others, **options)
+    return _ask(object, ["anova"], *others, **_given(test=test, dispersion=dispersion), **options)
 
 
-def confint(object: Any, parm: str | Sequence[str] | None = None, level: float = 0.95) -> pd.DataFrame:
+def confint(object: Report, parm: str | Sequence[str] | None = None, level: float = 0.95) -> pd.DataFrame:
     """Confidence intervals for coefficients. For a glm they come from the profile likelihood, as in R.
 
     >>> confint(lm("mpg ~ wt", data("mtcars")), "wt").round(2)
@@ -154,16 +154,16 @@ def update(object: Any, formula: str | Formula | None = None, **changes: Any) ->
     return _ask(object, ["update"], *([] if formula is None else [formula]), **changes)
 
 
-def coef(object: Any, *args: Any, **options: Any) -> Any:
+def coef(object: Report, *args: Any, s: Any = None, id: Any = None, **options: Any) -> pd.Series | pd.DataFrame:
     """A fit's coefficients, NaN where aliased; or a summary's table of them.
 
     >>> coef(lm("mpg ~ wt", data("mtcars"))).round(2).to_dict()
     {'(Intercept)': 37.29, 'wt': -5.34}
     """
-    return _ask(object, ["coef"], *args, **options)
+    return _ask(object, ["coef"], *args, **_given(s=s, id=id), **options)
 
 
-def residuals(object: Any, type: str | None = None) -> Any:
+def residuals(object: Report, type: str | None = None) -> pd.Series | pd.DataFrame:
     """Residuals: "response", "working", "pearson", "deviance" (a glm's default) or "partial".
 
     >>> residuals(lm("mpg ~ wt", data("mtcars"))).round(2).head(1).to_dict()
@@ -172,7 +172,7 @@ def residuals(object: Any, type: str | None = None) -> Any:
     return _ask(object, ["residuals_of", "residuals"], *([] if type is None else [type]))
 
 
-def fitted(object: Any) -> Any:
+def fitted(object: Model) -> pd.Series | pd.DataFrame:
     """The fitted values, on the scale of the response.
 
     >>> fitted(lm("mpg ~ wt", data("mtcars"))).round(2).head(1).to_dict()
@@ -184,16 +184,17 @@ def fitted(object: Any) -> Any:
 coefficients, resid, fitted_values = coef, residuals, fitted
 
 
-def vcov(object: Any, *args: Any, **options: Any) -> pd.DataFrame:
+@checked
+def vcov(object: Report, *args: Any, complete: bool | None = None, **options: Any) -> pd.DataFrame:
     """The covariance of the coefficients; `complete=False` leaves out the aliased.
 
     >>> vcov(lm("mpg ~ wt", data("mtcars"))).round(3)["wt"].tolist()
     [-1.006, 0.313]
     """
-    return _ask(object, ["vcov"], *args, **options)
+    return _ask(object, ["vcov"], *args, **_given(complete=complete), **options)
 
 
-def sigma(object: Any) -> float:
+def sigma(object: Model) -> float:
     """The residual standard error.
 
     >>> round(sigma(lm("mpg ~ wt", data("mtcars"))), 3)
@@ -202,7 +203,7 @@ def sigma(object: Any) -> float:
     return _ask(object, ["sigma"])
 
 
-def deviance(object: Any) -> float:
+def deviance(object: Model) -> float:
     """The residual deviance, which for lm is the residual sum of squares.
 
     >>> round(deviance(lm("mpg ~ wt", data("mtcars"))), 1)
@@ -211,7 +212,7 @@ def deviance(object: Any) -> float:
     return _ask(object, ["deviance"])
 
 
-def df_residual(object: Any) -> int:
+def df_residual(object: Model) -> int:
     """The residual degrees of freedom.
 
     >>> df_residual(lm("mpg ~ wt", data("mtcars")))
@@ -220,7 +221,7 @@ def df_residual(object: Any) -> int:
     return _ask(object, ["df_residual"])
 
 
-def nobs(object: Any) -> int:
+def nobs(object: Model) -> int:
     """The number of rows in the fit, without those that are incomplete or have no weight.
 
     >>> nobs(lm("Ozone ~ Wind", data("airquality")))
@@ -229,7 +230,7 @@ def nobs(object: Any) -> int:
     return _ask(object, ["nobs"])
 
 
-def logLik(object: Any) -> Any:
+def logLik(object: Model) -> LogLik:
     """The log likelihood: a float with the fields `df` and `nobs`.
 
     >>> logLik(lm("mpg ~ wt", data("mtcars")))
@@ -238,7 +239,7 @@ def logLik(object: Any) -> Any:
     return _ask(object, ["logLik"])
 
 
-def extractAIC(fit: Any, scale: float = 0, k: float = 2) -> Any:
+def extractAIC(fit: Model, scale: float = 0, k: float = 2) -> Floats:
     """The number of parameters and the AIC as `step` shows it, which for lm differs from `AIC` by a constant.
 
     >>> extractAIC(lm("mpg ~ wt", data("mtcars"))).round(2).tolist()
@@ -256,7 +257,7 @@ def formula(x: Any) -> Formula:
     return _ask(x, ["formula"]) if _is_ours(x) else as_formula(x)
 
 
-def family(object: Any) -> Any:
+def family(object: Model) -> Any:
     """The family and link of a fit; for lm, the gaussian.
 
     >>> family(glm("am ~ wt", binomial, data("mtcars"))).link
@@ -265,7 +266,7 @@ def family(object: Any) -> Any:
     return _ask(object, ["family"]) or gaussian()
 
 
-def weights(object: Any, type: str = "prior") -> pd.Series | None:
+def weights(object: Model, type: str = "prior") -> pd.Series | None:
     """The "prior" weights of a fit, or the "working" weights of its last iteration; None for an unweighted lm.
 
     >>> weights(lm("mpg ~ wt", data("mtcars"), weights="cyl")).head(3).tolist()

@@ -32,7 +32,7 @@ TOPICS = {
     "Plots": "plots inference.fit_plots",
     "Formulas and factors": "language design",
     "Data": "io",
-    "Vectors, frames, tables and matrices": "rbase",
+    "Base R": "rbase",
     "Classical tests": "htests",
     "Distributions and random numbers": "distributions",
     "Printing and export": "report",

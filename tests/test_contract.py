@@ -1,6 +1,7 @@
 """Every model through every verb: a pair gives a sound result, or says why it does not apply."""
 
 import pickle
+import re
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -9,6 +10,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 import pyreg as r
+from pyreg.fit.capabilities import HasCurve, HasEstimates, HasLikelihood, HasParts, HasScores, HasSubmodels
+from pyreg.fit.model import FormulaModel, Model
+from pyreg.fit.regression import HasDeviance, HasInfluence
+from tests.manual_tools import MANUAL
 
 pytestmark = pytest.mark.filterwarnings("ignore::pyreg.PyregWarning")
 
@@ -38,33 +43,62 @@ def sample():
 
 
 D = sample()
-# Each model, and the verbs that do not apply to it.
-SEARCH = "step drop1 add1"
-ESTIMATES = f"vcov confint logLik AIC anova {SEARCH} explain check"
-PENALISED = f"{ESTIMATES} summary residuals fitted nested update augment"
-CLASSIFIER = f"{ESTIMATES} coef residuals fitted nested plot tidy glance augment"
+GUIDE = {"__name__": __name__}
+exec(re.search(r"```python\n(.*?)```", (MANUAL / "adding-a-model.md").read_text(), re.S)[1], GUIDE)
+StudentFit = GUIDE["StudentFit"]  # where pickle will look for it
 MODELS = {
-    "lm": (lambda d: r.lm(f"y ~ x + {Z}", d), ""),
-    "weighted": (lambda d: r.lm(f"y ~ x + twice + {Z}", d, weights="w"), ""),
-    "aov": (lambda d: r.aov(f"y ~ g + x + {Z}", d), ""),
-    "step": (lambda d: r.step(r.lm(f"y ~ x + {Z} + idle", d), trace=0, k=8), ""),
-    "responses": (
-        lambda d: r.lm(f"cbind(y, count) ~ x + {Z}", d),
-        f"logLik AIC {SEARCH} plot glance augment metrics cross_validate compare check drift",
-    ),
-    "glm": (lambda d: r.glm(f"event ~ x + {Z}", r.binomial, d), ""),
-    "glm_nb": (lambda d: r.glm_nb(f"count ~ x + {Z}", d), ""),
-    "rlm": (lambda d: r.rlm(f"y ~ x + {Z}", d), f"{SEARCH} check"),
-    "multinom": (lambda d: r.multinom(f"grade ~ x + {Z}", d, trace=False), "anova plot check"),
-    "polr": (lambda d: r.polr(f"grade ~ x + {Z}", d), "residuals anova plot check"),
-    "nls": (lambda d: r.nls(f"y ~ a * x^p + b * {Z}", d, {"a": 1, "p": 1, "b": 1}), f"anova {SEARCH} check"),
-    "loess": (lambda d: r.loess(f"y ~ x + {Z}", d), f"{ESTIMATES} coef tidy glance"),
-    "naive_bayes": (lambda d: r.naive_bayes(f"grade ~ x + {Z}", d), CLASSIFIER),
-    "kNN": (lambda d: r.kNN(f"factor(event) ~ x + {Z}", d, k=5), f"{CLASSIFIER} summary"),
-    "glmnet": (lambda d: r.glmnet(f"y ~ x + {Z} + idle", d, lambda_=0.05), PENALISED),
-    "cv_glmnet": (lambda d: r.cv_glmnet(f"y ~ x + {Z} + idle", d, foldid=np.arange(len(d)) % 5 + 1), PENALISED),
+    "lm": lambda d: r.lm(f"y ~ x + {Z}", d),
+    "weighted": lambda d: r.lm(f"y ~ x + twice + {Z}", d, weights="w"),
+    "aov": lambda d: r.aov(f"y ~ g + x + {Z}", d),
+    "step": lambda d: r.step(r.lm(f"y ~ x + {Z} + idle", d), trace=0, k=8),
+    "responses": lambda d: r.lm(f"cbind(y, count) ~ x + {Z}", d),
+    "glm": lambda d: r.glm(f"event ~ x + {Z}", r.binomial, d),
+    "glm_nb": lambda d: r.glm_nb(f"count ~ x + {Z}", d),
+    "rlm": lambda d: r.rlm(f"y ~ x + {Z}", d),
+    "multinom": lambda d: r.multinom(f"grade ~ x + {Z}", d, trace=False),
+    "polr": lambda d: r.polr(f"grade ~ x + {Z}", d),
+    "nls": lambda d: r.nls(f"y ~ a * x^p + b * {Z}", d, {"a": 1, "p": 1, "b": 1}),
+    "loess": lambda d: r.loess(f"y ~ x + {Z}", d),
+    "naive_bayes": lambda d: r.naive_bayes(f"grade ~ x + {Z}", d),
+    "kNN": lambda d: r.kNN(f"factor(event) ~ x + {Z}", d, k=5),
+    "glmnet": lambda d: r.glmnet(f"y ~ x + {Z} + idle", d, lambda_=0.05),
+    "cv_glmnet": lambda d: r.cv_glmnet(f"y ~ x + {Z} + idle", d, foldid=np.arange(len(d)) % 5 + 1),
+    "tlm": lambda d: GUIDE["tlm"](f"y ~ x + {Z}", d),
 }
 VERBS = {}
+
+
+def has(*capabilities):
+    return lambda fit: isinstance(fit, capabilities)
+
+
+def single(capability):
+    return lambda fit: isinstance(fit, capability) and not isinstance(fit, HasParts)
+
+
+def own(fit, method):
+    """Whether the model has its own form of a verb."""
+    return any(method in vars(kind) for kind in type(fit).__mro__ if kind not in (r.Fit, FormulaModel))
+
+
+# What each verb needs; the others apply to every model.
+NEEDS = {
+    **dict.fromkeys(["vcov", "confint", "coeftest", "explain"], has(HasEstimates)),
+    **dict.fromkeys(["summary", "fitted", "update"], has(FormulaModel)),
+    **dict.fromkeys(["logLik", "AIC"], has(HasLikelihood)),
+    **dict.fromkeys(["step", "drop1", "add1"], has(HasSubmodels)),
+    **dict.fromkeys(["metrics", "cross_validate", "compare", "drift"], single(Model)),
+    **{name: lambda fit, name=name: has(HasEstimates)(fit) or own(fit, name) for name in ("coef", "tidy")},
+    **{name: lambda fit, name=name: single(HasEstimates)(fit) or own(fit, name) for name in ("glance", "augment")},
+    "residuals": lambda fit: has(FormulaModel)(fit) and (fit.classes is None or own(fit, "residuals_of")),
+    "anova": has(HasInfluence, HasParts),
+    "nested": lambda fit: has(HasLikelihood)(fit) or own(fit, "anova"),
+    "Anova": lambda fit: single(HasEstimates)(fit) and bool(fit.design.coded),
+    "plot": lambda fit: has(HasInfluence)(fit) or own(fit, "plot"),
+    "check": has(HasDeviance),
+    "vcovHC": has(HasScores),
+    "emmeans": has(HasCurve),
+}
 
 
 def verb(test):
@@ -129,6 +163,39 @@ def _confint(fit, name):
 
 
 @verb
+def _coeftest(fit, name):
+    table = r.coeftest(fit).dropna()
+    assert_allclose(table["Std. Error"], np.sqrt(np.diag(r.vcov(fit).loc[table.index, table.index])))
+
+
+@verb
+def _vcovHC(fit, name):
+    robust = r.vcovHC(fit, "HC0")
+    ratios = np.diag(robust) / np.diag(r.vcov(fit).loc[robust.index, robust.index])
+    assert ((ratios > 0.4) & (ratios < 2.5)).all()
+    assert_allclose(r.vcovCL(fit, np.arange(ROWS), "HC0", cadjust=False), robust, atol=1e-12)
+    assert_allclose(r.NeweyWest(fit, 0, prewhite=False), robust, atol=1e-9)
+
+
+@verb
+def _Anova(fit, name):
+    assert r.Anova(fit).loc[Z].iloc[-1] < 0.01
+
+
+@verb
+def _emmeans(fit, name):
+    varied = HOSTILE if name == "weighted" else "x"  # There x cannot move without twice x.
+    table = r.emmeans(fit, varied, at={varied: [1.5, 2.5]}, by="grade" if name == "multinom" else None).summary()
+    assert (table["SE"] > 0).all()
+    assert table[table.estimate_name].iloc[-1] > table[table.estimate_name].iloc[-2]
+
+
+@verb
+def _completion(fit, name):
+    assert len([member for member in dir(fit) if not member.startswith("_")]) <= 50
+
+
+@verb
 def _residuals(fit, name):
     residuals = r.residuals(fit, "response")
     observed = {"responses": D[["y", "count"]], "multinom": pd.get_dummies(D["grade"])}.get(name)
@@ -140,6 +207,7 @@ def _residuals(fit, name):
 def _fitted(fit, name):
     fitted = r.fitted(fit)
     kind = {"glm": "response", "glm_nb": "response", "multinom": "probs", "polr": "probs"}.get(name)
+    kind = kind or (fit.classes and "prob")
     assert_allclose(fitted, r.predict(fit, D, type=kind) if kind else r.predict(fit, D))
 
 
@@ -173,7 +241,7 @@ def _update(fit, name):
     if name == "kNN":
         changed, direct = r.update(fit, k=9), r.kNN(fit.formula, D, k=9)
     else:
-        changed, direct = r.update(fit, data=D.head(70)), MODELS[name][0](D.head(70))
+        changed, direct = r.update(fit, data=D.head(70)), MODELS[name](D.head(70))
     pd.testing.assert_frame_equal(pd.DataFrame(r.predict(changed, D)), pd.DataFrame(r.predict(direct, D)), rtol=1e-4)
 
 
@@ -246,7 +314,7 @@ def _cross_validate(fit, name):
 
 @verb
 def _compare(fit, name):
-    first, second = fit, MODELS[name][0](D)
+    first, second = fit, MODELS[name](D)
     text = str(r.compare(first, second))
     assert "first" in text
     assert "second" in text
@@ -300,31 +368,31 @@ def _latex(fit, name):
 
 @pytest.fixture(scope="module", params=MODELS)
 def model(request):
-    return MODELS[request.param][0](D), request.param
+    return MODELS[request.param](D), request.param
 
 
 @pytest.mark.parametrize("action", VERBS)
 def test_every_verb(model, action):
     fit, name = model
-    if action not in MODELS[name][1].split():
+    if NEEDS.get(action, has(Model))(fit):
         VERBS[action](fit, name)
         return
     with pytest.raises(r.UnsupportedError) as refusal:
         VERBS[action](fit, name)
     # The message names the model as the user knows it, and not by its class.
     message = str(refusal.value)
-    assert ("several responses" if name == "responses" else name) in message.replace("cv.glmnet", "cv_glmnet")
+    assert ("take one of its parts" if name == "responses" else name) in message.replace("cv.glmnet", "cv_glmnet")
     assert f"a {type(fit).__name__}" not in message
     pd.testing.assert_frame_equal(D, sample())
 
 
 def test_the_table_names_only_verbs():
-    assert {action for _, refused in MODELS.values() for action in refused.split()} <= set(VERBS)
+    assert set(NEEDS) <= set(VERBS)
 
 
 def test_several_responses_point_to_one():
-    with pytest.raises(r.UnsupportedError, match=r"several responses .* vcovHC\(\) needs; take one"):
-        r.vcovHC(MODELS["responses"][0](D))
+    with pytest.raises(r.UnsupportedError, match=r"vcovHC\(\) needs; take one of its parts, as in fit\['y'\]"):
+        r.vcovHC(MODELS["responses"](D))
 
 
 def test_drift_from_a_whole_path_leaves_the_error_untested():
@@ -333,7 +401,7 @@ def test_drift_from_a_whole_path_leaves_the_error_untested():
 
 
 def test_multinom_tests_terms_on_their_own_degrees_of_freedom():
-    fit = MODELS["multinom"][0](D)
+    fit = MODELS["multinom"](D)
     assert r.drop1(fit)["Df"].tolist() == [6, 4, 4]
     assert_allclose(r.drop1(fit, test="Chisq")["Pr(>Chi)"].iloc[1:], r.Anova(fit)["Pr(>Chisq)"])
 

@@ -14,7 +14,9 @@ from pyreg.base.caller import user_frame
 
 _LONGEST_SHOWN_LIST = 12
 # The functions that are passed to others, and have a dot in R.
-_DOTTED_IN_R = re.compile(r"contr_(treatment|sum|helmert|poly|SAS)|na_(omit|exclude|fail)|glm_control|inverse_gaussian")
+_DOTTED_IN_R = re.compile(
+    r"contr_(treatment|sum|helmert|poly|SAS|sdif)|na_(omit|exclude|fail)|glm_control|inverse_gaussian"
+)
 
 
 def argument_texts(function_name: str, parameters: Mapping[str, Any]) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Finding the user's frame: its variables serve formulas, and its line takes the warnings."""
 
+import functools
 import gc
 import os
 import sys
@@ -12,6 +13,9 @@ from types import CodeType, FrameType, FunctionType, GeneratorType
 from typing import Any
 
 _PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
+
+# functools stands between pyreg's own frames in a dispatch or a cached property.
+_NOT_THE_USER = (_PACKAGE_FOLDER, functools.__file__)
 _COMPREHENSIONS = ("<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>")
 _MOST_REMEMBERED = 256
 # By the id of some code, as equal code may lie in different functions; holding the code keeps its id its own.
@@ -34,14 +38,17 @@ class _Scope(ChainMap[str, Any]):
 def user_frame() -> tuple[FrameType, int]:
     """The nearest frame outside pyreg, and its `stacklevel` as seen from this function's caller."""
     frame, depth = sys._getframe(1), 1
-    while frame.f_code.co_filename.startswith(_PACKAGE_FOLDER) and frame.f_back is not None:
+    while frame.f_code.co_filename.startswith(_NOT_THE_USER) and frame.f_back is not None:
         frame, depth = frame.f_back, depth + 1
     return frame, depth
 
 
 def user_scope() -> Mapping[str, Any]:
     """The variables that the user's line can see, without builtins. Copy what you need; do not keep it."""
-    frame, _ = user_frame()
+    return scope_of(user_frame()[0])
+
+
+def scope_of(frame: FrameType) -> Mapping[str, Any]:
     return _Scope(frame.f_locals, *_enclosing_scopes(frame), frame.f_globals)
 
 

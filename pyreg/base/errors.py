@@ -4,24 +4,9 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import NoReturn
 
 from pyreg.base.caller import user_frame
-
-__all__ = [
-    "ArgumentError",
-    "ComparisonWarning",
-    "ConvergenceWarning",
-    "DataError",
-    "DataWarning",
-    "ExtrapolationWarning",
-    "FitError",
-    "FormulaError",
-    "LimitError",
-    "PyregError",
-    "PyregWarning",
-    "SeparationWarning",
-    "UnsupportedError",
-]
 
 
 class PyregError(Exception):
@@ -157,3 +142,11 @@ def warn(message: str, category: type[PyregWarning]) -> None:
         return
     _, depth = user_frame()
     warnings.warn(message, category, stacklevel=depth)
+
+
+def needs_memory(needer: str = "this") -> NoReturn:
+    """The one refusal of Dask's frames. Computing one unasked could fill the memory."""
+    raise UnsupportedError(
+        f"{needer} needs all the rows in memory, but the data are a Dask frame; "
+        "use data.compute(), or a sample such as data.sample(frac=0.01).compute()"
+    )

@@ -101,9 +101,9 @@ class Design:
         return f": {' and '.join(counts)}. If it is an ID, leave it out; otherwise merge its rare levels"
 
 
-def build_design(frame: Frame) -> Design:
-    """Code the frame's terms as R's model.matrix does."""
-    terms, contrasts = frame.terms, frame.inputs.contrasts
+def build_design(frame: Frame, part: Terms | None = None) -> Design:
+    """Code the frame's terms, or those of a `part` of its formula, as R's model.matrix does."""
+    terms, contrasts = part or frame.terms, frame.inputs.contrasts
     labels = dict.fromkeys(label for term in terms.terms for label in term)
     variables = {label: _describe(label, frame.sample.values[label], contrasts.get(label)) for label in labels}
     for label in contrasts:

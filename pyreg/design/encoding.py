@@ -9,7 +9,7 @@ import numpy as np
 
 from pyreg.base.arrays import Floats, Integers
 from pyreg.design.coding import INDICATOR, MATRIX_COLUMN, VECTOR, Atom, Design
-from pyreg.numerics.blocks import Block, Cells
+from pyreg.numerics.blocks import Block, CellCodes
 
 # Up to here, BLAS on stored dummies is faster than counting by cell.
 _MOST_STORED_DUMMIES = 12
@@ -75,7 +75,9 @@ class Encoder:
                 out[...] = column
         codes = {plan.factors: self._cell_codes(plan.factors, values, rows) for plan in self.cell_plans}
         cells = [
-            Cells(codes[plan.factors], plan.cell_count, self._multiplier(plan, values, rows), plan.coding, plan.columns)
+            CellCodes(
+                codes[plan.factors], plan.cell_count, self._multiplier(plan, values, rows), plan.coding, plan.columns
+            )
             for plan in self.cell_plans
         ]
         return Block(len(self.columns), dense, self.stored_columns, cells, shared)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, singledispatch
 from math import isfinite
 from typing import Any
 
@@ -16,10 +16,11 @@ from pyreg.base.labels import label_index, own_labels, same_labels
 from pyreg.design.inputs import Inputs, RowArgument, gather, is_code
 from pyreg.design.loans import THREADED_ROWS, LentValues, check_loans
 from pyreg.design.spoilt import refuse_spoilt_numbers
+from pyreg.design.tables import Table
 from pyreg.language.deparse import deparse
 from pyreg.language.environment import Environment
 from pyreg.language.syntax import Name, Node, variable_names
-from pyreg.language.terms import Terms, expand_terms
+from pyreg.language.terms import Terms
 from pyreg.numerics.threads import ordered_map
 from pyreg.values.convert import as_numbers, is_missing, length, recode, select_rows, take
 from pyreg.values.kinds import Factor, Logical, Matrix, Text, Value
@@ -68,6 +69,15 @@ class Frame:
     def sample(self) -> "Frame":
         """Enough rows in memory to show each variable's kind and levels: here, all of them."""
         return self
+
+    def without_rows(self) -> "Frame":
+        """The kinds and levels of the variables, small enough to send to other processes."""
+        table = self.inputs.table
+        inputs = replace(self.inputs, table=table and Table({}, list(table.keys), 0), subset=None, weights=None)
+        values = {label: take(value, np.arange(0)) for label, value in self.sample.values.items()}
+        light = Frame(inputs, self.terms, values, 0, self.data_rows, self.learned)
+        light.ranges, light.offset = {}, None
+        return light
 
     @cached_property
     def labels(self) -> pd.Index:
@@ -150,17 +160,14 @@ class Frame:
     @cached_property
     def predictor_names(self) -> list[str]:
         """The variables, such as x in log(x), that the terms and offsets are computed from."""
-        labels = dict.fromkeys([*(label for term in self.terms.terms for label in term), *self.terms.offsets])
-        nodes = [self.terms.variables[label] for label in labels]
+        nodes = [self.terms.variables[label] for label in (*self.terms.predictors(), *self.terms.all_offsets())]
         nodes += [self.inputs.offset] if is_code(self.inputs.offset) else []
         return list(dict.fromkeys(name for node in nodes for name in variable_names(node)))
 
     @cached_property
     def ranges(self) -> dict[str, tuple[float, float]]:
         """The least and greatest value of each numeric variable that a term is computed from."""
-        in_terms = {
-            name for term in self.terms.terms for label in term for name in variable_names(self.terms.variables[label])
-        }
+        in_terms = {name for label in self.terms.predictors() for name in variable_names(self.terms.variables[label])}
         values = {name: self.raw_value(name) for name in self.predictor_names if name in in_terms}
         return {
             name: (float(np.fmin.reduce(value)), float(np.fmax.reduce(value)))
@@ -174,12 +181,12 @@ def build_frame(inputs: Inputs, terms: Terms | None = None) -> Frame:
 
     A model that brings its own `terms` reads the values in its own way, so it gets none on loan.
     """
-    streamed = terms is None
-    terms = terms or expand_terms(inputs.formula, None if inputs.table is None else inputs.table.names)
-    if inputs.table is not None and inputs.table.partitioned:
-        from pyreg.design.dask.frame import build_partitioned_frame
+    return frame_in(inputs.table, inputs, terms or inputs.terms(), terms is None)
 
-        return build_partitioned_frame(inputs, terms)
+
+@singledispatch
+def frame_in(table: Table | None, inputs: Inputs, terms: Terms, streamed: bool) -> Frame:
+    """A table that is not in memory registers its own way."""
     with inputs.checked_once():
         frame = complete_rows(evaluate_frame(inputs, terms, inputs.environment(), streamed))
     if not frame.rows:
@@ -195,8 +202,7 @@ def build_frame(inputs: Inputs, terms: Terms | None = None) -> Frame:
 
 def labels_in_use(terms: Terms) -> dict[str, None]:
     """The response and the variables of the terms, without those that occur only in removed terms."""
-    in_terms = (label for term in terms.terms for label in term)
-    return dict.fromkeys(in_terms if terms.response is None else (terms.response, *in_terms))
+    return dict.fromkeys(terms.predictors() if terms.response is None else (terms.response, *terms.predictors()))
 
 
 def evaluate_frame(inputs: Inputs, terms: Terms, env: Environment, streamed: bool = False) -> Frame:
@@ -272,7 +278,7 @@ def keep_levels(value: Text | Factor, used: Integers, label: str) -> Factor:
 
 
 def _is_used(label: str, terms: Terms) -> bool:
-    return label in (WEIGHTS, OFFSET, *terms.offsets) or label in labels_in_use(terms)
+    return label in (WEIGHTS, OFFSET, *terms.all_offsets()) or label in labels_in_use(terms)
 
 
 def _is_clean(item: tuple[str, Value]) -> bool:

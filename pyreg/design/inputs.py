@@ -1,6 +1,7 @@
 """Everything that a model is made from, gathered at the call so that it can be fitted again later."""
 
 import copy
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, fields, replace
@@ -12,8 +13,8 @@ import pandas as pd
 
 from pyreg.base.arguments import did_you_mean, match_option
 from pyreg.base.arrays import Integers
-from pyreg.base.caller import user_scope
-from pyreg.base.errors import ArgumentError, DataError
+from pyreg.base.caller import scope_of, user_scope
+from pyreg.base.errors import ArgumentError, DataError, needs_memory
 from pyreg.base.labels import own_labels, same_labels
 from pyreg.design.loans import trusting
 from pyreg.design.row_order import ROW_EXTRACTORS, labelled_parts, picked_column
@@ -22,7 +23,7 @@ from pyreg.language.environment import Environment, UnknownVariable
 from pyreg.language.evaluate import evaluate
 from pyreg.language.parse import parse
 from pyreg.language.syntax import Call, Constant, Name, Node, function_names, variable_names, walk
-from pyreg.language.terms import Formula, as_formula
+from pyreg.language.terms import ORDINARY, Formula, Grammar, Terms, expand_terms, read_formula
 from pyreg.values.convert import is_dask, to_value
 from pyreg.values.kinds import Logical, Value
 
@@ -51,6 +52,7 @@ class Inputs:
     functions: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     required: tuple[Node, ...] = ()
     given_labels: Mapping[str, pd.Index | None] | None = field(default_factory=dict)
+    grammar: Grammar = ORDINARY
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds only the variables in use."""
@@ -66,6 +68,13 @@ class Inputs:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Inputs":
         return Inputs(*(copy.deepcopy(getattr(self, each.name), memo) for each in fields(self)))
+
+    def terms(self) -> Terms:
+        return expand_terms(self.formula, None if self.table is None else self.table.names, self.grammar)
+
+    def need_memory(self, needer: str = "this") -> None:
+        if self.table is not None and self.table.partitioned:
+            needs_memory(needer)
 
     def code(self) -> list[Node]:
         return [self.formula.as_node(), *filter(is_code, (self.subset, self.weights, self.offset))]
@@ -145,12 +154,16 @@ class Inputs:
         known = self.table.keys if self.table is not None else ()
         names = [name for node in nodes for name in variable_names(node) if name not in known and name != "."]
         called = [name for node in nodes for name in function_names(node)]
-        if not names and not called:
+        if not names and not called and self.formula.environment is None:
             return self
-        caller = user_scope()
+        caller, formula = user_scope(), self.formula
+        if formula.environment is not None:
+            own = (*variable_names(formula.as_node()), *function_names(formula.as_node()))
+            caller = ChainMap(dict(_find(own, scope_of(formula.environment), {})), caller)  # type: ignore[arg-type]
+            formula = Formula(formula.lhs, formula.rhs)
         scope = {name: snapshot(value) for name, value in _find(names, caller, self.scope) if _is_variable(value)}
         functions = {name: value for name, value in _find(called, caller, self.functions) if _is_own_function(value)}
-        return replace(self, scope={**self.scope, **scope}, functions={**self.functions, **functions})
+        return replace(self, formula=formula, scope={**self.scope, **scope}, functions={**self.functions, **functions})
 
     def take(self, positions: Integers, rows: int) -> "Inputs":
         """Only those of the data's `rows` rows, as if the others had never been there."""
@@ -169,7 +182,7 @@ class Inputs:
         return row_labels(series_labels(value for value in self.scope.values() if row_count(value) == rows), rows)
 
 
-def gather(formula: Any, data: Any = None, **arguments: Any) -> Inputs:
+def gather(formula: Any, data: Any = None, grammar: Grammar = ORDINARY, **arguments: Any) -> Inputs:
     """Read a model function's arguments; `arguments` are any of subset, weights, offset, na_action and contrasts."""
     if not isinstance(formula, str | Formula) and isinstance(data, str | Formula):
         raise ArgumentError("the formula comes first and the data second, as in lm('y ~ x', d)")
@@ -179,7 +192,11 @@ def gather(formula: Any, data: Any = None, **arguments: Any) -> Inputs:
         data = data.assign(**{f"({name})": value for name, value in lazy.items()}) if lazy else data
         arguments |= {name: Name(f"({name})") for name in lazy}
     read = {name: _READERS[name](value, name) for name, value in arguments.items() if value is not None}
-    return Inputs(as_formula(formula), None if data is None else as_table(data), **read).capturing()._given(arguments)
+    return (
+        Inputs(read_formula(formula), None if data is None else as_table(data), grammar=grammar, **read)
+        .capturing()
+        ._given(arguments)
+    )
 
 
 def is_code(argument: RowArgument) -> TypeGuard[Node]:
@@ -215,7 +232,7 @@ def _contrasts(value: Any, name: str) -> dict[str, Any]:
 
 _FIELDS = {"data": "table"}
 _READERS: dict[str, Callable[[Any, str], Any]] = {
-    "formula": lambda value, name: as_formula(value),
+    "formula": lambda value, name: read_formula(value),
     "data": lambda value, name: None if value is None else as_table(value),
     "subset": _subset,
     "weights": row_argument,

@@ -18,13 +18,10 @@ from pyreg.design.frame import (
     labels_in_use,
 )
 from pyreg.design.inputs import Inputs, gather
-from pyreg.design.sources import FrameSource, Outcome
+from pyreg.design.sources import matrix_of
 from pyreg.language.syntax import Name
-from pyreg.language.terms import expand_terms
 from pyreg.values.convert import to_python
 from pyreg.values.kinds import Matrix, Text
-
-__all__ = ["model_frame", "model_matrix"]
 
 
 def model_matrix(object: Any, data: Any = None, contrasts_arg: dict[str, Any] | None = None) -> pd.DataFrame:
@@ -43,7 +40,7 @@ def model_matrix(object: Any, data: Any = None, contrasts_arg: dict[str, Any] | 
         frame = _frame_with_every_level(gather(object, data, contrasts=contrasts_arg))
         check_contrast_names(frame.inputs.contrasts, frame.terms)
         design = build_design(frame)
-    matrix = FrameSource(frame, design, Outcome(), np.zeros(len(design.names))).matrix()
+    matrix = matrix_of(frame, design)
     if frame.incomplete is not None:
         matrix[frame.incomplete] = np.nan
     return frame.label(matrix, design.names)
@@ -66,7 +63,7 @@ def _frame_with_every_level(inputs: Inputs) -> Frame:
     """As for a fit, except that factors keep their unused levels, and with them their contrasts."""
     if inputs.table is not None and inputs.table.partitioned:
         return build_frame(inputs)
-    terms = expand_terms(inputs.formula, None if inputs.table is None else inputs.table.names)
+    terms = inputs.terms()
     frame = complete_rows(evaluate_frame(inputs, terms, inputs.environment()))
     if not frame.rows:
         return build_frame(inputs, terms)  # It raises, with the cause.

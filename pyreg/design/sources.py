@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import singledispatch
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -13,6 +14,7 @@ from pyreg.design.coding import Design
 from pyreg.design.encoding import Encoder, typical_rows
 from pyreg.design.frame import Frame, keep_rows
 from pyreg.numerics.blocks import Block, Source
+from pyreg.numerics.ranks import sorted_quantiles
 from pyreg.numerics.threads import ordered_map
 
 T = TypeVar("T")
@@ -25,19 +27,20 @@ _FEWEST_STRUCTURED_CELLS = 30_000
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """What goes with each row of the model matrix."""
+    """What goes with each row of the model matrix. `extra` is any further columns, such as clusters or folds."""
 
     y: Any = None
     weights: Floats | None = None
     offset: Floats | None = None
     trials: Floats | None = None
+    extra: Any = None
 
     @property
     def parts(self) -> tuple[Any, ...]:
-        return self.y, self.weights, self.offset, self.trials
+        return self.y, self.weights, self.offset, self.trials, self.extra
 
     def attach(self, block: Block, rows: slice) -> Block:
-        block.y, block.weights, block.offset, block.trials = [
+        block.y, block.weights, block.offset, block.trials, block.extra = [
             None if part is None else part[rows] for part in self.parts
         ]
         return block
@@ -46,13 +49,15 @@ class Outcome:
 OutcomeReader = Callable[[Frame], Outcome]
 
 
+@singledispatch
 def open_source(frame: Frame, design: Design, read: OutcomeReader, shift: Floats | None = None) -> "FrameSource":
-    """The source for a frame in memory or in partitions. `read` must be picklable, as each partition runs it."""
-    if not frame.partitioned:
-        return FrameSource(frame, design, read(frame), shift)
-    from pyreg.design.dask.source import PartitionedSource
+    """A frame that is not in memory registers its own kind. `read` must be picklable, as each partition runs it."""
+    return FrameSource(frame, design, read(frame), shift)
 
-    return PartitionedSource(frame, design, read, shift)  # type: ignore[arg-type]
+
+def matrix_of(frame: Frame, design: Design) -> Floats:
+    """The whole model matrix. A new row whose level is missing has the first level's coding."""
+    return FrameSource(frame, design, Outcome(), np.zeros(len(design.names))).matrix()
 
 
 def _offset_only(frame: Frame) -> Outcome:
@@ -141,6 +146,11 @@ class FrameSource(Source):
         """`function` of the in-memory source of each partition that has rows, and of its item of `each` if given."""
         return [function(self, *(each or ()))]
 
+    @property
+    def has_cell_codes(self) -> bool:
+        """Whether the blocks keep a wide factor as codes."""
+        return bool(self.encoder.cell_plans)
+
     def rows_at(self, rows: Integers) -> "FrameSource":
         """Some of the rows, with the same coding and shift."""
         outcome = Outcome(*(None if part is None else part[rows] for part in self.outcome.parts))
@@ -168,12 +178,7 @@ class FrameSource(Source):
         """R's default quantiles of the blocks' per-row results."""
         values = self.collect(function)
         values.sort()
-        found = []
-        for probability in probabilities:
-            below, part = divmod((len(values) - 1) * probability, 1)
-            low = values.item(int(below))
-            found.append((1 - part) * low + part * values.item(int(below) + 1) if part else low)
-        return found
+        return sorted_quantiles(values, probabilities)
 
     def matrix(self) -> Floats:
         """The whole model matrix, unshifted."""

@@ -3,15 +3,18 @@
 import copy
 from collections.abc import Collection, Container, Iterable, Mapping
 from math import prod
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
 
+from pyreg.base import hooks
 from pyreg.base.arrays import Integers
-from pyreg.base.errors import DataError, UnsupportedError
+from pyreg.base.errors import DataError, UnsupportedError, needs_memory
 from pyreg.base.labels import own_labels
 from pyreg.design.loans import THREADED_ROWS, Loan, check_loans
+from pyreg.design.partitions.fingerprints import Fingerprint
+from pyreg.design.partitions.table import Partitions
 from pyreg.numerics.threads import ordered_map
 from pyreg.values.convert import foreign_as_pandas, is_dask, length, take, to_python, to_value
 
@@ -90,8 +93,7 @@ class PandasTable(Table):
         self.positions, self.shared = {name: position for position, name in enumerate(self.names)}, shared
 
     def _fetch(self, name: str) -> Any:
-        # The bare array costs 1 microsecond where a Series costs 25, which counts in a small fit.
-        return self.source._get_column_array(self.positions[name])
+        return hooks.column_array(self.source, self.positions[name])
 
     def lend(self, streamed: Iterable[str], others: Collection[str]) -> None:
         for name in self.loans.keys() & others - self.read.keys():
@@ -161,8 +163,6 @@ def as_table(data: Any, argument: str = "data", keep: bool = True) -> Table:
         columns = {key: snapshot(column) for key, column in data.items()} if keep else data
         return Table(columns, list(columns), None, series_labels(columns.values()))
     if is_dask(data) and hasattr(type(data), "columns") and data.ndim == 2:
-        from pyreg.design.partitions.table import PartitionedTable
-
         return PartitionedTable(data)
     import narwhals
 
@@ -189,8 +189,7 @@ def _advice(data: Any, wrapped: Any) -> str:
 def snapshot(value: Any) -> Any:
     """A copy that the caller's later writes do not reach."""
     if isinstance(value, pd.DataFrame):
-        # DataFrame.copy would also merge the blocks, which takes a fifth of a small fit's time.
-        return pd.DataFrame._from_mgr(value._mgr.apply("copy", deep=True), value.axes)
+        return hooks.copied_frame(value)
     if isinstance(value, np.ndarray):
         return value.copy(order="F")
     if isinstance(value, pd.Series | pd.api.extensions.ExtensionArray):
@@ -239,3 +238,26 @@ def series_labels(values: Iterable[Any]) -> pd.Index | None:
 def row_labels(index: pd.Index | None, rows: int) -> pd.Index:
     """The table's own labels, or R's 1 to n."""
     return index if index is not None and len(index) == rows else pd.RangeIndex(1, rows + 1)
+
+
+class PartitionedTable(Table):
+    """Columns whose names are in parentheses were given as arguments, and `.` does not stand for them."""
+
+    partitioned = True
+
+    def __init__(self, frame: Any) -> None:
+        super().__init__(frame.copy(), list(frame.columns), None)
+        self.names = [name for name in self.names if name not in ("(subset)", "(weights)", "(offset)")]
+        self.fingerprint: Fingerprint = {}
+
+    def holding(self, names: Container[str]) -> Table:
+        """A Dask frame is a recipe, whose columns cannot be cut out of it."""
+        return self
+
+    def _fetch(self, name: str) -> NoReturn:
+        needs_memory()
+
+    def only(self, names: Iterable[str]) -> Partitions:
+        """The partitions with just these columns, so that no others are read."""
+        keys = [self.keys[name] for name in dict.fromkeys(names) if name in self.keys]
+        return Partitions(self.source[keys or list(self.keys.values())[:1]], self.fingerprint)

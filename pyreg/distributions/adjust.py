@@ -10,8 +10,6 @@ from pyreg.base.arrays import Floats
 from pyreg.base.errors import DataError
 from pyreg.distributions.tails import elementwise
 
-__all__ = ["p_adjust"]
-
 METHODS = ("holm", "hochberg", "hommel", "bonferroni", "BH", "BY", "fdr", "none")
 
 

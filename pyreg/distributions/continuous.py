@@ -21,24 +21,6 @@ from pyreg.distributions.tails import (
     quantile,
 )
 
-__all__ = [
-    "dchisq",
-    "df",
-    "dlogis",
-    "dnorm",
-    "dt",
-    "pchisq",
-    "pf",
-    "plogis",
-    "pnorm",
-    "pt",
-    "qchisq",
-    "qf",
-    "qlogis",
-    "qnorm",
-    "qt",
-]
-
 _CHISQ_LIMIT = 4e5  # with more degrees of freedom, R takes F's quantile from the chi-squared
 _ENDLESS = 1e17  # degrees of freedom that no double can tell from infinitely many
 

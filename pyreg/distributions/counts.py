@@ -11,8 +11,6 @@ from pyreg.base.arrays import Floats
 from pyreg.base.errors import DataWarning, warn
 from pyreg.distributions.tails import beta_probability, density, elementwise, gamma_probability, quantile
 
-__all__ = ["dbinom", "dpois", "pbinom", "ppois", "qbinom", "qpois"]
-
 _SLACK = 1e-7  # how far from a whole number a count may lie
 
 

@@ -13,8 +13,6 @@ from pyreg.base.arguments import checked
 from pyreg.base.arrays import Floats
 from pyreg.distributions.tails import elementwise, probability, quantile
 
-__all__ = ["ptukey", "qtukey"]
-
 _KNOWN_VARIANCE_DF = 25_000  # with more degrees of freedom, R takes the variance as known
 _NEGLECTED = 1e-17
 _BLOCK = 2048

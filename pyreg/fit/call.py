@@ -16,14 +16,14 @@ _LINE_CUTOFF = 60
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Call:
+class CallLine:
     """`arguments` has every parameter in R's order: its formula or text, or None if it was not given."""
 
     function: str
     arguments: Mapping[str, Formula | str | None]
 
-    def changed(self, changes: Mapping[str, Formula | str | None]) -> "Call":
-        return Call(self.function, {**self.arguments, **changes})
+    def changed(self, changes: Mapping[str, Formula | str | None]) -> "CallLine":
+        return CallLine(self.function, {**self.arguments, **changes})
 
     def __repr__(self) -> str:
         given = {_r_name(name): value for name, value in self.arguments.items() if value is not None}
@@ -38,12 +38,12 @@ class Call:
         return text
 
 
-def record_call(function: str, values: Mapping[str, Any], defaults: Mapping[str, Any] | None = None) -> Call:
+def record_call(function: str, values: Mapping[str, Any], defaults: Mapping[str, Any] | None = None) -> CallLine:
     """The user's call of `function`, whose parameters, in order, have these `values`.
 
     `defaults` lists the defaults other than None. A formula is always shown in full, not by its variable's name.
     """
-    return Call(_r_name(function), argument_spellings(function, values, defaults or {}))
+    return CallLine(_r_name(function), argument_spellings(function, values, defaults or {}))
 
 
 def argument_spellings(function: str, values: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
@@ -76,3 +76,8 @@ def _as_node(value: Formula | str) -> syntax.Node:
         return parse(value)
     except PyregError:
         return syntax.Name(value)  # Python that is not also R; its backticks come off again.
+
+
+def function_of(thing: Any) -> str:
+    """The function that made a fit or a result, as Python spells it."""
+    return thing.call.function.removesuffix(".formula").removesuffix(".default").replace(".", "_")

@@ -1,7 +1,7 @@
 """What multinom and polr share: a response of categories, fitted by Newton's method."""
 
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,11 @@ from pyreg.base.errors import ConvergenceWarning, DataError, DataWarning, LimitE
 from pyreg.design.coding import Design
 from pyreg.design.frame import Frame
 from pyreg.design.sources import FrameSource, Outcome
-from pyreg.fit.capabilities import Fit, LogLik
-from pyreg.fit.submodels.linear import Columns, Score, Submodels
+from pyreg.fit.capabilities import HasCurve, HasLikelihood, HasScores, HasSubmodels, terms_of_columns
+from pyreg.fit.estimates import LogLik
+from pyreg.fit.model import likeliest
+from pyreg.fit.predictors import prior_weights
+from pyreg.fit.submodels.scores import Columns, Score, Submodels
 from pyreg.numerics.categorical import Likelihood
 from pyreg.numerics.newton import Stopping, newton
 from pyreg.numerics.threads import one_blas_thread
@@ -25,13 +28,17 @@ from pyreg.values.kinds import Factor, Value
 MOST_CLASSES = 200
 
 
-class CategoricalFit(Fit):
+class CategoricalFit(HasCurve, HasScores, HasSubmodels, HasLikelihood):
     """A subclass reads the response in `outcome_of` and names its likelihood in `likelihood_on`.
 
     `lev` are the categories, `edf` the number of parameters and `n` the sum of the weights.
     """
 
+    plumbing = """outcome_of likelihood_on prepare maximise class_probabilities shaped source_for closing_text
+        least_decimals likelihood optimum stopping to_parameters"""
     classes: tuple[str, ...]
+    # Takes a change in the likelihood's own parameters to one in `parameters`.
+    to_parameters: Floats
     # The decimals that R shows of the deviance and the AIC, however round they are.
     least_decimals = 0
 
@@ -57,7 +64,7 @@ class CategoricalFit(Fit):
         self.deviance, self.converged, self.niter = optimum.deviance, optimum.converged, len(optimum.deviances) - 1
         self.rank = self.edf = len(optimum.parameters)
         self.convergence = int(not self.converged)
-        self._chances = self.likelihood.chances(optimum.parameters)
+        self._probabilities = self.likelihood.probabilities(optimum.parameters)
 
     def _warn_of_doubts(self) -> None:
         names, function = self.design.names, self.call.function
@@ -65,10 +72,8 @@ class CategoricalFit(Fit):
             aliased = quoted(name for j, name in enumerate(names) if j not in self.likelihood.basis.kept)
             warn(f"the model is rank-deficient: earlier columns determine {aliased}, which is left out", DataWarning)
         columns = self.likelihood.runaway_columns(self.optimum) if self.optimum.converged and names else None
-        self.separated_terms: list[str] = []
         if columns is not None:
-            terms = dict.fromkeys(self.design.assign[columns].tolist())
-            self.separated_terms = [self.terms.labels[term - 1] for term in terms if term] or ["(Intercept)"]
+            self.separated_terms = terms_of_columns(self, columns)
             warn(
                 f"separation: values of {quoted(self.separated_terms)} rule some categories out, so those estimates "
                 "are really infinite and their standard errors mean nothing; merge levels, or drop the term",
@@ -80,56 +85,66 @@ class CategoricalFit(Fit):
             warn(f"{function} did not converge in {steps} iterations; {advice}", ConvergenceWarning)
 
     @cached_property
-    def parameter_covariance(self) -> Floats:
+    def _own_covariance(self) -> Floats:
         with one_blas_thread():
             return self.optimum.covariance()
+
+    def parameter_covariance(self) -> Floats:
+        return self.to_parameters @ self._own_covariance @ self.to_parameters.T
+
+    def predicted_at(self, frame: Frame, parameters: Floats) -> Floats:
+        own = self.optimum.parameters + np.linalg.solve(self.to_parameters, parameters - self.parameters)
+        return self.source.on(frame).collect(self.likelihood.probabilities(own))
+
+    def estfun(self) -> Floats:
+        return np.linalg.solve(self.to_parameters.T, next(iter(self.score_blocks())).T).T
+
+    def score_blocks(self) -> Iterable[Floats]:
+        scores = self.source.collect(partial(self.likelihood.row_scores, self.optimum.parameters))
+        return [scores * self.weights_or_ones()[:, None]]
+
+    def score_to_pull(self) -> Floats:
+        return self.to_parameters @ self._own_covariance
+
+    def slope_mixture(self, weights: Floats) -> Floats:
+        return np.linalg.solve(self.to_parameters, weights)
 
     @property
     def lev(self) -> list[str]:
         return list(self.classes)
 
+    def weights_or_ones(self) -> Floats:
+        return self.source.collect(prior_weights)
+
     @property
     def prior_weights(self) -> pd.Series:
-        weights = self.source.outcome.weights
-        return self.frame.label(np.ones(self.frame.rows) if weights is None else weights.copy())
+        return self.frame.label(self.weights_or_ones())
 
     weights = prior_weights
 
     def logLik(self) -> LogLik:
         return LogLik(-self.deviance / 2, self.edf, self.n)
 
-    def probabilities(self, newdata: Any = None, pad: bool = False) -> pd.DataFrame:
-        source = self.source if newdata is None else self.source.on(self.frame_on(newdata))
-        return source.per_row(self._chances, self.classes, pad)
+    def class_probabilities(self, newdata: Any = None, pad: bool = False) -> pd.DataFrame:
+        return self.source_on(newdata).per_row(self._probabilities, self.classes, pad)
 
     def expected(self, newdata: Any = None) -> Floats:
-        return self.probabilities(newdata).to_numpy()
+        return self.class_probabilities(newdata).to_numpy()
 
     def shaped(self, table: pd.DataFrame) -> Any:
         """A table with a column for each class, as R returns it."""
         return table
 
-    @property
-    def fitted_values(self) -> Any:
-        return self.shaped(self.probabilities())
-
-    fitted = fitted_values
-
-    def fitted_of(self) -> Any:
-        return self.shaped(self.probabilities(pad=True))
+    def fitted_of(self, pad: bool = True) -> Any:
+        return self.shaped(self.class_probabilities(pad=pad))
 
     def predict(self, newdata: Any = None, type: str = "class") -> Any:
         """The likeliest "class", or the "probs" of all; as in R, those of a single row come as a Series."""
-        kind, table = match_option("type", type, ("class", "probs")), self.probabilities(newdata, pad=True)
+        kind, table = match_option("type", type, ("class", "probs")), self.class_probabilities(newdata, pad=True)
         if kind == "probs":
             shown = self.shaped(table)
             return shown.iloc[0].rename(None) if shown.ndim == 2 and len(shown) == 1 else shown
-        chances = table.to_numpy()
-        codes = np.where(np.isnan(chances[:, 0]), -1, chances.argmax(axis=1))
-        return pd.Series(pd.Categorical.from_codes(codes, table.columns), index=table.index)
-
-    def plot(self, *arguments: Any, **options: Any) -> Any:
-        raise self.lacks("diagnostic plots; plot its predicted probabilities instead")
+        return likeliest(table)
 
     def source_for(self, frame: Frame, design: Design) -> FrameSource:
         """The source for the submodels of a design."""

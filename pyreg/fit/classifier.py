@@ -11,9 +11,9 @@ from pyreg.base.arrays import Integers
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, LimitError, warn
 from pyreg.design.frame import Frame, evaluate_frame, keep_levels
 from pyreg.design.inputs import Inputs
-from pyreg.fit.call import Call
+from pyreg.fit.call import CallLine
 from pyreg.fit.model import FormulaModel
-from pyreg.language.terms import Formula, expand_terms
+from pyreg.language.terms import Formula
 from pyreg.values.convert import as_factor, is_missing, take
 from pyreg.values.kinds import Factor, Text
 
@@ -23,9 +23,10 @@ MOST_CLASSES = 1000
 class Classifier(FormulaModel):
     """`codes` are the rows' positions in `classes`, and `counts` the number of rows in each class."""
 
+    plumbing = "classes_at codes counts"
     classes: tuple[str, ...]
 
-    def __init__(self, frame: Frame, call: Call, **options: Any) -> None:
+    def __init__(self, frame: Frame, call: CallLine, **options: Any) -> None:
         super().__init__(frame, call, **options)
         response = frame.response if isinstance(frame.response, Factor) else as_factor(frame.response)
         if len(response.levels) > MOST_CLASSES:
@@ -36,9 +37,10 @@ class Classifier(FormulaModel):
             raise DataError(f"the rows should hold two or more of the response's classes, {quoted(self.classes)}")
 
     @classmethod
-    def build(cls, inputs: Inputs, call: Call, **options: Any) -> Self:
+    def build(cls, inputs: Inputs, call: CallLine, **options: Any) -> Self:
         """Rows that lack only a predictor stay, and so do a factor's unused levels."""
-        terms = expand_terms(inputs.formula, None if inputs.table is None else inputs.table.names)
+        inputs.need_memory("a classifier")
+        terms = inputs.terms()
         if terms.offsets or not terms.terms:
             raise ArgumentError("a classifier's formula needs at least one predictor, and takes no offset")
         frame = evaluate_frame(inputs, terms, inputs.environment())

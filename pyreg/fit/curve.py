@@ -3,14 +3,13 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from pyreg.base.arrays import Floats
-from pyreg.base.errors import ArgumentError, UnsupportedError
+from pyreg.base.errors import UnsupportedError
 from pyreg.design.coding import Design, Variable
 from pyreg.design.frame import Frame
-from pyreg.design.inputs import Inputs
 from pyreg.fit.model import FormulaModel
+from pyreg.plots.style import ACCENT, finish, guide_line, new_axes, scatter, set_labels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -32,6 +31,7 @@ class CurveDesign(Design):
 class CurveModel(FormulaModel):
     """A subclass sets `_y` and `_fitted`, and gives `curve_on`."""
 
+    plumbing = "curve_on"
     _y: Floats
     _fitted: Floats
 
@@ -40,42 +40,13 @@ class CurveModel(FormulaModel):
         raise NotImplementedError
 
     def expected(self, newdata: Any = None) -> Floats:
-        return self._fitted.copy() if newdata is None else self.curve_on(self.frame_on(newdata))
-
-    def predicted(self, newdata: Any) -> pd.Series:
-        if newdata is None:
-            return self.fitted_of()
         frame = self.frame_on(newdata)
-        return frame.label(self.curve_on(frame))
-
-    @property
-    def fitted_values(self) -> pd.Series:
-        return self.frame.label(self._fitted.copy())
-
-    @property
-    def residuals(self) -> pd.Series:
-        return self.frame.label(self._y - self._fitted)
-
-    fitted, resid = fitted_values, residuals
-
-    @property
-    def weights(self) -> pd.Series | None:
-        return None if self.frame.weights is None else self.frame.label(self.frame.weights.copy())
-
-    def fitted_of(self) -> pd.Series:
-        return self.frame.label(self._fitted.copy(), pad=True)
-
-    def residuals_of(self, type: str | None = None) -> pd.Series:
-        if type not in (None, "response"):
-            raise ArgumentError(f"a fit from {self.call.function}() has no residuals of type={type!r}")
-        return self.frame.label(self._y - self._fitted, pad=True)
+        return self._fitted.copy() if frame is self.frame else self.curve_on(frame)
 
     def plot(
         self, *, main: str | None = None, xlab: str | None = None, ylab: str | None = None, ax: "Axes | None" = None
     ) -> "Figure":
         """The data and the curve; or, with several predictors, residuals against fitted values. See `plot_fit` too."""
-        from pyreg.plots.style import ACCENT, finish, guide_line, new_axes, scatter, set_labels
-
         ax, ranges = new_axes(ax), self.frame.ranges
         if len(ranges) == len(self.design.variables) == 1:
             ((name, ends),) = ranges.items()
@@ -88,8 +59,3 @@ class CurveModel(FormulaModel):
             guide_line(ax, h=0)
             set_labels(ax, main, xlab or "Fitted values", ylab or "Residuals")
         return finish(ax)
-
-
-def refuse_partitions(inputs: Inputs, function: str) -> None:
-    if inputs.table is not None and inputs.table.partitioned:
-        raise UnsupportedError(f"{function}() needs its rows in memory; call .compute() on the Dask frame first")

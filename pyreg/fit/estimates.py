@@ -1,55 +1,74 @@
-"""Coefficients with their standard errors, and the pieces of broom's tables that every model shares."""
+"""Coefficients with their standard errors: Wald's tests and limits, the delta method, and broom's columns."""
 
-from collections.abc import Mapping, Sequence
-from math import inf, log
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from math import inf, log, nan, pi
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from pyreg.base.arguments import check_probability, did_you_mean, quoted
 from pyreg.base.arrays import Floats
-from pyreg.base.errors import ArgumentError, UnsupportedError
+from pyreg.base.errors import ArgumentError
 from pyreg.base.labels import label_index
-from pyreg.fit.capabilities import Fit
-from pyreg.fit.prediction import wald_quantile
-from pyreg.fit.summary import wald_table
 from pyreg.report.numbers import format_number
+from pyreg.report.tables import RMatrix
+
+_STEP_IN_ERRORS = 1e-4
+
+Parm = str | Sequence[str] | None
+
+
+def wald_quantile(level: float, df: Any) -> Any:
+    """How many standard errors make half of an interval."""
+    if np.ndim(df):
+        return np.array([wald_quantile(level, each) for each in df])
+    return float(-ndtri((1 - level) / 2) if df == inf else -stdtrit(df, (1 - level) / 2))
 
 
 class Estimates(NamedTuple):
-    """Coefficients with their standard errors; `df` is infinite for z statistics."""
+    """`df` is one number, or one for each coefficient; it is infinite for z statistics."""
 
     names: list[str]
     values: Floats
-    errors: Floats
-    df: float = inf
+    standard_errors: Floats
+    df: Any = inf
+
+    def at(self, positions: Any) -> "Estimates":
+        df = self.df[positions] if np.ndim(self.df) else self.df
+        return Estimates(
+            [self.names[j] for j in positions], self.values[positions], self.standard_errors[positions], df
+        )
+
+    def tests(self) -> tuple[list[str], Floats]:
+        """R's column names, and the estimates with their standard errors, t or z statistics and p-values."""
+        with np.errstate(all="ignore"):
+            statistics = self.values / self.standard_errors
+        tail, is_normal = -np.abs(statistics), not isinstance(self.df, np.ndarray) and self.df == inf
+        letter, p_values = ("z", ndtr(tail)) if is_normal else ("t", stdtr(self.df, tail))
+        columns = ["Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"]
+        return columns, np.array([self.values, self.standard_errors, statistics, 2 * p_values]).T
 
     def limits(self, level: float, argument: str = "level") -> Floats:
-        half = wald_quantile(check_probability(argument, level), self.df) * self.errors
+        half = wald_quantile(check_probability(argument, level), self.df) * self.standard_errors
         return np.array([self.values - half, self.values + half]).T
 
-    def intervals(self, parm: str | Sequence[str] | None, level: float) -> pd.DataFrame:
-        limits, names = self.limits(level), self.names
-        if parm is not None:
-            names = [parm] if np.ndim(parm) == 0 else list(parm)  # type: ignore[list-item]
-            for name in names:
-                if name not in self.names:
-                    hint = did_you_mean(str(name), self.names) or f"; they are {quoted(self.names)}"
-                    raise ArgumentError(f"parm={name!r} is not the name of a coefficient{hint}")
-            limits = limits[[self.names.index(name) for name in names]]
-        columns = [f"{format_number(50 * (1 + side * level))} %" for side in (-1, 1)]
-        return pd.DataFrame(limits, index=label_index(names), columns=label_index(columns), copy=False)
+    def intervals(self, parm: Parm, level: float, labels: list[str] | None = None) -> RMatrix:
+        chosen = self.at(chosen_positions(self.names, parm))
+        limits = chosen.limits(level)
+        labels = labels or [f"{format_number(50 * (1 + side * level))} %" for side in (-1, 1)]
+        return RMatrix(limits, index=label_index(chosen.names), columns=label_index(labels), copy=False)
 
     def columns(
         self, limits: Floats | None = None, exponentiate: bool = False, p_values: bool = True
     ) -> dict[str, Any]:
         """broom's columns. Exponentiating leaves the errors and tests on the scale of the fit."""
-        values, errors, statistics, chances = wald_table(self.values, self.errors, self.df)[1].T
+        values, errors, statistics, tails = self.tests()[1].T
         shown = np.exp if exponentiate else np.asarray
         columns = {"term": self.names, "estimate": shown(values), "std.error": errors, "statistic": statistics}
         if p_values:
-            columns["p.value"] = chances
+            columns["p.value"] = tails
         if limits is not None:
             columns["conf.low"], columns["conf.high"] = shown(limits).T
         return columns
@@ -61,21 +80,61 @@ class Estimates(NamedTuple):
         return self.columns(self.limits(conf_level, "conf_level") if conf_int else None, exponentiate, p_values)
 
 
+def chosen_positions(names: list[str], parm: Parm) -> list[int]:
+    """The coefficients that `parm=` asks for."""
+    if parm is None:
+        return list(range(len(names)))
+    wanted: Any = [parm] if np.ndim(parm) == 0 else list(parm)
+    for name in wanted:
+        if not isinstance(name, str):
+            raise ArgumentError(f"parm= takes names, as positions could count from 0 or from 1: {quoted(names)}")
+        if name not in names:
+            raise ArgumentError(f"{name!r} is not a coefficient{did_you_mean(name, names) or ': ' + quoted(names)}")
+    return [names.index(name) for name in wanted]
+
+
+def delta_method(function: Callable[[Floats], Floats], best: Floats, covariance: Floats) -> tuple[Floats, Floats]:
+    """The function's values, and on a last axis their slopes along uncorrelated directions of unit variance.
+
+    So the slopes' lengths are standard errors, and their cross-products a covariance.
+    """
+    values, scales = function(best), np.sqrt(covariance.diagonal())
+    if not (np.isfinite(covariance).all() and scales.all()):
+        return values, np.full((*values.shape, len(best)), nan)
+    sizes, directions = np.linalg.eigh(covariance / np.outer(scales, scales))
+    steps = (directions * np.sqrt(sizes.clip(0))).T * scales * _STEP_IN_ERRORS
+    slopes = [function(best + step) - function(best - step) for step in steps]
+    return values, np.stack(slopes, axis=-1) / (2 * _STEP_IN_ERRORS)
+
+
 def tidy_frame(columns: Mapping[str, Any]) -> pd.DataFrame:
     """A frame with a row for each "term", labelled from 1."""
     return pd.DataFrame(columns, index=pd.RangeIndex(1, len(columns["term"]) + 1))
 
 
-def likelihood_measures(fit: Fit) -> dict[str, float]:
-    """The log likelihood, AIC and BIC; nothing for a model that has no likelihood."""
-    try:
-        likelihood = fit.logLik()
-    except UnsupportedError:
-        return {}
-    misfit, df = -2 * likelihood, likelihood.df
-    return {"logLik": float(likelihood), "AIC": misfit + 2 * df, "BIC": misfit + log(likelihood.nobs) * df}
-
-
 def one_row(values: Mapping[str, Any]) -> pd.DataFrame:
     """A frame of one row, labelled 1."""
     return pd.DataFrame({name: np.array([x]) for name, x in values.items()}, index=pd.RangeIndex(1, 2), copy=False)
+
+
+class LogLik(float):
+    """A log likelihood that knows its parameters (`df`) and rows (`nobs`), and prints as R's does."""
+
+    df: float
+    nobs: float
+
+    def __new__(cls, value: float, df: float = 0, nobs: float = 0) -> Self:
+        number = super().__new__(cls, value)
+        number.df, number.nobs = df, nobs
+        return number
+
+    def __repr__(self) -> str:
+        return f"'log Lik.' {format_number(float(self))} (df={format_number(self.df)})"
+
+    __str__ = __repr__
+
+
+def normal_likelihood(squares: float, rows: int, log_weights: float, parameters: int) -> LogLik:
+    """That of least squares, with the variance as one more parameter."""
+    value = 0.5 * (log_weights - rows * (log(2 * pi * squares / rows) + 1)) if squares else inf
+    return LogLik(value, parameters + 1, rows)

@@ -3,24 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
 from pyreg.base.arguments import did_you_mean, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, ExtrapolationWarning, warn
 from pyreg.design.sources import FrameSource
+from pyreg.fit.predictors import Spread, with_spread
+from pyreg.fit.regression import HasInfluence, shares_of_terms
 from pyreg.numerics.blocks import Block
-from pyreg.numerics.least_squares import Solution, upper_triangle
+from pyreg.numerics.least_squares import upper_triangle
 from pyreg.numerics.links import Link
 from pyreg.report.base import Report
 from pyreg.report.fits import list_lines, named_numbers
 from pyreg.report.tables import RMatrix
-
-if TYPE_CHECKING:
-    from pyreg.fit.regression import Predictor, Regression
 
 _MOST_ROWS_TO_READ = 60
 
@@ -52,24 +50,7 @@ class Prediction(Report):
         return getattr(self, name.replace(".", "_"))
 
 
-@dataclass(frozen=True)
-class Spread:
-    """How uncertain predictions are: `quantile` standard errors make half an interval.
-
-    `noise` is a new observation's variance at weight one, or zero for an interval on the mean.
-    """
-
-    dispersion: float
-    quantile: float | None = None
-    noise: float = 0.0
-
-
-def wald_quantile(level: float, df: float) -> float:
-    """How many standard errors make half of an interval."""
-    return float(-ndtri((1 - level) / 2) if df == np.inf else -stdtrit(df, (1 - level) / 2))
-
-
-def predict_rows(fit: "Regression", source: FrameSource, link: Link | None, spread: Spread | None, se_fit: bool) -> Any:
+def predict_rows(fit: HasInfluence, source: FrameSource, link: Link | None, spread: Spread | None, se_fit: bool) -> Any:
     """Predictions for the rows of `source`, through the inverse of `link` if one is given."""
     if source is not fit.source and fit.rank < source.width:
         _warn_if_not_estimable(fit, source)
@@ -78,7 +59,7 @@ def predict_rows(fit: "Regression", source: FrameSource, link: Link | None, spre
         with np.errstate(all="ignore"):
             return source.per_row(fit.predictor.eta if link is None else fit.predictor.mean, pad=pad)
     columns = ["fit", "se.fit"] if spread.quantile is None else ["fit", "lwr", "upr", "se.fit"][: 3 + se_fit]
-    function = partial(_with_spread, fit.predictor, fit.solution, link, spread, len(columns))
+    function = partial(with_spread, fit.predictor, fit.solution, link, spread, len(columns))
     table = source.per_row(function, columns, pad)
     if not se_fit:
         # A few rows are there to be read, beside R's; many are left to pandas, which prints only their ends.
@@ -88,7 +69,7 @@ def predict_rows(fit: "Regression", source: FrameSource, link: Link | None, spre
     return Prediction(values, errors, residual_scale=scale, prints_bare_errors=_loses_labels(fit, source, link))
 
 
-def _loses_labels(fit: "Regression", source: FrameSource, link: Link | None) -> bool:
+def _loses_labels(fit: HasInfluence, source: FrameSource, link: Link | None) -> bool:
     if source.frame.partitioned or (link is not None and link.name != "identity"):
         return False
     if source.frame is fit.frame:
@@ -96,27 +77,7 @@ def _loses_labels(fit: "Regression", source: FrameSource, link: Link | None) -> 
     return source.rows == 1 or fit.rank == 1
 
 
-def _with_spread(
-    predictor: "Predictor", solution: Solution, link: Link | None, spread: Spread, count: int, block: Block
-) -> Floats:
-    if spread.noise and block.weights is not None and (block.weights < 0).any():
-        raise ArgumentError("the weights of the rows to predict cannot be negative")
-    with np.errstate(all="ignore"):
-        eta, variance = predictor.eta(block), solution.variances(block) * spread.dispersion
-        columns, error = [eta], np.sqrt(variance)
-        if spread.quantile is not None:
-            noise = spread.noise if block.weights is None or not spread.noise else spread.noise / block.weights
-            half = spread.quantile * (np.sqrt(variance + noise) if spread.noise else error)
-            columns += [eta - half, eta + half]
-        if link is not None:
-            error *= np.abs(link.inverse(eta)[1])
-            columns = [link.inverse(column)[0] for column in columns]
-            if spread.quantile is not None:
-                columns[1:] = np.minimum(*columns[1:]), np.maximum(*columns[1:])
-    return np.array([*columns, error][:count]).T
-
-
-def _warn_if_not_estimable(fit: "Regression", source: FrameSource) -> None:
+def _warn_if_not_estimable(fit: HasInfluence, source: FrameSource) -> None:
     solution = fit.solution
     directions, sizes = solution.null_directions(), np.linalg.norm(solution.triangle, axis=0)
     typical = np.abs(directions[solution.kept]).T @ (sizes / np.sqrt(fit.source.rows))
@@ -134,7 +95,7 @@ def _count_doubtful(directions: Floats, limits: Floats, block: Block) -> int:
 
 
 def term_contributions(
-    fit: "Regression", source: FrameSource, terms: str | Sequence[str] | None, dispersion: float | None = None
+    fit: HasInfluence, source: FrameSource, terms: str | Sequence[str] | None, dispersion: float | None = None
 ) -> Prediction:
     """Each term's share of the linear predictor, about its mean on the fitted rows if there is an intercept."""
     labels: Any = None if terms is None else np.atleast_1d(terms).tolist()
@@ -144,12 +105,9 @@ def term_contributions(
         if label not in fit.terms.labels:
             raise ArgumentError(f"{label!r} is not a term of the model{did_you_mean(label, fit.terms.labels)}")
     spans, predictor = fit.term_columns(labels), fit.predictor
-    means = fit.source.total(_column_sums) / fit.source.rows * fit.design.intercept
-    by_term = np.zeros((source.width, len(spans)))
-    for j, span in enumerate(spans.values()):
-        by_term[span, j] = predictor.coefficients[span]
+    by_term, means = fit.term_shares(labels)
     pad = source.frame is fit.frame
-    shares = Prediction(source.per_row(partial(_term_shares, by_term, means), spans, pad))
+    shares = Prediction(source.per_row(partial(shares_of_terms, by_term, means), spans, pad))
     shares.constant = float(means @ predictor.coefficients + predictor.centre)
     if not source.frame.partitioned:
         shares.fit.attrs["constant"] = shares.constant
@@ -160,14 +118,6 @@ def term_contributions(
         shares.df = fit.df_residual if fit.family is None else None
         shares.residual_scale = float(np.sqrt(dispersion))
     return shares
-
-
-def _column_sums(block: Block) -> Floats:
-    return block.transposed_times(np.ones(block.rows))
-
-
-def _term_shares(by_term: Floats, means: Floats, block: Block) -> Floats:
-    return block.times(by_term) - means @ by_term
 
 
 def _term_errors(roots: list[tuple[range, Floats]], means: Floats, block: Block) -> Floats:

@@ -1,8 +1,8 @@
-"""What lm, glm and their kin share: a linear predictor, fitted by (reweighted) least squares on a source of blocks."""
+"""The capabilities of a linear predictor that was fitted by (reweighted) least squares on a source of blocks."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property
-from math import sqrt
+from collections.abc import Iterable, Sequence
+from functools import cached_property, partial
+from math import inf, nan, sqrt
 from typing import Any, Self
 
 import numpy as np
@@ -12,66 +12,27 @@ from pyreg.base.arguments import match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import DataError, LimitError
 from pyreg.design.coding import MOST_SQUARE_COLUMNS
-from pyreg.design.dask.frame import outline
-from pyreg.design.frame import Frame
-from pyreg.design.sources import FrameSource
-from pyreg.design.tables import snapshot
-from pyreg.fit.capabilities import Fit
-from pyreg.fit.prediction import term_contributions
-from pyreg.fit.submodels.linear import weighted_rows
+from pyreg.fit.capabilities import HasLikelihood, HasLinearPredictor, HasScores, HasSubmodels, Mode
+from pyreg.fit.estimates import Estimates, wald_quantile
+from pyreg.fit.predictors import Predictor, Spread, prior_weights, weighted_rows, with_spread
 from pyreg.numerics.blocks import Block
 from pyreg.numerics.families import Family
-from pyreg.numerics.least_squares import Solution, unshift
+from pyreg.numerics.irls import Control, Estimate, null_deviance
+from pyreg.numerics.least_squares import Solution, Triangle, unshift
 from pyreg.numerics.threads import one_blas_thread
 
 RESIDUAL_TYPES = ("deviance", "pearson", "working", "response", "partial")
 _UNTHREADED_CELLS = 8000
 
 
-class Predictor:
-    """The fitted model as functions of a block. It holds no rows, so it is cheap to send wherever the blocks are."""
+class HasInfluence(HasLinearPredictor, HasScores):
+    """Calls `adopt`. `solution` and `predictor` are in the coordinates of the shifted blocks of `source`."""
 
-    def __init__(self, coefficients: Floats, centre: float = 0.0) -> None:
-        self.coefficients, self.centre = coefficients, centre
-
-    def eta(self, block: Block) -> Floats:
-        """The linear predictor, with the offset."""
-        eta = block.times(self.coefficients)
-        eta += self.centre if block.offset is None else self.centre + block.offset
-        return eta
-
-    def mean(self, block: Block) -> Floats:
-        return self.eta(block)
-
-    def response_residuals(self, block: Block) -> Floats:
-        y = block.y if block.offset is None else block.y - block.offset
-        return (y - self.centre) - block.times(self.coefficients)
-
-    def working_residuals(self, block: Block) -> Floats:
-        return self.response_residuals(block)
-
-    def working_weights(self, block: Block) -> Floats | None:
-        """The weights under which the fit's `solution` was found; None for ones."""
-        return block.weights
-
-    def pearson_residuals(self, block: Block) -> Floats:
-        residuals = self.response_residuals(block)
-        return residuals if block.weights is None else residuals * np.sqrt(block.weights)
-
-    def deviance_residuals(self, block: Block) -> Floats:
-        return self.pearson_residuals(block)
-
-    def scores(self, block: Block) -> Floats:
-        """Each row's estimating function is its row of X times this."""
-        with np.errstate(all="ignore"):  # The mean of a row without weight may overflow.
-            residuals, weights = self.working_residuals(block), self.working_weights(block)
-            return residuals if weights is None else np.where(weights == 0, 0.0, residuals * weights)
-
-
-class Regression(Fit):
-    """`solution` and `predictor` are in the coordinates of the shifted blocks of `source`."""
-
-    source: FrameSource
+    gives = "leverages and residuals from weighted least squares"
+    plumbing = """adopt steady_blas root_mean_deviance covariance_root covariance_solution unscaled_covariance solution
+        predictor weighted_rows without_rows term_columns term_shares factor estimate control adopt_estimate"""
+    residual_type = "working"
+    deviance: float
     solution: Solution
     predictor: Predictor
     family: Family | None = None
@@ -137,66 +98,166 @@ class Regression(Fit):
         root = self.covariance_root
         return np.sqrt(np.einsum("ij,ij->i", root, root) * dispersion) + 0 * self.estimates
 
-    @cached_property
-    def _residuals(self) -> Any:
-        return self.source.per_row(self.predictor.working_residuals)
+    def wald_estimates(self) -> Estimates:
+        return Estimates(self.coefficient_names, self.estimates, self.standard_errors(self.dispersion), self.wald_df)
 
-    @cached_property
-    def _fitted(self) -> Any:
-        return self.source.per_row(self.predictor.mean)
+    def column_solution(self) -> Solution:
+        return self.solution
 
-    @property
-    def residuals(self) -> pd.Series:
-        """The working residuals, which for lm are the ordinary ones."""
-        return snapshot(self._residuals)
+    def estfun(self) -> Floats:
+        return (
+            self.source.matrix()[:, self.solution.kept]
+            * self.source.collect(self.predictor.scores)[:, None]
+            / self.dispersion
+        )
 
-    @property
-    def fitted_values(self) -> pd.Series:
-        return snapshot(self._fitted)
+    def score_blocks(self) -> Iterable[Floats]:
+        """In the basis that makes the weighted columns orthonormal."""
+        return self.source.densified().map(partial(_scored_rows, self.predictor, self.solution.whitener()))
 
-    resid, fitted = residuals, fitted_values
+    def score_to_pull(self) -> Floats:
+        return self.covariance_root[self.solution.kept]
+
+    def slope_mixture(self, weights: Floats) -> Floats:
+        triangle = self.solution.triangle
+        return triangle @ weights + triangle[:, :1] @ [self.source.shift[self.solution.kept] @ weights]
+
+    def weights_or_ones(self) -> Floats:
+        return self.source.collect(prior_weights)
 
     @property
     def offset(self) -> pd.Series | None:
         return None if self.source.outcome.offset is None else self.source.per_row(_offset)
 
-    def residuals_of(self, type: str | None = None) -> Any:
+    def residuals_of(self, type: str | None = None, pad: bool = True) -> Any:
         """Residuals of a type in `RESIDUAL_TYPES`; by default, working for lm and deviance for glm."""
         kind = match_option("type", type or ("working" if self.family is None else "deviance"), RESIDUAL_TYPES)
         if kind == "partial":
-            return term_contributions(self, self.source, None).fit.add(self.residuals_of("working"), axis=0)
-        function: Callable[[Block], Floats] = getattr(self.predictor, f"{kind}_residuals")
-        return self.source.per_row(function, pad=True)
+            by_term, means = self.term_shares(None)
+            shares = self.source.per_row(partial(shares_of_terms, by_term, means), self.terms.labels, pad)
+            return shares.add(self.residuals_of("working", pad), axis=0)
+        return self.source.per_row(getattr(self.predictor, f"{kind}_residuals"), pad=pad)
 
-    def fitted_of(self) -> pd.Series:
-        return self.source.per_row(self.predictor.mean, pad=True)
-
-    def frame_on(self, newdata: Any, with_response: bool = False) -> Frame:
-        return newdata if isinstance(newdata, Frame) else super().frame_on(newdata, with_response)
+    def fitted_of(self, pad: bool = True) -> pd.Series:
+        return self.source.per_row(self.predictor.mean, pad=pad)
 
     def without_rows(self) -> Self:
         """Just enough of the fit to give `observed` and `expected` on a partition's frame, and small enough to send."""
         light = object.__new__(type(self))
-        light.frame, light.design, light.classes = outline(self.frame), self.design, self.classes
+        light.frame, light.design, light.classes = self.frame.without_rows(), self.design, self.classes
         light.source, light.predictor, light.family = self.source.on(light.frame), self.predictor, self.family
         return light
 
-    def source_on(self, newdata: Any) -> FrameSource:
-        """The fit's own rows, or those of `newdata` under the fit's coding."""
-        return self.source if newdata is None else self.source.on(self.frame_on(newdata))
-
     def expected(self, newdata: Any = None) -> Floats:
-        return self.source_on(newdata).collect(self.predictor.mean)
+        mean = self.source_on(newdata).collect(self.predictor.mean)
+        return mean if self.classes is None else np.column_stack([1 - mean, mean])
+
+    def limits_on(self, newdata: Any, interval: str, level: float) -> tuple[Floats, Floats] | None:
+        """A new observation is taken to have weight one."""
+        if interval == "prediction" and self.family is not None:
+            return None
+        spread = Spread(
+            self.dispersion, wald_quantile(level, self.wald_df), self.dispersion * (interval == "prediction")
+        )
+        lower, upper = (
+            self.source_on(newdata)
+            .collect(partial(with_spread, self.predictor, self.solution, self.link, spread, 3))
+            .T[1:]
+        )
+        if self.classes is None:
+            return lower, upper
+        return np.column_stack([1 - upper, lower]), np.column_stack([1 - lower, upper])
 
     def term_columns(self, labels: Sequence[str] | None = None) -> dict[str, range]:
         """The columns of each term, or of those with these labels."""
         spans = dict(zip(self.terms.labels, self.design.spans, strict=True))
         return spans if labels is None else {label: spans[label] for label in labels}
 
-
-def prior_weights(block: Block) -> Floats:
-    return np.ones(block.rows) if block.weights is None else block.weights
+    def term_shares(self, labels: Sequence[str] | None) -> tuple[Floats, Floats]:
+        """The coefficients in a column for each term; and the columns' means, if there is an intercept."""
+        spans = self.term_columns(labels).values()
+        by_term = np.zeros((self.source.width, len(spans)))
+        for j, span in enumerate(spans):
+            by_term[span, j] = self.predictor.coefficients[span]
+        return by_term, self.source.total(_column_sums) / self.source.rows * self.design.intercept
 
 
 def _offset(block: Block) -> Any:
     return block.offset
+
+
+def _scored_rows(predictor: Predictor, transform: Floats, block: Block) -> Floats:
+    rows = block.times(transform)
+    rows *= predictor.scores(block)[:, None]
+    return rows
+
+
+class HasDeviance(HasInfluence, HasSubmodels, HasLikelihood):
+    """Minimises a deviance, whose changes have a known distribution."""
+
+    gives = "a deviance from least squares or a glm's family"
+    streams = True
+
+
+class HasSumsOfSquares(HasDeviance):
+    """Its deviance is a weighted sum of squares, and `factor` holds all that any submodel needs."""
+
+    gives = "sums of squares"
+    plumbing = "explained_squares r_squared"
+    wald_test = "F"
+    factor: Triangle
+
+    def explained_squares(self) -> float:
+        effects = self.solution.effects[int(self.design.intercept) :]
+        return float(np.einsum("i,i", effects, effects))
+
+    def r_squared(self) -> tuple[float, float]:
+        """Plain and adjusted."""
+        intercept, explained = int(self.design.intercept), self.explained_squares()
+        if self.rank == intercept:
+            return 0.0, 0.0
+        plain = explained / (explained + self.deviance) if explained + self.deviance else nan
+        return plain, 1 - (1 - plain) * (self.nobs() - intercept) / self.df_residual if self.df_residual else nan
+
+    def measures(self) -> dict[str, float]:
+        return super().measures() | dict(zip(("R2", "adj_R2"), self.r_squared(), strict=True)) | {"RSE": self.sigma()}
+
+
+class HasFamily(HasDeviance):
+    """Was fitted by IRLS in a `family`, to the `estimate`."""
+
+    gives = "a glm's family"
+    family: Family
+    estimate: Estimate
+    control: Control
+    df_null: int
+    iter: int
+
+    @cached_property
+    def null_deviance(self) -> float:
+        has_offset = self.source.outcome.offset is not None
+        return null_deviance(self.source, self.family, self.design.intercept, has_offset, self.control)
+
+    @property
+    def aic(self) -> float:
+        return self.AIC() if self.family.log_likelihood else nan
+
+    @property
+    def has_density(self) -> bool:
+        return self.family.family in ("gaussian", "Gamma", "inverse.gaussian")
+
+    def modes(self) -> dict[str, Mode]:
+        df = self.df_residual if self.family.family in ("gaussian", "Gamma") else inf
+        return {"response": Mode(self.predicted_at, df=df)}
+
+    def measures(self) -> dict[str, float]:
+        found = super().measures() if self.family.log_likelihood else {"n": self.nobs()}
+        return found | ({"RSE": self.sigma()} if self.family.family == "gaussian" else {})
+
+
+def _column_sums(block: Block) -> Floats:
+    return block.transposed_times(np.ones(block.rows))
+
+
+def shares_of_terms(by_term: Floats, means: Floats, block: Block) -> Floats:
+    return block.times(by_term) - means @ by_term

@@ -10,7 +10,7 @@ from pyreg.base.arrays import Integers
 from pyreg.base.errors import ArgumentError, DataError
 from pyreg.design.frame import Frame, evaluate_on_rows
 from pyreg.design.tables import as_table
-from pyreg.language.terms import Formula, as_formula, expand_terms
+from pyreg.language.terms import Formula, expand_terms, read_formula
 from pyreg.values.convert import foreign_as_pandas, is_missing, length, take, to_value
 from pyreg.values.kinds import Matrix, Value
 
@@ -37,7 +37,9 @@ def variables_on_rows(frame: Frame, given: Any, argument: str, data: Any = None)
 
 def one_sided(formula: str | Formula) -> Formula:
     """The right side of a formula, whose "~" may be left out."""
-    return Formula(None, as_formula(f"~ {formula}" if isinstance(formula, str) and "~" not in formula else formula).rhs)
+    return Formula(
+        None, read_formula(f"~ {formula}" if isinstance(formula, str) and "~" not in formula else formula).rhs
+    )
 
 
 def _vectors(given: Any) -> list[Any]:

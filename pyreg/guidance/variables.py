@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from math import e
 from typing import NamedTuple
 
 import numpy as np
 
 from pyreg.base.errors import withheld_warnings
 from pyreg.design.frame import Frame
+from pyreg.fit.response import transform_of, unwrapped
 from pyreg.language.deparse import deparse
-from pyreg.language.syntax import Call, Constant, Name, Node
-
-_LOG_BASES = {"log": e, "log1p": e, "log2": 2.0, "log10": 10.0}
+from pyreg.language.syntax import Call, Name, Node
 
 
 class Logarithm(NamedTuple):
@@ -23,28 +21,16 @@ class Logarithm(NamedTuple):
     name: str | None
 
 
-def unwrapped(node: Node) -> Node:
-    """`node` without the I() or parentheses around it."""
-    while isinstance(node, Call) and node.function in ("I", "(") and len(node.args) == 1:
-        node = node.args[0]
-    return node
-
-
 def as_logarithm(node: Node) -> Logarithm | None:
-    node = unwrapped(node)
-    if not isinstance(node, Call) or node.function not in _LOG_BASES or not node.args or node.names[0] == "base":
+    transform, node = transform_of(node), unwrapped(node)
+    if transform is None or transform.base is None or not isinstance(node, Call):
         return None
-    inner, base = unwrapped(node.args[0]), _LOG_BASES[node.function]
-    if len(node.args) > 1:
-        given = node.args[1]
-        if not isinstance(given, Constant) or not isinstance(given.value, int | float) or not given.value > 1:
-            return None
-        base = float(given.value)
-    if node.function == "log1p":
-        return Logarithm(f"(1 + {deparse(inner)})", base, None)
+    inner = unwrapped(node.args[0])
+    if transform.name.startswith("log1p"):
+        return Logarithm(f"(1 + {deparse(inner)})", transform.base, None)
     if isinstance(inner, Name):
-        return Logarithm(deparse(inner), base, inner.id)
-    return Logarithm(f"({deparse(inner)})", base, None)
+        return Logarithm(deparse(inner), transform.base, inner.id)
+    return Logarithm(f"({deparse(inner)})", transform.base, None)
 
 
 def columns_of(frame: Frame, node: Node) -> list[str]:

@@ -10,8 +10,6 @@ from pyreg.base.arguments import did_you_mean
 from pyreg.base.errors import ArgumentError, DataError
 from pyreg.rbase.columns import EVERY_DIGIT, assemble, numbered_rows, row_labels, stored_column
 
-__all__ = ["data"]
-
 SHIPPED = ("datasets", "liver", "MASS", "carData", "ggplot2")
 _SHIPPED_IN_PART = ("ggplot2",)
 CRAN = "https://cloud.r-project.org"

@@ -22,8 +22,6 @@ from pyreg.rbase.columns import (
     time_column,
 )
 
-__all__ = ["load", "readRDS"]
-
 R_DATA_SUFFIXES = (".rda", ".rdata")
 _COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz")
 _R_TYPES = {"LGL": "logical", "INT": "integer", "REAL": "double", "STR": "character"}

@@ -1,6 +1,6 @@
 """The algebra of a formula's right side: `+ - * : / ^ %in%` on ordered sets of terms."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from math import comb
 from typing import NoReturn
 
@@ -22,10 +22,13 @@ class Expansion:
     `dot` gives what `.` stands for; `rewrite` is applied to each variable that is a call.
     """
 
-    __slots__ = ("adding", "dot", "intercept", "offsets", "rewrite", "used_dot", "variables")
+    __slots__ = ("adding", "dot", "intercept", "offsets", "rewrite", "set_apart", "specials", "used_dot", "variables")
 
-    def __init__(self, dot: Callable[[], Node], rewrite: Callable[[Node], Node] | None = None) -> None:
-        self.dot, self.rewrite = dot, rewrite
+    def __init__(
+        self, dot: Callable[[], Node], rewrite: Callable[[Node], Node] | None = None, specials: Container[str] = ()
+    ) -> None:
+        self.dot, self.rewrite, self.specials = dot, rewrite, specials
+        self.set_apart: dict[str, Call] = {}
         self.variables: dict[str, Node] = {}
         self.offsets: dict[str, None] = {}
         self.intercept, self.adding, self.used_dot = True, True, False
@@ -33,6 +36,11 @@ class Expansion:
     def ordered_terms(self, rhs: Node) -> tuple[tuple[str, ...], ...]:
         """The terms by degree, then as written; within a term, variables are in order of first appearance."""
         terms: Iterable[Term] = self.terms(rhs)
+        if self.set_apart:
+            if crossed := [term for term in terms if len(term) > 1 and not term.isdisjoint(self.set_apart)]:
+                raise FormulaError(f"{' and '.join(sorted(crossed[0]))} cannot be in one interaction")
+            self.set_apart = {label: node for label, node in self.set_apart.items() if frozenset([label]) in terms}
+            terms = [term for term in terms if term.isdisjoint(self.set_apart)]
         if self.offsets:
             terms = [term for term in terms if term.isdisjoint(self.offsets)]
         position = {label: place for place, label in enumerate(self.variables)}.__getitem__
@@ -46,6 +54,9 @@ class Expansion:
             return self.terms(self.dot())
         if isinstance(node, Constant):
             return self.constant(node)
+        if node.function in self.specials:
+            self.set_apart[label := deparse(node)] = node
+            return {frozenset((label,)): None}
         if node.function not in OPERATORS:
             self.check_call(node)
             return self.variable(self.rewrite(node) if self.rewrite else node)

@@ -203,8 +203,9 @@ def stretched(value: Value, n: int) -> Value:
 
 def match_arguments(function: Callable[..., Value], site: Site) -> tuple[list[Any], dict[str, Any]]:
     """Python's arguments for an R call: by exact name, then by a name's beginning, then by position."""
-    code = function.__code__
-    leading = code.co_varnames[1 : code.co_argcount]
+    borrowed = getattr(function, "parameters_of", None)  # a public function, which has no `site`
+    code, defaults = (borrowed or function).__code__, (borrowed or function).__defaults__
+    leading = code.co_varnames[borrowed is None : code.co_argcount]
     trailing = code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount]
     has_dots = code.co_flags & CO_VARARGS
     named: dict[str, Any] = {}
@@ -228,7 +229,7 @@ def match_arguments(function: Callable[..., Value], site: Site) -> tuple[list[An
     extra = [arg for arg in unnamed if arg is not None]
     if extra and not has_dots:
         raise FormulaError(f"in {site}: too many arguments; {site.name}() takes {', '.join(leading) or 'none'}")
-    for name, arg in zip(leading[: len(leading) - len(function.__defaults__ or ())], args, strict=False):
+    for name, arg in zip(leading[: len(leading) - len(defaults or ())], args, strict=False):
         if arg is None:
             raise FormulaError(f"in {site}: the argument {name.replace('_', '.')!r} is missing or NULL")
     return args + extra, named

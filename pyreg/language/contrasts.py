@@ -1,6 +1,7 @@
 """The matrices that code a factor's levels as columns."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,12 @@ import pandas as pd
 from pyreg.base.arguments import check_count, checked, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, LimitError
+from pyreg.language.formulaic.codings import coding_of_object, contrast_matrix
 from pyreg.report.tables import RMatrix
 from pyreg.values.convert import as_factor, as_numbers, strings_of, to_value
 from pyreg.values.kinds import Factor, Logical, Matrix, Text
 
-__all__ = ["contr_SAS", "contr_helmert", "contr_poly", "contr_sum", "contr_treatment", "contrasts"]
-
-CODINGS = ("contr.treatment", "contr.sum", "contr.helmert", "contr.poly", "contr.SAS")
+CODINGS = ("contr.treatment", "contr.sum", "contr.helmert", "contr.poly", "contr.SAS", "contr.sdif")
 MAX_CODED_LEVELS = 10_000
 _MAX_POLYNOMIAL_LEVELS = 95
 
@@ -40,6 +40,8 @@ def coding_matrix(contrast: Any, levels: tuple[str, ...]) -> tuple[Floats, tuple
 
     As with R's `contrasts=`, a matrix keeps its number of columns and a vector is completed. `C()` completes its own.
     """
+    if hasattr(contrast, "get_coding_matrix"):
+        contrast = coding_of_object(contrast, levels)
     if isinstance(contrast, str):
         matrix = named_coding(checked_name(contrast), levels)
     else:
@@ -72,23 +74,18 @@ def named_coding(name: str, levels: tuple[str, ...], base: int | None = None) ->
         raise ArgumentError(f"base goes with contr.treatment, and should be from 1 to {n}")
     if name == "contr.poly":
         return _polynomial(np.arange(1.0, n + 1))
-    if name == "contr.helmert":
-        return Matrix(np.eye(n, n - 1, -1) * np.arange(1, n) - np.triu(np.ones((n, n - 1))))
-    values = np.zeros((n, n - 1))
-    omitted = (base or 1) - 1 if name == "contr.treatment" else n - 1
-    columns = np.arange(n - 1)
-    values[columns + (columns >= omitted), columns] = 1
-    if name == "contr.sum":
-        values[-1] = -1
-        return Matrix(values)
-    return Matrix(values, levels[:omitted] + levels[omitted + 1 :])
+    values = contrast_matrix(name, n, None if base is None else base - 1)
+    if name == "contr.sdif":
+        return Matrix(values, tuple(f"{later}-{earlier}" for earlier, later in pairwise(levels)))
+    omitted = {"contr.treatment": (base or 1) - 1, "contr.SAS": n - 1}.get(name)
+    return Matrix(values, None if omitted is None else levels[:omitted] + levels[omitted + 1 :])
 
 
 def _polynomial(scores: Floats) -> Matrix:
     n = len(scores)
     if n > _MAX_POLYNOMIAL_LEVELS:
         raise LimitError(f"{n} levels are too many for polynomial contrasts, as in R; make the factor unordered")
-    # Arnoldi's process, as the powers themselves are too nearly collinear to be orthogonalised.
+    # Arnoldi's process: formulaic's recurrence, like R's powers, loses its digits past 20 levels.
     centred, basis = scores - scores.mean(), np.full((n, n), n**-0.5)
     for degree in range(1, n):
         lower, column = basis[:degree], centred * basis[degree - 1]
@@ -178,6 +175,16 @@ def contr_helmert(n: Levels, contrasts: bool = True) -> pd.DataFrame:
     [-1.0, -1.0, 2.0]
     """
     return _coding_frame("contr.helmert", n, contrasts)
+
+
+@checked
+def contr_sdif(n: Levels, contrasts: bool = True) -> pd.DataFrame:
+    """Each level against the one before, as in MASS.
+
+    >>> list(contr_sdif(3).columns)
+    ['2-1', '3-2']
+    """
+    return _coding_frame("contr.sdif", n, contrasts)
 
 
 def contr_poly(n: Levels, scores: Iterable[float] | None = None) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import numpy as np
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import DataError
 from pyreg.language.syntax import Node
+from pyreg.numerics.ranks import sorted_quantiles
 from pyreg.values.convert import MAX_LENGTH, as_numbers
 from pyreg.values.kinds import Matrix, Value
 
@@ -48,13 +49,7 @@ class MemorySample:
         first = self.values[0]
         numbers = first.values.ravel() if isinstance(first, Matrix) else as_numbers(first, "a quantile's data")
         numbers = np.sort(numbers[~np.isnan(numbers)])
-        if not len(numbers):
-            return np.full(len(probs), np.nan)
-        # In R's arithmetic, not NumPy's: the last bit decides on which side of a break a value falls.
-        position = 1 + (len(numbers) - 1) * probs
-        weight = position - np.floor(position)
-        below, above = numbers[np.floor(position).astype(int) - 1], numbers[np.ceil(position).astype(int) - 1]
-        return np.where(below == above, below, (1 - weight) * below + weight * above)
+        return np.array(sorted_quantiles(numbers, probs.tolist())) if len(numbers) else np.full(len(probs), np.nan)
 
 
 class Environment:

@@ -3,11 +3,13 @@
 import math
 import string
 from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pyreg.base import hooks
 from pyreg.base.arguments import did_you_mean
 from pyreg.base.caller import OutOfReach
 from pyreg.base.errors import DataError, FormulaError
@@ -15,6 +17,7 @@ from pyreg.language import objects
 from pyreg.language.builtin import BUILTINS, Site, clock_key, match_arguments, plain_name
 from pyreg.language.deparse import deparse
 from pyreg.language.environment import Environment, Sample, UnknownVariable
+from pyreg.language.formulaic import stateful
 from pyreg.language.functions import codings, factors, groups, indexing
 from pyreg.language.syntax import EMPTY, Call, Constant, Missing, Name, Node, call
 from pyreg.values import times
@@ -146,7 +149,7 @@ def _converted(found: Any, node: Node, env: Environment) -> Value:
     env.longest = max(env.longest, length(value))
     if isinstance(value, Text) and env.frozen and (clock := env.learned.get(clock_key(node))):
         return clock.seconds(value, _text(node)) / clock.unit
-    native = found._values if isinstance(found, pd.Series) else found
+    native = hooks.bare_array(found) if isinstance(found, pd.Series) else found
     if not isinstance(value, np.ndarray) or value is native or (read := times.read_times(native)) is None:
         return value
     seconds, in_seconds = read
@@ -225,12 +228,11 @@ def _describe(name: str, node: Call, env: Environment) -> Value | None:
 
 
 def _call_own(node: Call, env: Environment) -> Any:
-    arguments = zip(node.names, node.args, strict=True)
-    return objects.call_python(
-        _own_function(node, env),
-        [(label, objects.python_argument(_object(arg, env), _is_fixed(arg, None))) for label, arg in arguments],
-        _text(node),
-    )
+    function, pairs = _own_function(node, env), zip(node.names, node.args, strict=True)
+    arguments = [(label, objects.python_argument(_object(arg, env), _is_fixed(arg, None))) for label, arg in pairs]
+    if getattr(function, "__is_stateful_transform__", False):
+        function = partial(stateful.with_state, function, env, deparse(node))
+    return objects.call_python(function, arguments, _text(node))
 
 
 def _own_function(node: Call, env: Environment) -> Callable[..., Any]:
@@ -238,7 +240,9 @@ def _own_function(node: Call, env: Environment) -> Callable[..., Any]:
     function = env.functions.get(name) or env.functions.get(name.rpartition(":")[2].replace(".", "_"))
     if function is not None:
         return function
+    if name in stateful.TRANSFORMS:
+        return stateful.transform(name)
     if name == "~":
         raise FormulaError(f"{_text(node)} is a formula, where a value is needed")
-    near = did_you_mean(name[:100], [*BUILTINS, *objects.SIZES, *objects.LABELS, *env.functions])
+    near = did_you_mean(name[:100], [*BUILTINS, *stateful.TRANSFORMS, *objects.SIZES, *objects.LABELS, *env.functions])
     raise FormulaError(f"there is no function {name!r} for formulas{near or '; define it in Python first'}")

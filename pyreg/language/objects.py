@@ -11,6 +11,7 @@ import pandas as pd
 
 from pyreg.base.arguments import did_you_mean
 from pyreg.base.errors import DataError, PyregError
+from pyreg.report.base import Report
 from pyreg.values.convert import length, text_of, to_python, to_value
 from pyreg.values.kinds import Factor, Logical, Matrix, Text, Value
 
@@ -27,7 +28,7 @@ def field(owner: Any, name: str, what: str) -> Any:
                 return owner[label]
         raise DataError(f"{what!r} has no column {name!r}{did_you_mean(name, owner)}")
     attribute = name.replace(".", "_")
-    is_record = isinstance(owner, SimpleNamespace) or type(owner).__module__.startswith("pyreg.")
+    is_record = isinstance(owner, SimpleNamespace | Report) or type(owner).__module__.startswith("pyreg.")
     if is_record and not attribute.startswith("_") and not isinstance(owner, _VALUES):
         found = getattr(owner, attribute, None)
         if found is not None and (not callable(found) or isinstance(found, pd.Series | pd.DataFrame)):

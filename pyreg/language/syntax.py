@@ -4,7 +4,7 @@ A run of one left-associative operator is a single call: `a + b + c` has three a
 tree, and everything that walks trees may recurse.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any
@@ -129,3 +129,10 @@ def function_names(node: Node) -> list[str]:
     """The functions that `node` calls by name, in order of first appearance; operators are left out."""
     called = {part.function: None for part in walk(node) if isinstance(part, Call)}
     return [name for name in called if name not in ("(", "[", "[[", "$", "!") and not binary_precedence(name)]
+
+
+def rewritten(node: Node, rule: Callable[[Node], Node]) -> Node:
+    """`node` with `rule` applied to each of its parts, innermost first."""
+    if isinstance(node, Call):
+        node = Call(node.function, tuple(rewritten(arg, rule) for arg in node.args), node.names)
+    return rule(node)

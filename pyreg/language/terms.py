@@ -1,17 +1,19 @@
 """Formulas, their terms, and `update`'s rewriting of them."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NoReturn
+from dataclasses import dataclass, field, replace
+from types import FrameType
+from typing import Any, NamedTuple, NoReturn
 
 from pyreg.base.arguments import checked
+from pyreg.base.caller import user_frame
 from pyreg.base.errors import ArgumentError, DataWarning, FormulaError, warn
 from pyreg.language.algebra import OPERATORS, Expansion
 from pyreg.language.deparse import deparse, deparse_lines
+from pyreg.language.formulaic.reading import sides_of
+from pyreg.language.formulaic.writing import cannot_export, formulaic_formula
 from pyreg.language.parse import check_depth, parse
-from pyreg.language.syntax import DOT, POSTFIX, Call, Constant, Name, Node, call, chain, precedence, variable_names
-
-__all__ = ["Formula", "as_formula", "reformulate"]
+from pyreg.language.syntax import DOT, Call, Constant, Name, Node, call, chain, variable_names
 
 _ONE = Constant(1.0)
 
@@ -26,6 +28,14 @@ class Formula:
 
     lhs: Node | None
     rhs: Node
+    # The user's frame in which `formula()` made it: as in R, its variables are looked for there.
+    environment: FrameType | None = field(default=None, compare=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Formula, (self.lhs, self.rhs)
+
+    def __deepcopy__(self, memo: Any) -> "Formula":
+        return self
 
     def as_node(self) -> Call:
         return call("~", self.rhs) if self.lhs is None else call("~", self.lhs, self.rhs)
@@ -34,9 +44,35 @@ class Formula:
         return "\n".join(deparse_lines(self.as_node()))
 
 
+class Grammar(NamedTuple):
+    """What a model's formulas may hold: right sides between bars, and functions whose terms are set apart.
+
+    Among the `specials`, "|" and "||" stand for terms such as `(x | g)`.
+    """
+
+    parts: int = 1
+    specials: tuple[str, ...] = ()
+
+
+ORDINARY = Grammar()
+_BARS = ("|", "||")
+# The arguments of these special terms are right sides; those of any other are variables.
+_HOLD_TERMS = (*_BARS, "Error")
+
+
+class Special(NamedTuple):
+    """A term set apart, with the terms of each argument that holds variables: those without a name, then `by`."""
+
+    node: Call
+    arguments: "tuple[Terms, ...]"
+
+
 @dataclass(frozen=True, slots=True)
 class Terms:
-    """A formula expanded. `variables` maps labels to expressions; `terms`, `response` and `offsets` hold its keys."""
+    """A formula expanded. `variables` maps labels to expressions; `terms`, `response` and `offsets` hold its keys.
+
+    `parts` are the right sides after the first. `variables` has theirs, and those of the `specials`, too.
+    """
 
     response: str | None
     variables: dict[str, Node]
@@ -45,18 +81,49 @@ class Terms:
     intercept: bool
     offsets: tuple[str, ...]
     written: Formula
+    specials: tuple[Special, ...] = ()
+    parts: "tuple[Terms, ...]" = ()
 
     def formula(self) -> Formula:
         """The formula as it was written, with `.` spelled out."""
         return self.written
 
+    def predictors(self) -> list[str]:
+        """The labels of the variables in any term, part or special."""
+        inner = (*self.parts, *(argument for special in self.specials for argument in special.arguments))
+        own = [label for term in self.terms for label in term]
+        return list(dict.fromkeys(own + [label for terms in inner for label in terms.predictors()]))
+
+    def all_offsets(self) -> tuple[str, ...]:
+        return self.offsets + tuple(label for part in self.parts for label in part.offsets)
+
+    def with_terms(self, terms: Iterable[tuple[str, ...]], variables: Mapping[str, Node]) -> Formula:
+        """The formula with other ordinary terms in its first part."""
+        specials = [special.node for special in self.specials]
+        rhs = _plain_sum(terms, variables, self.intercept, self.offsets, specials)
+        return Formula(self.written.lhs, chain("|", [rhs, *(part.written.rhs for part in self.parts)]))
+
+    def to_formulaic(self) -> Any:
+        """The terms as a `formulaic.Formula`."""
+        for node in (*map(self.variables.__getitem__, self.offsets), *(special.node for special in self.specials)):
+            cannot_export(node)
+        if self.parts:
+            cannot_export(self.written.rhs)
+        terms = [[self.variables[label] for label in term] for term in self.terms]
+        return formulaic_formula(self.written.lhs, terms, self.intercept)
+
 
 def as_formula(object: Any) -> Formula:
-    """A formula from its text, or from a `formulaic.Formula`.
+    """A formula from its text or a `formulaic.Formula`. Like R's, it finds its variables where it was made.
 
     >>> as_formula("log(y)~x+I(x**2)")
     log(y) ~ x + I(x^2)
     """
+    return object if isinstance(object, Formula) else replace(read_formula(object), environment=user_frame()[0])
+
+
+def read_formula(object: Any) -> Formula:
+    """A formula from its text, or from a `formulaic.Formula`."""
     if isinstance(object, str):
         node = parse(object)
         if not isinstance(node, Call) or node.function != "~":
@@ -68,27 +135,8 @@ def as_formula(object: Any) -> Formula:
     if isinstance(object, Formula):
         return object
     if type(object).__module__.startswith("formulaic."):
-        return _from_formulaic(object)
+        return Formula(*sides_of(object))
     raise ArgumentError(f"a formula should be text such as 'y ~ x', not a {type(object).__name__}")
-
-
-def _from_formulaic(formula: Any) -> Formula:
-    from formulaic.formula import SimpleFormula
-
-    def variable(factor: Any) -> Node:
-        node = Name(factor.expr) if factor.eval_method.value == "lookup" else parse(factor.expr)
-        return node if precedence(node) == POSTFIX else call("I", node)
-
-    def side(terms: Any) -> list[Node]:
-        if not isinstance(terms, SimpleFormula):
-            raise FormulaError("a formulaic formula of several parts cannot be fitted; write one 'y ~ x'")
-        return [chain(":", map(variable, term.factors)) for term in terms]
-
-    responses = side(formula.lhs) if hasattr(formula, "lhs") else []
-    terms = side(getattr(formula, "rhs", formula))
-    rhs = chain("+", [term for term in terms if term != _ONE] or [_ONE])
-    lhs = call("cbind", *responses) if len(responses) > 1 else next(iter(responses), None)
-    return Formula(lhs, rhs if _ONE in terms else chain("-", [rhs, _ONE]))
 
 
 @checked
@@ -103,7 +151,7 @@ def reformulate(termlabels: str | Iterable[str], response: str | None = None, in
         raise ArgumentError("termlabels and response should be text, as in reformulate(['wt', 'hp'], 'mpg')")
     text = " + ".join(deparse(_label_node(str(label))) for label in labels) or "1"
     rhs = parse(text if intercept else text + " - 1")
-    return Formula(None if response is None else _label_node(response), rhs)
+    return Formula(None if response is None else _label_node(response), rhs, user_frame()[0])
 
 
 def _label_node(label: str) -> Node:
@@ -113,10 +161,17 @@ def _label_node(label: str) -> Node:
         return Name(label)
 
 
-def expand_terms(formula: Formula, columns: Sequence[str] | None) -> Terms:
+def expand_terms(formula: Formula, columns: Sequence[str] | None, grammar: Grammar = ORDINARY) -> Terms:
     """The terms of `formula`, where `.` is every one of `columns` that the response does not use."""
     lhs = formula.lhs
-    expansion = Expansion(lambda: _other_columns(lhs, columns))
+    if grammar.parts > 1 and len(sides := _sides(formula.rhs)) > 1:
+        if len(sides) > grammar.parts:
+            raise FormulaError(f"this model's formula has at most {grammar.parts} parts between bars, not {len(sides)}")
+        first, *rest = (expand_terms(Formula(lhs, side), columns, grammar._replace(parts=1)) for side in sides)
+        variables = {label: node for part in (first, *rest) for label, node in part.variables.items()}
+        written = Formula(lhs, chain("|", [part.written.rhs for part in (first, *rest)]))
+        return replace(first, variables=variables, written=written, parts=tuple(rest))
+    expansion = Expansion(lambda: _other_columns(lhs, columns), specials=grammar.specials)
     response = None
     if lhs is not None:
         response = deparse(lhs)
@@ -127,8 +182,26 @@ def expand_terms(formula: Formula, columns: Sequence[str] | None) -> Terms:
         terms = tuple(term for term in terms if term != (response,))
     if expansion.used_dot:
         formula = Formula(lhs, _spell_dot(formula.rhs, expansion.dot()))
+    specials, variables = tuple(map(_special, expansion.set_apart.values())), expansion.variables
+    for special in specials:
+        variables |= {label: node for argument in special.arguments for label, node in argument.variables.items()}
     labels = tuple(map(":".join, terms))
-    return Terms(response, expansion.variables, terms, labels, expansion.intercept, tuple(expansion.offsets), formula)
+    return Terms(response, variables, terms, labels, expansion.intercept, tuple(expansion.offsets), formula, specials)
+
+
+def _sides(rhs: Node) -> tuple[Node, ...]:
+    return rhs.args if isinstance(rhs, Call) and rhs.function == "|" else (rhs,)
+
+
+def _special(node: Call) -> Special:
+    if node.function in _HOLD_TERMS:
+        return Special(node, tuple(expand_terms(Formula(None, arg), None) for arg in node.args))
+    pairs = list(zip(node.names, node.args, strict=True))
+    given = [arg for wanted in (None, "by") for name, arg in pairs if name == wanted and not isinstance(arg, Constant)]
+    labelled = ((deparse(arg), arg) for arg in given)
+    return Special(
+        node, tuple(Terms(None, {x: arg}, ((x,),), (x,), False, (), Formula(None, arg)) for x, arg in labelled)
+    )
 
 
 def _other_columns(lhs: Node | None, columns: Sequence[str] | None) -> Node:
@@ -164,31 +237,39 @@ def _spell_dot(node: Node, columns: Node) -> Node:
     return chain(node.function, args) if len(args) > 1 else call(node.function, *args)
 
 
-def formula_from(
-    response: Node | None,
+def _plain_sum(
     terms: Iterable[tuple[str, ...]],
     variables: Mapping[str, Node],
     intercept: bool,
     offsets: Iterable[str],
-) -> Formula:
-    """The plain sum of `terms` and `offsets`, as R's `update` writes it."""
+    specials: Iterable[Call],
+) -> Node:
+    """A right side as R's `update` writes it."""
     parts = [variables[term[0]] if len(term) == 1 else chain(":", [variables[v] for v in term]) for term in terms]
-    parts += [variables[label] for label in offsets]
-    rhs = chain("+", parts or [_ONE])
-    return Formula(response, rhs if intercept else chain("-", [rhs, _ONE]))
+    parts += [call("(", node) if node.function in _BARS else node for node in specials]
+    rhs = chain("+", parts + [variables[label] for label in offsets] or [_ONE])
+    return rhs if intercept else chain("-", [rhs, _ONE])
 
 
 def update_formula(old: Any, new: Any) -> Formula:
-    """`new`, with each `.` replaced by that side of `old`, expanded to a plain sum of terms."""
-    before, after = as_formula(old), as_formula(new)
+    """`new`, with each `.` replaced by that side or part of `old`, expanded to a plain sum of terms."""
+    before, after = read_formula(old), read_formula(new)
     lhs = before.lhs if after.lhs is None else _substitute(after.lhs, before.lhs or DOT)
-    expansion = Expansion(lambda: _without_dot(before.rhs), lambda variable: _substitute(variable, before.rhs))
-    if lhs is not None:
-        expansion.variables[deparse(lhs)] = lhs
-    terms = expansion.ordered_terms(after.rhs)
-    updated = formula_from(lhs, terms, expansion.variables, expansion.intercept, expansion.offsets)
+    olds, news = _sides(before.rhs), _sides(after.rhs)
+    if "." in variable_names(after.rhs):  # The later parts stay as they are, unless the whole side is replaced.
+        news += (DOT,) * (len(olds) - len(news))
+    sides = [_updated_side(lhs, olds[k] if k < len(olds) else _ONE, side) for k, side in enumerate(news)]
+    updated = Formula(lhs, chain("|", sides), after.environment or before.environment)
     check_depth(updated.as_node())
     return updated
+
+
+def _updated_side(lhs: Node | None, old: Node, new: Node) -> Node:
+    expansion = Expansion(lambda: _without_dot(old), lambda variable: _substitute(variable, old), _BARS)
+    if lhs is not None:
+        expansion.variables[deparse(lhs)] = lhs
+    terms = expansion.ordered_terms(new)
+    return _plain_sum(terms, expansion.variables, expansion.intercept, expansion.offsets, expansion.set_apart.values())
 
 
 def _without_dot(rhs: Node) -> Node:

@@ -7,20 +7,18 @@ from math import floor, isfinite, log10
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from pyreg.base.arguments import check_count, check_positive, checked
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ComparisonWarning, ConvergenceWarning, DataError, warn
 from pyreg.design.coding import Design
 from pyreg.design.frame import Frame
-from pyreg.design.inputs import gather
-from pyreg.fit.call import Call, record_call
-from pyreg.fit.capabilities import LogLik
-from pyreg.fit.estimates import likelihood_measures, one_row
-from pyreg.fit.submodels.glm import GlmSubmodels
-from pyreg.fit.submodels.linear import Columns, Score, Submodels
+from pyreg.fit.call import CallLine
+from pyreg.fit.estimates import LogLik
+from pyreg.fit.submodels.generalised import GlmSubmodels
+from pyreg.fit.submodels.scores import Columns, Score, Submodels
 from pyreg.inference.anova.likelihood_ratios import ratio_table
+from pyreg.inference.anova.sequential import deviance_table
 from pyreg.language.terms import Formula
 from pyreg.models.glm.fit import GlmFit
 from pyreg.models.glm.summary import GlmSummary
@@ -31,8 +29,6 @@ from pyreg.numerics.negative_binomial import Counts, alternate, shaped_family
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number, format_numbers, round_to, signif
 from pyreg.report.tables import AnovaTable
-
-__all__ = ["glm_nb"]
 
 
 @checked
@@ -60,19 +56,20 @@ def glm_nb(
     >>> round(glm_nb("Days ~ Sex + Age + Eth", data("quine")).theta, 3)
     1.251
     """
-    arguments = {"weights": weights, "subset": subset, "na_action": na_action}
-    inputs = gather(formula, data, **arguments, contrasts=contrasts)
-    settings = {"epsilon": epsilon, "maxit": maxit, "trace": trace, "init_theta": init_theta, "link": link}
-    given = {"formula": inputs.formula, "data": data, **arguments, "start": start, "control": control}
-    call = record_call("glm_nb", given | {"contrasts": contrasts, **settings}, {"link": "log"})
-    return NegativeBinomialFit.build(inputs, call, start=start, control=control, **settings)
+    return NegativeBinomialFit.called(glm_nb, locals())
 
 
 class NegativeBinomialFit(GlmFit):
-    """The result of `glm_nb`: a glm with the fields `theta`, `SE_theta` and `twologlik`."""
+    """The result of `glm_nb`: a glm with the fields `theta`, `SE_theta` and `twologlik`.
+
+    >>> isinstance(glm_nb("breaks ~ wool", data("warpbreaks")), NegativeBinomialFit)
+    True
+    """
+
+    streams = False
 
     def __init__(
-        self, frame: Frame, call: Call, init_theta: float | None = None, link: Any = "log", **options: Any
+        self, frame: Frame, call: CallLine, init_theta: float | None = None, link: Any = "log", **options: Any
     ) -> None:
         self._starts_from_poisson = init_theta is None
         family = shaped_family(1 if init_theta is None else check_positive("init_theta", init_theta), as_link(link))
@@ -81,7 +78,7 @@ class NegativeBinomialFit(GlmFit):
         self.options = options | {"init_theta": self.theta, "link": link}
         shown = {"init_theta": format_number(self.theta, 10), "link": call.arguments["link"] or self.family.link}
         given = {name: text for name, text in call.arguments.items() if text is not None or name not in shown}
-        self.call = Call(call.function, given | shown)
+        self.call = CallLine(call.function, given | shown)
 
     def find_estimate(self, start: Iterate) -> Estimate:
         settings = {name: value for name, value in self.options.items() if value is not None}
@@ -129,24 +126,24 @@ class NegativeBinomialFit(GlmFit):
     def summary_class(self) -> type[GlmSummary]:
         return NegativeBinomialSummary
 
-    def anova_of(self, others: Sequence[Any], test: Any) -> AnovaTable:
+    def anova(self, *others: Any, test: Any = None) -> AnovaTable:
         """Likelihood ratio tests among fits, each with its own theta; or of one fit's terms, at its theta."""
         if others:
             return ratio_table([self, *others], test, "Negative Binomial Models", _described, "df")
         warn("these tests keep theta at its estimate; anova(small, large) estimates it for each", ComparisonWarning)
-        plain = GlmFit.__new__(GlmFit)
-        vars(plain).update(vars(self))
-        return GlmFit.anova(plain, test=test)
+        return deviance_table(self, test)
 
     def submodels(self, frame: Frame, design: Design) -> Submodels:
         fixed = super().submodels(frame, design)
         assert isinstance(fixed, GlmSubmodels)
         return NegativeBinomialSubmodels(fixed, self.design.names if frame.rows == self.frame.rows else [])
 
-    def glance(self) -> pd.DataFrame:
-        """The fit in one row, with broom's columns."""
-        row = {"null.deviance": self.null_deviance, "df.null": self.df_null, **likelihood_measures(self)}
-        return one_row(row | {"deviance": self.deviance, "df.residual": self.df_residual, "nobs": self.nobs()})
+    def refitted_submodels(self, frame: Frame, design: Design) -> Submodels:
+        return _ThetaSubmodels(self.submodels(frame, design))
+
+    @property
+    def kind(self) -> str:
+        return "glm_nb"
 
 
 def _print_turn(turn: int, theta: float, deviance: float) -> None:
@@ -193,3 +190,14 @@ class NegativeBinomialSummary(GlmSummary):
         doubts = [f"Warning while fitting theta: {self._fit.th_warn} "] if self._fit.th_warn else []
         shape = f"\n              Theta:  {theta} \n          Std. Err.:  {error} "
         return [*super().parts(), shape, *doubts, f"\n 2 x log-likelihood:  {twice} "]
+
+
+class _ThetaSubmodels(Submodels):
+    def __init__(self, fixed: Any) -> None:
+        self.fixed, self.rows = fixed, fixed.rows
+        self.counts = Counts(fixed.source.outcome.y, fixed.source.outcome.weights)
+
+    def score(self, columns: Columns) -> Score:
+        source = self.fixed.source.select(np.asarray(columns, dtype=int))
+        found = alternate(source, self.counts, Iterate(self.fixed.family), self.fixed.control)
+        return Score(found.estimate.deviance, found.estimate.solution.rank, -2 * found.log_likelihood)

@@ -17,7 +17,7 @@ _PRODUCT_CELLS = 1_000_000
 
 
 @dataclass(slots=True)
-class Cells:
+class CellCodes:
     """Columns that are `multiplier` times a coding of each row's cell. A wide factor's dummies are never stored.
 
     `coding` is either the cells whose indicators are the columns, or a matrix of cells by columns.
@@ -57,12 +57,13 @@ class Block:
     width: int
     dense: Floats
     dense_columns: Integers | None
-    cells: list[Cells]
+    cells: list[CellCodes]
     shared: bool
     y: Any = None
     weights: Floats | None = None
     offset: Floats | None = None
     trials: Floats | None = None
+    extra: Any = None
 
     @property
     def rows(self) -> int:
@@ -161,7 +162,9 @@ def _symmetric_product(left: Floats, right: Floats) -> Floats:
     return product
 
 
-def _pooled(cells: list[Cells], columns: Floats, weights: Floats | None) -> tuple[list[Cells], Floats, Floats | None]:
+def _pooled(
+    cells: list[CellCodes], columns: Floats, weights: Floats | None
+) -> tuple[list[CellCodes], Floats, Floats | None]:
     """If the factors have few combinations, the same sums with one row for each, so rows are counted only once."""
     counts = [group.count for group in cells]
     size = prod(counts)
@@ -175,7 +178,7 @@ def _pooled(cells: list[Cells], columns: Floats, weights: Floats | None) -> tupl
     return pooled, sums, np.bincount(joint, weights, size).astype(float, copy=False)
 
 
-def _by_cell(group: Cells, by_column: Floats) -> Floats:
+def _by_cell(group: CellCodes, by_column: Floats) -> Floats:
     if group.coding.ndim == 2:
         return group.coding @ by_column
     by_cell = np.zeros((group.count, by_column.shape[1]))
@@ -183,7 +186,7 @@ def _by_cell(group: Cells, by_column: Floats) -> Floats:
     return by_cell
 
 
-def _pair_sums(first: Cells, second: Cells, values: Floats | None) -> Floats:
+def _pair_sums(first: CellCodes, second: CellCodes, values: Floats | None) -> Floats:
     if first.codes is second.codes:
         return np.diag(np.bincount(first.codes, values, first.count))
     pairs = np.bincount(first.codes * second.count + second.codes, values, first.count * second.count)

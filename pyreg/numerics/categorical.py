@@ -1,6 +1,6 @@
 """The likelihoods of the multinomial logit and the cumulative link model (Agresti 2002, chapter 7).
 
-Each turns a vector of parameters into a deviance with its derivatives, and into `Chances` for any rows.
+Each turns a vector of parameters into a deviance with its derivatives, and into `Probabilities` for any rows.
 """
 
 from collections.abc import Callable
@@ -18,7 +18,7 @@ from pyreg.numerics.links import LINKS
 from pyreg.numerics.newton import Basis, Measures, Optimum
 
 # A block's probabilities, as rows by classes.
-Chances = Callable[[Block], Floats]
+Probabilities = Callable[[Block], Floats]
 
 _REAL_MOVE = 0.01
 # Stands for infinity, and has a finite square.
@@ -41,7 +41,11 @@ class Likelihood:
         """For the source's shifted columns, with a column for each linear predictor."""
         raise NotImplementedError
 
-    def chances(self, parameters: Floats) -> Chances:
+    def probabilities(self, parameters: Floats) -> Probabilities:
+        raise NotImplementedError
+
+    def row_scores(self, parameters: Floats, block: Block) -> Floats:
+        """Each row's derivatives of its log likelihood, before weighting."""
         raise NotImplementedError
 
     def runaway_columns(self, optimum: Optimum) -> Integers | None:
@@ -72,8 +76,12 @@ class Multinomial(Likelihood):
     def coefficients(self, parameters: Floats) -> Floats:
         return self.basis.matrix @ self._by_class(parameters)
 
-    def chances(self, parameters: Floats) -> Chances:
-        return partial(_multinomial_chances, self.coefficients(parameters))
+    def probabilities(self, parameters: Floats) -> Probabilities:
+        return partial(_multinomial_probabilities, self.coefficients(parameters))
+
+    def row_scores(self, parameters: Floats, block: Block) -> Floats:
+        errors, columns = (block.y - self.probabilities(parameters)(block))[:, 1:], block.times(self.basis.matrix)
+        return (errors[:, :, None] * columns[:, None, :]).reshape(block.rows, -1)
 
     def _by_class(self, parameters: Floats) -> Floats:
         return parameters.reshape(self.classes - 1, self.basis.rank).T
@@ -86,29 +94,29 @@ def _softmax(coefficients: Floats, block: Block) -> tuple[Floats, Floats]:
     if block.offset is not None:
         logs[1:] += block.offset
     logs -= logs.max(axis=0)
-    chances = np.exp(logs)
-    total = chances.sum(axis=0)
-    chances /= total
+    probabilities = np.exp(logs)
+    total = probabilities.sum(axis=0)
+    probabilities /= total
     logs -= np.log(total)
-    return chances, logs
+    return probabilities, logs
 
 
-def _multinomial_chances(coefficients: Floats, block: Block) -> Floats:
+def _multinomial_probabilities(coefficients: Floats, block: Block) -> Floats:
     return _softmax(coefficients, block)[0].T
 
 
 def _multinomial_measures(coefficients: Floats, block: Block) -> Measures:
-    (chances, logs), shares, (width, count) = _softmax(coefficients, block), block.y.T, coefficients.shape
+    (probabilities, logs), shares, (width, count) = _softmax(coefficients, block), block.y.T, coefficients.shape
     deviance = -2 * weighted_sum(np.einsum("ki,ki->i", shares, logs), block.weights)
-    weighted, errors = chances, shares - chances
+    weighted, errors = probabilities, shares - probabilities
     if block.weights is not None:
-        weighted, errors = chances * block.weights, errors * block.weights
+        weighted, errors = probabilities * block.weights, errors * block.weights
     score = np.concatenate([block.transposed_times(error) for error in errors[1:]])
     information = np.empty((count, width, count, width))
     for j in range(count):
-        information[j, :, j] = _gram(block, weighted[j + 1] * (1 - chances[j + 1]))
+        information[j, :, j] = _gram(block, weighted[j + 1] * (1 - probabilities[j + 1]))
         for k in range(j):
-            information[j, :, k] = information[k, :, j] = -_gram(block, weighted[j + 1] * chances[k + 1])
+            information[j, :, k] = information[k, :, j] = -_gram(block, weighted[j + 1] * probabilities[k + 1])
     return deviance, score, information.reshape(len(score), len(score))
 
 
@@ -116,7 +124,7 @@ def _gram(block: Block, weights: Floats) -> Floats:
     return block.gram(weights, weights)[:-1, :-1]
 
 
-# A latent distribution at some points: the chances below and above, the density, and the density's slope.
+# A latent distribution at some points: the probabilities below and above, the density, and the density's slope.
 Curves = tuple[Floats, Floats, Floats, Floats]
 
 
@@ -192,9 +200,18 @@ class Cumulative(Likelihood):
     def coefficients(self, parameters: Floats) -> Floats:
         return self.basis.matrix[:, 1:] @ parameters[: self.slopes, None]
 
-    def chances(self, parameters: Floats) -> Chances:
+    def probabilities(self, parameters: Floats) -> Probabilities:
         edges = _with_ends(parameters[self.slopes :])
-        return partial(_cumulative_chances, self.latent, self.coefficients(parameters)[:, 0], edges)
+        return partial(_cumulative_probabilities, self.latent, self.coefficients(parameters)[:, 0], edges)
+
+    def row_scores(self, parameters: Floats, block: Block) -> Floats:
+        edges, codes = _with_ends(parameters[self.slopes :]), block.y
+        bounds = np.array([edges[codes], edges[codes + 1]]) - _predictor(self.coefficients(parameters)[:, 0], block)
+        below, above, density, _ = self.latent.curves(bounds)
+        low, high = (density / np.maximum(_between(below, above)[0], 1e-300))[:, :, None]
+        cuts = np.arange(self.classes - 1)
+        by_cut = high * (codes[:, None] == cuts) - low * (codes[:, None] == cuts + 1)
+        return np.hstack([block.times(self.basis.matrix[:, 1:]) * (low - high), by_cut])
 
 
 def _class_totals(classes: int, block: Block) -> tuple[Floats, float]:
@@ -216,7 +233,7 @@ def _between(below: Floats, above: Floats) -> Floats:
     return np.where(below[:-1] > 0.5, above[:-1] - above[1:], below[1:] - below[:-1])
 
 
-def _cumulative_chances(latent: Latent, coefficients: Floats, edges: Floats, block: Block) -> Floats:
+def _cumulative_probabilities(latent: Latent, coefficients: Floats, edges: Floats, block: Block) -> Floats:
     return _between(*latent.curves(edges[:, None] - _predictor(coefficients, block))[:2]).T
 
 

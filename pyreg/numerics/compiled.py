@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
+import numpy as np
+
 F = TypeVar("F", bound=Callable[..., Any])
 # About the time that numba takes to load, in turns of an interpreted loop.
 INTERPRETED_STEPS = 60_000
@@ -31,7 +33,12 @@ class Loop:
 
 
 def kernel(function: F, **options: Any) -> F:
-    """`function` under numba, compiled on its first call, cached on disk, and free of the interpreter's lock."""
+    """`function` under numba, compiled on its first call, cached on disk, and free of the interpreter's lock.
+
+    Where numba is not installed it runs as it is, and is as quiet about overflow and division by zero.
+    """
+    if not has_compiler():
+        return np.errstate(all="ignore")(function)
     import numba
 
     try:
@@ -41,8 +48,17 @@ def kernel(function: F, **options: Any) -> F:
 
 
 @cache
+def has_compiler() -> bool:
+    try:
+        import numba  # noqa: F401
+    except ImportError:
+        return False
+    return True
+
+
+@cache
 def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
-    for each in _helpers:
+    for each in _helpers if has_compiler() else ():
         _register(each)
     return kernel(function)
 

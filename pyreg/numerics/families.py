@@ -14,8 +14,6 @@ from pyreg.numerics.blocks import Block
 from pyreg.numerics.links import Link, as_link
 from pyreg.numerics.variances import VARIANCES, Variance, binary_deviance
 
-__all__ = ["Gamma", "binomial", "gaussian", "inverse_gaussian", "poisson", "quasi", "quasibinomial", "quasipoisson"]
-
 
 class Totals(NamedTuple):
     """What a likelihood needs from all rows to estimate its dispersion."""

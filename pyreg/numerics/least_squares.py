@@ -81,7 +81,7 @@ class Solution:
 
 
 @dataclass(slots=True)
-class Factor:
+class Triangle:
     """`root` has the cross-products of the shifted sqrt(W) [X y], so any subset of columns can be fitted from it."""
 
     root: Floats
@@ -95,8 +95,8 @@ class Factor:
         unshifted = columns + columns[:, :1] * self.shift
         return np.hypot.reduce(unshifted, axis=0, initial=0)
 
-    def select(self, columns: Integers) -> "Factor":
-        return Factor(self.root[:, np.append(columns, -1).astype(int)], self.shift[columns], self.by_qr)
+    def select(self, columns: Integers) -> "Triangle":
+        return Triangle(self.root[:, np.append(columns, -1).astype(int)], self.shift[columns], self.by_qr)
 
     def solve(self, tolerance: float) -> Solution:
         """Go left to right, and alias each column that lies within `tolerance` of the span of those before it."""
@@ -132,7 +132,7 @@ def upper_triangle(matrix: Floats) -> Floats:
 
 def least_squares(
     source: Source, problem: Problem, tolerance: float, gram: Floats | None = None, needs_rss: bool = True
-) -> tuple[Factor, Solution]:
+) -> tuple[Triangle, Solution]:
     """Factor and solve. Pass the `gram` of this problem if a pass has already made it."""
     if source.rows > source.width > 0:
         if gram is None:
@@ -154,13 +154,13 @@ def least_squares(
     root = source.densified().total(block_root, lambda first, second: upper_triangle(np.vstack([first, second])))
     if not np.isfinite(root).all():
         raise DataError("a product of variables is too large for floating point; rescale them")
-    factor = Factor(root, source.shift, by_qr=True, worth_refining=True)
+    factor = Triangle(root, source.shift, by_qr=True, worth_refining=True)
     return factor, factor.solve(tolerance)
 
 
 def _from_cross_products(
     gram: Floats, source: Source, problem: Problem, tolerance: float, needs_rss: bool
-) -> tuple[Factor, Solution] | None:
+) -> tuple[Triangle, Solution] | None:
     width, shift = source.width, source.shift
     squares, total = gram.diagonal()[:width], float(gram[width, width])
     if not all(size == 0 or 1e-250 < size < 1e250 for size in gram.diagonal().tolist()):
@@ -192,7 +192,7 @@ def _from_cross_products(
     if rank < width and not _are_aliased(solution, limits, source, problem):
         return None
     worth_refining = inflation > _REFINED_INFLATION and source.rows * width < _SMALL_CELLS
-    return Factor(root, shift, by_qr=False, worth_refining=worth_refining), solution
+    return Triangle(root, shift, by_qr=False, worth_refining=worth_refining), solution
 
 
 def _solution(kept: Integers, rows: Floats, rss: float, substitute: bool) -> Solution:

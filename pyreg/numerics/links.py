@@ -11,8 +11,6 @@ from pyreg.base.arguments import check_positive, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError
 
-__all__ = ["power"]
-
 EPSILON = float(np.finfo(float).eps)
 
 

@@ -20,8 +20,6 @@ from pyreg.numerics.irls import Control, Estimate, Iterate, descend, fit_glm, fl
 from pyreg.numerics.links import Link, all_positive, as_link
 from pyreg.numerics.variances import Variance
 
-__all__ = ["negative_binomial"]
-
 _SETTLED_STEP = float(np.finfo(float).eps) ** 0.25
 # Gains in log likelihood below this change no printed digit that matters.
 _NO_GAIN = 1e-6

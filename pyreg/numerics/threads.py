@@ -12,6 +12,8 @@ from contextvars import copy_context
 from functools import cache
 from typing import Any, TypeVar
 
+from pyreg.base import hooks
+
 T = TypeVar("T")
 U = TypeVar("U")
 
@@ -51,9 +53,7 @@ def _blas_libraries() -> list[Any]:
 
 def _set_blas_threads(counts: list[int]) -> None:
     for library, count in zip(_blas_libraries(), counts, strict=True):
-        # From threadpoolctl 3.8 the public setter obeys only the thread that used it first, but the fit that lifts
-        # the limit may run in another thread than the one that set it.
-        getattr(library, "_real_set_num_threads", library.set_num_threads)(count)
+        hooks.set_threads(library, count)  # The fit that lifts the limit may run in another thread than set it.
 
 
 def _start_afresh() -> None:

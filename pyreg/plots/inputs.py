@@ -12,7 +12,6 @@ from pyreg.base.errors import ArgumentError, DataError
 from pyreg.design.frame import evaluate_frame
 from pyreg.design.inputs import gather
 from pyreg.design.tables import as_table
-from pyreg.language.terms import expand_terms
 from pyreg.report.base import Report
 from pyreg.report.layout import vector_lines
 from pyreg.report.numbers import format_numbers
@@ -22,7 +21,7 @@ from pyreg.values.kinds import Factor, Logical, Text
 
 
 @dataclass(slots=True)
-class Variable:
+class Plotted:
     """Numbers to plot, NaN where missing. A factor has `levels`, and as in R its values count them from 1."""
 
     label: str
@@ -43,23 +42,9 @@ class NumberList(Report):
         return [line for block in blocks for line in block]
 
 
-@dataclass(slots=True, repr=False, eq=False)
-class Coordinates(NumberList):
-    """Points, as `plot` and `lines` take them."""
-
-    x: Floats
-    y: Floats
-
-    def plot(self, **look: Any) -> Any:
-        """Draw the points, with the graphical parameters of `plot`."""
-        from pyreg.plots.graphics.scatter import plot_data
-
-        return plot_data(self, **look)
-
-
-def variable(given: Any, name: str) -> Variable:
+def variable(given: Any, name: str) -> Plotted:
     """One vector, labelled with its own name if it has one."""
-    if isinstance(given, Variable):
+    if isinstance(given, Plotted):
         return given
     own_name = getattr(given, "name", None)
     label = own_name if isinstance(own_name, str) and own_name else name
@@ -67,11 +52,11 @@ def variable(given: Any, name: str) -> Variable:
     if isinstance(value, Text | Factor):
         return _factor(label, value)
     values = as_numbers(value, repr(label))
-    return Variable(label, values, day=None if isinstance(value, Logical) else _day_length(given))
+    return Plotted(label, values, day=None if isinstance(value, Logical) else _day_length(given))
 
 
-def _factor(label: str, value: Text | Factor) -> Variable:
-    return Variable(label, np.where(value.codes < 0, np.nan, value.codes + 1.0), value.levels)
+def _factor(label: str, value: Text | Factor) -> Plotted:
+    return Plotted(label, np.where(value.codes < 0, np.nan, value.codes + 1.0), value.levels)
 
 
 def _day_length(given: Any) -> float | None:
@@ -80,7 +65,7 @@ def _day_length(given: Any) -> float | None:
     return 1.0 if times.whole_days(times.seconds_of(given)) else times.DAY
 
 
-def numbers(given: Any, name: str) -> Variable:
+def numbers(given: Any, name: str) -> Plotted:
     """One vector that must hold numbers, not all of them missing."""
     found = variable(given, name)
     if found.levels is not None:
@@ -90,12 +75,12 @@ def numbers(given: Any, name: str) -> Variable:
     return found
 
 
-def as_groups(given: Variable) -> Variable:
+def as_groups(given: Plotted) -> Plotted:
     """A factor as it is, and numbers as a factor of their distinct values."""
     return given if given.levels is not None else _factor(given.label, as_factor(given.values))
 
 
-def coordinates(x: Any, y: Any, names: tuple[str, str] = ("x", "y")) -> tuple[Variable, Variable]:
+def coordinates(x: Any, y: Any, names: tuple[str, str] = ("x", "y")) -> tuple[Plotted, Plotted]:
     """Two vectors of one length. Alone, x is two columns, has `.x` and `.y`, or is set against 1, 2, ..."""
     if y is None and is_frame(x):
         columns = frame_variables(x)
@@ -104,7 +89,7 @@ def coordinates(x: Any, y: Any, names: tuple[str, str] = ("x", "y")) -> tuple[Va
         x, y, names = x.x, x.y, ("x", "y")
     if y is None:
         up = variable(x, names[0])
-        across = Variable("Index", np.arange(1.0, len(up.values) + 1), is_index=True)
+        across = Plotted("Index", np.arange(1.0, len(up.values) + 1), is_index=True)
     else:
         across, up = variable(x, names[0]), variable(y, names[1])
     if len(across.values) != len(up.values):
@@ -122,7 +107,7 @@ def is_frame(given: Any) -> bool:
     return isinstance(given, Mapping) or len(getattr(given, "shape", ())) == 2
 
 
-def frame_variables(frame: Any) -> list[Variable]:
+def frame_variables(frame: Any) -> list[Plotted]:
     """Every column of a frame, dict or matrix."""
     if not is_frame(frame):
         raise ArgumentError(f"the data should be a frame or a matrix, not a {type(frame).__name__}")
@@ -137,11 +122,11 @@ def frame_variables(frame: Any) -> list[Variable]:
     return columns
 
 
-def formula_variables(formula: Any, data: Any) -> tuple[Variable | None, list[Variable]]:
+def formula_variables(formula: Any, data: Any) -> tuple[Plotted | None, list[Plotted]]:
     """The response, if the formula has one, and its terms' variables. Rows with missing values stay in place."""
     inputs = gather(formula, data)
     table = inputs.table
-    terms = expand_terms(inputs.formula, None if table is None else table.names)
+    terms = inputs.terms()
     found = {
         label: replace(
             variable(value, label), day=_day_length(table.column(label)) if table and label in table else None

@@ -11,9 +11,10 @@ import pandas as pd
 from pyreg.base.arguments import check_positive, match_option
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError
+from pyreg.numerics.lowess import anchor_rows, smooth_sorted
 from pyreg.plots.inputs import variable
 from pyreg.plots.options import as_list, colour, stroke, symbol
-from pyreg.plots.style import POINT, THIN_ABOVE, add_legend, marker_size, scatter, shortened, thin
+from pyreg.plots.style import ACCENT, POINT, THIN_ABOVE, add_legend, marker_size, scatter, shortened, thin
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -153,3 +154,19 @@ def _properties(chosen: Mapping[str, Any], crowd: int) -> dict[str, Any]:
         cex = check_positive("cex", chosen["cex"], or_zero=True) if chosen["cex"] == chosen["cex"] else 0
         properties["markersize"] = properties.get("markersize", marker_size(crowd)) * cex
     return properties
+
+
+def draw_smooth(ax: Axes, x: Floats, y: Floats, span: float = 2 / 3, iterations: int = 3, **line: Any) -> None:
+    """Draw the lowess smooth of all the finite points, as R's panel.smooth does."""
+    finite = np.isfinite(x) & np.isfinite(y)
+    if not finite.all():
+        x, y = x[finite], y[finite]
+    if len(x) < 2:
+        return
+    order = x.argsort()
+    x = x[order]
+    delta = 0.01 * float(x[-1] - x[0])
+    corners = anchor_rows(x, delta)
+    smooth = smooth_sorted(x, y[order], span, iterations, delta)
+    line = {"color": ACCENT, "linewidth": 1.5, **line}
+    ax.plot(x[corners], smooth[corners], gid="smooth", **line)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class Frame(TypedDict, total=False):
+class Titles(TypedDict, total=False):
     """The parameters of a panel as a whole."""
 
     main: str
@@ -48,7 +48,7 @@ class Marks(Stroke, total=False):
     type: str
 
 
-class Look(Frame, Marks, total=False):
+class Look(Titles, Marks, total=False):
     """The parameters of a scatter plot."""
 
 
@@ -162,7 +162,7 @@ def stroke(look: Mapping[str, Any], position: int = 0, default: Any = ACCENT) ->
 
 
 def set_frame(ax: Axes, look: Mapping[str, Any], main: object = None, xlab: object = None, ylab: object = None) -> None:
-    """Apply the `Frame` parameters, with these default labels. Call it before drawing: thinning heeds the limits."""
+    """Apply the `Titles` parameters, with these default labels. Call it before drawing: thinning heeds the limits."""
     log = look.get("log", "")
     if log not in ("", "x", "y", "xy", "yx"):
         raise ArgumentError(f"log={log!r} should be 'x', 'y' or 'xy'")

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pyreg.base import hooks
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError
 
@@ -70,9 +71,8 @@ def _given_panels(ax: Any, count: int) -> list[Axes]:
 def new_figure(size: tuple[float, float], layout: str | None = "constrained") -> Figure:
     """An empty pyplot figure. At pyplot's limit the oldest of pyreg's are closed; they can still be saved."""
     import matplotlib.pyplot as plt
-    from matplotlib._pylab_helpers import Gcf  # pyplot can list its figures only by making each one current
 
-    open_figures = [manager.canvas.figure for _, manager in sorted(Gcf.figs.items())]
+    open_figures = hooks.open_figures()
     limit = plt.rcParams["figure.max_open_warning"]
     surplus = max(len(open_figures) + 1 - limit, 0) if limit >= 1 else 0
     for old in [figure for figure in open_figures if figure.get_gid() == "pyreg"][:surplus]:

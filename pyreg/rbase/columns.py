@@ -9,7 +9,7 @@ import pandas as pd
 
 from pyreg.base.arguments import quoted
 from pyreg.base.caller import user_scope
-from pyreg.base.errors import DataError, UnsupportedError
+from pyreg.base.errors import DataError, UnsupportedError, needs_memory
 from pyreg.base.labels import same_order
 from pyreg.report.numbers import number_text
 from pyreg.values.convert import as_factor, foreign_as_pandas, is_dask, to_value, with_contrasts
@@ -95,9 +95,8 @@ def stored_column(values: np.ndarray, about: Mapping[str, Any]) -> Any:
 
 
 def refuse_lazy(x: Any, needer: str = "this") -> None:
-    """Computing a Dask frame or series unasked could fill the memory."""
     if is_dask(x):
-        raise UnsupportedError(f"{needer} needs all the rows in memory, but got a Dask object; call .compute() first")
+        needs_memory(needer)
 
 
 def as_column(x: Any, name: str) -> Any:

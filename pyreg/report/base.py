@@ -9,20 +9,20 @@ from pyreg.base.errors import UnsupportedError
 from pyreg.report.layout import Cells as Cells
 from pyreg.report.markup import Part, html_text, latex_text, markdown_text
 
-__all__ = ["as_html", "as_latex", "as_markdown"]
-
 
 class Report:
-    """Something that prints as R prints it. A subclass gives `lines`, and `parts` if it has tables to show."""
+    """Something that prints as R prints it. A subclass gives `parts`, or `lines` if it has no tables to show."""
 
     __slots__ = ()
 
     def lines(self) -> list[str]:
         """R's text, line by line."""
-        raise NotImplementedError
+        return [line for part in self.parts() for line in (part.split("\n") if isinstance(part, str) else part.lines())]
 
     def parts(self) -> Sequence[Part]:
         """Text and tables, in order, for notebooks and exports."""
+        if type(self).lines is Report.lines:
+            raise NotImplementedError(f"{type(self).__name__} should define parts() or lines()")
         return [str(self)]
 
     def to_markdown(self) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pyreg.report.base import Report
 from pyreg.report.coefficients import coefficient_cells
 from pyreg.report.layout import Cells, matrix_lines, numeric_matrix_lines, vector_lines
 from pyreg.report.markup import Part
@@ -11,18 +10,6 @@ from pyreg.report.numbers import format_numbers, round_all, zap_small
 
 QUARTILES = (0.0, 0.25, 0.5, 0.75, 1.0)
 QUARTILE_NAMES = ("Min", "1Q", "Median", "3Q", "Max")
-
-
-class PartedReport(Report):
-    """A report whose text is its parts, one after another."""
-
-    __slots__ = ()
-
-    def lines(self) -> list[str]:
-        lines: list[str] = []
-        for part in self.parts():
-            lines += part.split("\n") if isinstance(part, str) else part.lines()
-        return lines
 
 
 class NamedValues(Cells):

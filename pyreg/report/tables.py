@@ -50,9 +50,9 @@ class PrintedFrame(Report, pd.DataFrame):
         return self.__deepcopy__()
 
     def __deepcopy__(self, memo: Any = None) -> Self:
-        twin = type(self).__new__(type(self))
-        state: Any = self.__getstate__()
-        twin.__setstate__(copy.deepcopy(state | {"_mgr": None}, memo) | {"_mgr": self.copy()._mgr})
+        twin = type(self)(self.copy())
+        for name in vars(self).keys() & self._metadata:
+            setattr(twin, name, copy.deepcopy(getattr(self, name), memo))
         return twin
 
 

@@ -5,52 +5,34 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.errors import DataError, UnsupportedError
+from pyreg.base.errors import DataError
 from pyreg.base.labels import own_labels, same_labels
-from pyreg.design.coding import Design
-from pyreg.design.frame import WEIGHTS, Frame, evaluate_on_rows
+from pyreg.design.frame import evaluate_on_rows
 from pyreg.design.inputs import gather
 from pyreg.design.tables import Table, as_table
-from pyreg.fit.model import Model
+from pyreg.fit.model import Model, need
 from pyreg.language.parse import parse
 from pyreg.language.syntax import Name
-from pyreg.validation.vectors import as_vector
 from pyreg.values.convert import length, take
 from pyreg.values.kinds import Value
+from pyreg.values.vectors import as_vector
 
 
-def check_model(verb: str, fit: Any) -> Model:
+def check_model(verb: str, fit: Model) -> Model:
     """`fit`, if it is a model whose rows are in memory."""
-    if not isinstance(fit, Model):
-        raise UnsupportedError(f"{verb}() takes a fitted model, such as lm's or glm's, not a {type(fit).__name__}")
-    if getattr(frame_of(fit), "partitioned", False):
-        raise UnsupportedError(f"{verb}() needs the rows in memory; fit on a sample, as from .sample(frac=).compute()")
+    if need(fit, Model, verb).frame is not None:
+        fit.frame.inputs.need_memory(f"{verb}()")
     return fit
 
 
-def frame_of(fit: Model) -> Frame | None:
-    """The model frame; None for a fit from a matrix."""
-    return getattr(getattr(fit, "_training", fit), "frame", None)
-
-
-def design_of(fit: Model) -> Design | None:
-    """The coding of the formula's terms; None for a fit from a matrix."""
-    return getattr(getattr(fit, "_training", fit), "design", None)
-
-
 def response_of(fit: Model) -> str:
-    frame = frame_of(fit)
+    frame = fit.frame
     return "y" if frame is None else str(frame.terms.response)
-
-
-def is_weighted(fit: Model) -> bool:
-    frame = frame_of(fit)
-    return getattr(fit, "_training").weights is not None if frame is None else WEIGHTS in frame.sample.values  # noqa: B009
 
 
 def column_on_rows(name: str, column: Any, fit: Model, labels: pd.Index, newdata: Any = None) -> Value:
     """A column's name, R code or an array, as one value for each row of the fit or of `newdata`."""
-    frame, rows = frame_of(fit) if newdata is None else None, len(labels)
+    frame, rows = fit.frame if newdata is None else None, len(labels)
     if not isinstance(column, str):
         value = as_vector(name, column)
         if frame is not None and frame.positions is not None and length(value) == frame.data_rows:
@@ -76,7 +58,7 @@ def table_of(fit: Model, newdata: Any) -> Table:
     """The columns of `newdata`, or else of the fit's data, if it had any."""
     if newdata is not None:
         return as_table(newdata, "newdata", keep=False)
-    frame = frame_of(fit)
+    frame = fit.frame
     return Table({}, [], 0) if frame is None or frame.inputs.table is None else frame.inputs.table
 
 

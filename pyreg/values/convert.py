@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyreg.base import hooks
 from pyreg.base.arguments import quoted
 from pyreg.base.arrays import Booleans, Floats, Integers
 from pyreg.base.errors import DataError, LimitError, UnsupportedError
@@ -27,7 +28,7 @@ _FEW = 200  # below this, a dict beats the set-up cost of pandas' hash table
 def to_value(obj: Any, name: str) -> Value:
     """`obj` as an R value, sharing its memory where it can. `name` is for messages."""
     # `_values` is a tenth of the cost of `to_numpy`, and keeps extension types.
-    array = obj._values if isinstance(obj, pd.Series | pd.Index) else obj
+    array = hooks.bare_array(obj) if isinstance(obj, pd.Series | pd.Index) else obj
     if type(array) is np.ndarray and array.dtype is _FLOAT and array.ndim == 1:
         return array
     if isinstance(array, np.ndarray):
@@ -168,7 +169,7 @@ def _from_strings(array: Any) -> Text:
 
 def _from_categorical(array: pd.Categorical, name: str) -> Factor:
     categories = array.dtype.categories
-    labels = categories._values.tolist()
+    labels = hooks.bare_array(categories).tolist()
     if not all(type(label) is str for label in labels):
         dates = isinstance(categories, pd.DatetimeIndex)
         seconds = times.seconds_of(categories.tz_localize(None)) if dates else None

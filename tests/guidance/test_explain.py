@@ -333,7 +333,7 @@ def test_names_stay_text_in_every_format():
 
 
 def test_what_has_no_reading_is_refused():
-    with pytest.raises(pr.UnsupportedError, match="no coefficients"):
+    with pytest.raises(pr.UnsupportedError, match="does not have coefficients"):
         explain(pr.naive_bayes("event ~ x", D))
     with pytest.raises(pr.UnsupportedError, match="DataFrame"):
         explain(D)

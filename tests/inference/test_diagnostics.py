@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 import pyreg as r
 from pyreg.design import sources
 from pyreg.inference.influence.abbreviation import abbreviate
-from pyreg.inference.sandwich.white import chosen_covariance
+from pyreg.inference.sandwich.chosen import chosen_covariance
 
 
 @pytest.fixture
@@ -159,8 +159,8 @@ def test_doubtful_results_warn(d, call, words):
 @pytest.mark.parametrize(
     ("call", "words"),
     [
-        (lambda d, fit: r.hatvalues(d), "not a DataFrame"),
-        (lambda d, fit: r.tidy([1]), "not a list"),
+        (lambda d, fit: r.hatvalues(d), "a DataFrame does not have"),
+        (lambda d, fit: r.tidy([1]), "a list does not have"),
         (lambda d, fit: r.rstudent(r.lm("y ~ x", d[:2])), "residual degrees of freedom"),
         (lambda d, fit: r.coeftest(r.lm("y ~ x", d[:2])), "residual degrees of freedom"),
         (lambda d, fit: r.vif(fit), "at least 2"),
@@ -173,13 +173,13 @@ def test_doubtful_results_warn(d, call, words):
         (lambda d, fit: r.coeftest(fit, "HC1"), "square matrix"),
         (lambda d, fit: r.coeftest(fit, type="HC1"), "must then be a function"),
         (lambda d, fit: r.coeftest(fit, r.vcovHC(r.lm("y ~ z", d))), "another fit"),
-        (lambda d, fit: r.coefci(fit, 1), "not the name"),
-        (lambda d, fit: r.dwtest(r.glm("count ~ z", r.poisson, d)), "not for the poisson family"),
-        (lambda d, fit: r.bptest(r.glm("y ~ x", r.Gamma, d)), "only for least squares"),
-        (lambda d, fit: r.bgtest(r.rlm("y ~ x", d)), "not for rlm"),
+        (lambda d, fit: r.coefci(fit, 1), "takes names"),
+        (lambda d, fit: r.dwtest(r.glm("count ~ z", r.poisson, d)), "residuals in the poisson family"),
+        (lambda d, fit: r.bptest(r.glm("y ~ x", r.Gamma, d)), "least-squares residuals"),
+        (lambda d, fit: r.bgtest(r.rlm("y ~ x", d)), "rlm.. does not have least-squares"),
         (lambda d, fit: r.resettest(r.glm("y ~ x", r.gaussian("log"), d)), "log link"),
-        (lambda d, fit: r.durbinWatsonTest(r.glm("count ~ z", r.poisson, d)), "only for least squares"),
-        (lambda d, fit: r.boxcox(r.glm("y ~ x", r.Gamma, d)), "only for least squares"),
+        (lambda d, fit: r.durbinWatsonTest(r.glm("count ~ z", r.poisson, d)), "least-squares residuals"),
+        (lambda d, fit: r.boxcox(r.glm("y ~ x", r.Gamma, d)), "least-squares residuals"),
         (lambda d, fit: r.boxcox(r.lm("y ~ x + offset(z)", d)), "offset"),
         (lambda d, fit: r.bptest(fit, data=d), "goes with a formula"),
         (lambda d, fit: r.bptest("y ~ x", d), "as data="),
@@ -187,7 +187,7 @@ def test_doubtful_results_warn(d, call, words):
         (lambda d, fit: r.bptest(r.lm("I(2 * x) ~ x", d)), "exactly"),
         (lambda d, fit: r.bgtest(fit, order=500), "no degrees of freedom"),
         (lambda d, fit: r.resettest(r.lm("y ~ g", d)), "add nothing"),
-        (lambda d, fit: r.ncvTest(r.glm("count ~ z", r.poisson, d)), "not from glm"),
+        (lambda d, fit: r.ncvTest(r.glm("count ~ z", r.poisson, d)), "glm.. does not have sums"),
         (lambda d, fit: r.ncvTest(r.lm("y ~ 1", d)), "constant"),
         (lambda d, fit: r.leveneTest("y ~ firm", d), r"factor\(firm\)"),
         (lambda d, fit: r.leveneTest("y ~ g + factor(firm)", d), "crossed"),

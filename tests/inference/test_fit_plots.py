@@ -183,13 +183,13 @@ def test_curvature_test_is_that_of_the_weighted_refit_and_blank_for_an_indicator
         (lambda: plot_fit(FIT, "wt"), "x='wt'"),
         (lambda: plot_fit(FIT, by="disp"), "too many"),
         (lambda: plot_fit(FIT, lm("qsec ~ wt", MTCARS)), "different responses"),
-        (lambda: plot_fit(glm("am ~ wt", binomial, MTCARS), interval="pred"), "no prediction band"),
+        (lambda: plot_fit(glm("am ~ wt", binomial, MTCARS), interval="pred"), "not have a prediction band"),
         (lambda: termplot(FIT, terms="disp"), "not a term"),
         (lambda: crPlots(lm("mpg ~ wt * hp", MTCARS)), "interactions"),
         (lambda: avPlots(lm("mpg ~ 1", MTCARS)), "no terms"),
         (lambda: qqPlot(glm("am ~ wt", binomial, MTCARS)), "which=2"),
         (lambda: qqPlot(lm("k ~ wt", MTCARS.assign(k=1))), "exact"),
-        (lambda: coefplot(MTCARS), "takes a fit"),
+        (lambda: coefplot(MTCARS), "give it a fit"),
     ],
 )
 def test_bad_input_is_named(call, message):

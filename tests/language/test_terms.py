@@ -7,7 +7,7 @@ import pytest
 from pyreg.base.errors import ArgumentError, DataWarning, FormulaError, LimitError
 from pyreg.language.parse import parse
 from pyreg.language.syntax import function_names, variable_names
-from pyreg.language.terms import as_formula, expand_terms, formula_from, reformulate, update_formula
+from pyreg.language.terms import as_formula, expand_terms, reformulate, update_formula
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_a_sum_of_5000_variables():
     assert list(terms.labels) == names
     assert formula == pickle.loads(pickle.dumps(formula)) == as_formula(str(formula)) == reformulate(names, "y")
     assert formula == expand_terms(as_formula("y ~ ."), ["y", *names]).formula()
-    assert formula == formula_from(formula.lhs, terms.terms, terms.variables, True, ())
+    assert formula == terms.with_terms(terms.terms, terms.variables)
     assert str(update_formula(formula, ". ~ . - " + " - ".join(names[1:]))) == "y ~ x0"
 
 
@@ -104,4 +104,4 @@ def test_formulaic_formulas():
     from formulaic import Formula
 
     assert str(as_formula(Formula("np.log(y) ~ a * `b c` + {x**2}"))) == "np.log(y) ~ a + `b c` + I(x^2) + a:`b c`"
-    assert str(as_formula(Formula("0 + C(g)"))) == "~C(g) - 1"
+    assert str(as_formula(Formula("0 + C(g)"))) == "~factor(g) - 1"

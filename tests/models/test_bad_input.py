@@ -66,7 +66,7 @@ glm("dist - 2 ~ speed", gaussian("log"), d)  # start=
 glm("Sex ~ Bwt", data=cats)  # family=binomial
 glm("dist ~ speed", poisson, d, start=[1])  # 2 finite numbers
 glm("dist ~ speed", poisson, d, control={"maxiter": 3})  # 'maxit'
-predict(d, fit)  # does not apply to a DataFrame
+predict(d, fit)  # a DataFrame does not have
 predict(fit, data=d)  # did you mean 'newdata'?
 predict(fit, speed=10)  # it takes 'newdata'
 predict(fit, {})  # no column 'speed'
@@ -90,11 +90,11 @@ summary(fit, corr=True)  # 'correlation'
 residuals(fit, "student")  # 'pearson'
 weights(fit, "case")  # 'prior'
 extractAIC(fit, k="BIC")  # k='BIC'
-coef(d)  # does not apply
+coef(d)  # does not have a method
 update(fit, d)  # formula should be text
 update(fit, dta=d)  # did you mean 'data'?
 update(fit, "~ . + time")  # 'time' is not in the data
-step("dist ~ speed")  # needs a fitted model
+step("dist ~ speed")  # give it a fit
 step(fit, direction="up")  # 'backward'
 step(fit, scope=["speed"])  # scope=
 step(fit, scope="~ time")  # 'time' is not in the data

@@ -148,7 +148,6 @@ def test_an_ordinary_fit_is_quiet(model):
         ('rlm("amount ~ x", d, psi=psi_bisquare, k=2)', r.ArgumentError, "no constant 'k'"),
         ('rlm("amount ~ x", d, psi=psi_hampel, a=5)', r.ArgumentError, "a <= b < c"),
         ('rlm("amount ~ x", d, method="MM")', r.ArgumentError, "not available"),
-        ('vcovHC(rlm("amount ~ x", d))', r.UnsupportedError, "sandwich"),
         ('step(rlm("amount ~ x", d))', r.UnsupportedError, "rlm"),
         ("""multinom("grade ~ x", d, weights='grade != "c"')""", r.DataError, "'c' of 'grade' is empty"),
         ('multinom("grade ~ x + offset(x)", d)', r.DataError, "offset"),
@@ -160,7 +159,7 @@ def test_an_ordinary_fit_is_quiet(model):
         ('polr("grade ~ x", d, start=[900, 1, 2, 3])', r.FitError, "starting values"),
         ('anova(polr("grade ~ x", d), polr("grade ~ 1", d[:99]))', r.DataError, "same rows"),
         ('residuals(polr("grade ~ x", d))', r.UnsupportedError, "residuals"),
-        ('plot(polr("grade ~ x", d))', r.UnsupportedError, "plots"),
+        ('plot(polr("grade ~ x", d))', r.UnsupportedError, "which plot"),
     ],
 )
 def test_mistakes_are_named(code, category, words):

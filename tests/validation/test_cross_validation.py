@@ -193,7 +193,7 @@ def test_plot_marks_the_best_degree():
         ({"time": [1] * 32}, "nothing to hold out"),
         ({"group": [1, np.nan] * 16}, "missing on 16"),
         ({"fit": []}, "at least one"),
-        ({"fit": "mpg ~ wt"}, "takes a fitted model"),
+        ({"fit": "mpg ~ wt"}, "give it a fit"),
         ({"fit": [r.lm("mpg ~ wt", cars), r.lm("log(mpg) ~ wt", cars)]}, r"compare\(\)"),
         ({"fit": r.lm("mpg ~ factor(cyl)", cars), "group": "cyl"}, "no held-out row"),
     ],

@@ -10,20 +10,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.errors import DataError, UnsupportedError
+from pyreg.base.errors import DataError, UnsupportedError, needs_memory
 from pyreg.base.labels import own_labels, same_labels
-from pyreg.design.coding import Design
 from pyreg.design.dask.learning import check_rowwise, learn_from_partitions
 from pyreg.design.encoding import typical_rows
-from pyreg.design.frame import Frame, complete_rows, evaluate_frame, keep_levels, labels_in_use
+from pyreg.design.frame import Frame, complete_rows, evaluate_frame, frame_in, keep_levels, labels_in_use
 from pyreg.design.inputs import Inputs, is_code
-from pyreg.design.new_rows import frame_for, in_levels
-from pyreg.design.partitions.table import PartitionedTable, Partitions, needs_memory
-from pyreg.design.tables import PandasTable, Table, as_table
+from pyreg.design.partitions.table import Partitions
+from pyreg.design.recipe import Recipe, in_levels, new_frame_in
+from pyreg.design.tables import PandasTable, PartitionedTable
 from pyreg.language.syntax import Node, variable_names
 from pyreg.language.terms import Terms
 from pyreg.values.collation import sort_texts
-from pyreg.values.convert import take
 from pyreg.values.kinds import Factor, Logical, Text
 
 _SAMPLED_ROWS = 512
@@ -85,9 +83,8 @@ class _Census:
     sample: Any = None
 
 
-def build_partitioned_frame(inputs: Inputs, terms: Terms) -> PartitionedFrame:
-    table = inputs.table
-    assert isinstance(table, PartitionedTable)
+@frame_in.register
+def _partitioned_frame(table: PartitionedTable, inputs: Inputs, terms: Terms, streamed: bool) -> PartitionedFrame:
     arguments = [argument for argument in (inputs.subset, inputs.weights, inputs.offset) if argument is not None]
     if not all(map(is_code, arguments)):
         raise UnsupportedError('with a Dask frame, give subset=, weights= and offset= as R code, such as weights="w"')
@@ -163,24 +160,9 @@ def _load_in_levels(
     return frame
 
 
-def partitioned_frame_for(newdata: Any, fitted: Frame, design: Design, with_response: bool) -> Frame:
+@new_frame_in.register
+def _lazy_frame(table: PartitionedTable, inputs: Inputs, recipe: Recipe, with_response: bool) -> Frame:
     """New data that are a Dask frame. Nothing is read until a result is computed, so no range is checked."""
-    table = as_table(newdata, "newdata")
-    assert isinstance(table, PartitionedTable)
-    response = variable_names(fitted.inputs.formula.lhs) if with_response and fitted.inputs.formula.lhs else []
-    partitions = table.only([*fitted.predictor_names, *response])
-    load = partial(frame_for, fitted=outline(fitted), design=design, with_response=with_response)
-    for name in fitted.predictor_names:
-        if name not in table and fitted.inputs.table is not None and name in fitted.inputs.table:
-            load(table.source._meta)  # Raises, with the nearest of all the table's names.
-    return PartitionedFrame(replace(fitted.inputs, table=table), fitted.terms, fitted.learned, partitions, load)
-
-
-def outline(frame: Frame) -> Frame:
-    """All of a fit's frame that new rows need, without its data, to send to the workers."""
-    table = frame.inputs.table
-    inputs = replace(frame.inputs, table=table and Table({}, list(table.keys), 0), subset=None, weights=None)
-    values = {label: take(value, np.arange(0)) for label, value in frame.sample.values.items()}
-    light = Frame(inputs, frame.terms, values, 0, frame.data_rows, frame.learned)
-    light.ranges, light.offset = {}, None
-    return light
+    partitions = table.only(recipe.columns + recipe.response_columns * with_response)
+    load = partial(replace(recipe, ranges={}).frame_for, with_response=with_response)
+    return PartitionedFrame(inputs, recipe.terms, recipe.learned, partitions, load)

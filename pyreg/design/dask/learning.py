@@ -12,8 +12,8 @@ from pyreg.base.arrays import Floats
 from pyreg.base.errors import DataError, UnsupportedError
 from pyreg.design.inputs import Inputs
 from pyreg.design.partitions.quantiles import exact_quantiles
-from pyreg.design.partitions.table import PartitionedTable, Partitions
-from pyreg.design.tables import PandasTable
+from pyreg.design.partitions.table import Partitions
+from pyreg.design.tables import PandasTable, PartitionedTable
 from pyreg.language.deparse import deparse
 from pyreg.language.environment import Environment, MemorySample, Sample
 from pyreg.language.evaluate import evaluate_argument, is_rowwise

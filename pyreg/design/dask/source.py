@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.arrays import Floats, Integers
+from pyreg.base.errors import needs_memory
 from pyreg.design.coding import Design
 from pyreg.design.dask.frame import PartitionedFrame
+from pyreg.design.encoding import Encoder
 from pyreg.design.partitions.quantiles import exact_quantiles
-from pyreg.design.partitions.table import needs_memory
-from pyreg.design.sources import FrameSource, OutcomeReader
+from pyreg.design.sources import FrameSource, OutcomeReader, open_source
 from pyreg.numerics.blocks import Block, add_results
 
 T = TypeVar("T")
@@ -24,7 +25,9 @@ class PartitionedSource(FrameSource):
 
     frame: PartitionedFrame
 
-    def __init__(self, frame: PartitionedFrame, design: Design, read: OutcomeReader, shift: Floats | None) -> None:
+    def __init__(
+        self, frame: PartitionedFrame, design: Design, read: OutcomeReader, shift: Floats | None = None
+    ) -> None:
         self.frame, self.design, self.rows = frame, design, frame.rows
         self.columns, self.read = None, read
         if shift is None:
@@ -43,6 +46,10 @@ class PartitionedSource(FrameSource):
     def map_parts(self, function: Callable[..., T], each: Sequence[Any] | None = None) -> list[T]:
         results = self.frame.partitions.map(partial(_using, self.open, function), each)
         return [result for result in results if result is not None]
+
+    @property
+    def has_cell_codes(self) -> bool:
+        return bool(Encoder(self.design).cell_plans)
 
     def has_unequal_weights(self) -> bool:
         if self.outcome.weights is None or self.local.has_unequal_weights():
@@ -98,13 +105,16 @@ class PartitionedSource(FrameSource):
         return self.__dict__
 
 
+open_source.register(PartitionedFrame, PartitionedSource)
+
+
 def _open(load: Any, design: Design, read: OutcomeReader, shift: Floats, rows: pd.DataFrame) -> FrameSource | None:
     frame = load(rows) if len(rows) else None
     return None if frame is None else FrameSource(frame, design, read(frame), shift)
 
 
-def _using(open_source: Opener, function: Callable[..., T], partition: pd.DataFrame, *more: Any) -> T | None:
-    source = open_source(partition)
+def _using(opener: Opener, function: Callable[..., T], partition: pd.DataFrame, *more: Any) -> T | None:
+    source = opener(partition)
     return None if source is None else function(source, *more)
 
 
@@ -112,10 +122,8 @@ def _list_blocks(function: Callable[[Block], T], source: FrameSource) -> list[T]
     return list(source.map(function))
 
 
-def _rows_of(
-    open_source: Opener, function: Callable[[Block], Floats], empty: Any, pad: bool, rows: pd.DataFrame
-) -> Any:
-    source = open_source(rows)
+def _rows_of(opener: Opener, function: Callable[[Block], Floats], empty: Any, pad: bool, rows: pd.DataFrame) -> Any:
+    source = opener(rows)
     if source is None:
         return empty.reindex(rows.index) if pad else empty
     return source.per_row(function, getattr(empty, "columns", None), pad)

@@ -1,49 +1,18 @@
-"""A Dask frame as a table, and running a function on each of its partitions."""
+"""Running a function on each partition of a Dask frame."""
 
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
-from typing import Any, NoReturn, TypeVar
+from typing import Any, TypeVar
 
 import pandas as pd
 
-from pyreg.base.errors import UnsupportedError
+from pyreg.base import hooks
 from pyreg.base.progress import watching_dask
 from pyreg.design.partitions.fingerprints import Fingerprint, add_fingerprints, fingerprint, hash_of, rows_changed
-from pyreg.design.tables import Table
 from pyreg.numerics.threads import serially
 
 T = TypeVar("T")
 _MERGED_AT_ONCE = 8
-
-
-def needs_memory() -> NoReturn:
-    raise UnsupportedError(
-        "this needs all the rows in memory, but the data are a Dask frame; "
-        "use data.compute(), or a sample such as data.sample(frac=0.01).compute()"
-    )
-
-
-class PartitionedTable(Table):
-    """Columns whose names are in parentheses were given as arguments, and `.` does not stand for them."""
-
-    partitioned = True
-
-    def __init__(self, frame: Any) -> None:
-        super().__init__(frame.copy(), list(frame.columns), None)
-        self.names = [name for name in self.names if name not in ("(subset)", "(weights)", "(offset)")]
-        self.fingerprint: Fingerprint = {}
-
-    def holding(self, names: Container[str]) -> Table:
-        """A Dask frame is a recipe, whose columns cannot be cut out of it."""
-        return self
-
-    def _fetch(self, name: str) -> NoReturn:
-        needs_memory()
-
-    def only(self, names: Iterable[str]) -> "Partitions":
-        """The partitions with just these columns, so that no others are read."""
-        keys = [self.keys[name] for name in dict.fromkeys(names) if name in self.keys]
-        return Partitions(self.source[keys or list(self.keys.values())[:1]], self.fingerprint)
 
 
 class Partitions:
@@ -71,7 +40,7 @@ class Partitions:
 
     @property
     def empty(self) -> pd.DataFrame:
-        return self.frame._meta
+        return hooks.empty_like(self.frame)
 
     def _tasks(self, function: Callable[..., Any], each: Sequence[Any] | None = None) -> list[Any]:
         from dask import delayed

@@ -7,17 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_count, checked, quoted
+from pyreg.base.arguments import check_count, checked
 from pyreg.base.arrays import Floats, Integers
-from pyreg.base.errors import ArgumentError, DataWarning, warn
+from pyreg.base.errors import ArgumentError
 from pyreg.base.labels import reordered, same_order
-from pyreg.design.partitions.table import needs_memory
 from pyreg.distributions.random import variates as methods
 from pyreg.distributions.random.indices import sample_positions
 from pyreg.distributions.random.stream import STREAM
-from pyreg.values.convert import is_dask
-
-__all__ = ["partition", "rbinom", "rchisq", "rexp", "rgamma", "rnorm", "rpois", "rt", "runif", "sample", "set_seed"]
 
 _LARGEST_INTEGER = 2**31 - 1
 _LARGEST_POPULATION = 4.5e15
@@ -89,7 +85,7 @@ def _population(x: Any) -> Any:
 
 
 def _shares(prob: Any, n: int, size: int, replace: bool) -> Floats:
-    shares = _checked("prob", prob, _NOT_NEGATIVE)
+    shares = checked_parameter("prob", prob, _NOT_NEGATIVE)
     if len(shares) != n:
         raise ArgumentError(f"prob has {len(shares)} values, but there are {n} values to draw from")
     if (possible := np.count_nonzero(shares)) < (1 if replace else size):
@@ -103,7 +99,7 @@ def _count(name: str, value: Any) -> int:
     return whole if type(whole) is int and whole >= 0 else check_count(name, whole, least=0)
 
 
-def _checked(name: str, value: Any, rule: _Rule) -> Floats:
+def checked_parameter(name: str, value: Any, rule: _Rule) -> Floats:
     try:
         values = np.asarray(value, dtype=float).ravel(order="F")
     except (TypeError, ValueError):
@@ -123,7 +119,7 @@ def _arguments(n: Any, **parameters: tuple[Any, _Rule]) -> Iterator[Any]:
         if isinstance(value, int | float) and rule[0](value):
             yield float(value)
         else:
-            values = _checked(name, value, rule)
+            values = checked_parameter(name, value, rule)
             yield values[0] if len(values) == 1 else values if len(values) == count else np.resize(values, count)
 
 
@@ -189,7 +185,7 @@ def rgamma(n: Any, shape: Any, rate: Any = None, scale: Any = None) -> Floats:
     if rate is not None and scale is not None:
         raise ArgumentError("give rate or scale, not both")
     if rate is not None:
-        scale = 1 / _checked("rate", rate, _POSITIVE)
+        scale = 1 / checked_parameter("rate", rate, _POSITIVE)
     count, shape, scale = _arguments(
         n, shape=(shape, _NOT_NEGATIVE), scale=(1 if scale is None else scale, _NOT_NEGATIVE)
     )
@@ -203,7 +199,7 @@ def rchisq(n: Any, df: Any) -> Floats:
     >>> rchisq(2, df=4).round(4)
     array([1.6617, 7.1415])
     """
-    return rgamma(n, _checked("df", df, _NOT_NEGATIVE) / 2, scale=2)
+    return rgamma(n, checked_parameter("df", df, _NOT_NEGATIVE) / 2, scale=2)
 
 
 def rt(n: Any, df: Any) -> Floats:
@@ -239,60 +235,6 @@ def rpois(n: Any, lambda_: Any) -> Integers:
     array([2, 2, 3, 5, 2])
     """
     return methods.variates(methods.POISSON, *_arguments(n, lambda_=(lambda_, _MEAN_COUNT))).astype(np.int64)
-
-
-class Partition:
-    """The parts of a split, as `.part1`, `.part2`, ...; they unpack too: `train, test = partition(d)`."""
-
-    def __init__(self, parts: Sequence[Any]) -> None:
-        vars(self).update({f"part{number}": part for number, part in enumerate(parts, start=1)})
-
-    def __getattr__(self, name: str) -> Any:
-        raise AttributeError(f"the split has no {name!r}; its parts are {quoted(vars(self))}")
-
-    def __getitem__(self, key: str | int) -> Any:
-        return getattr(self, key) if isinstance(key, str) else list(self)[key]
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(vars(self).values())
-
-    def __len__(self) -> int:
-        return len(vars(self))
-
-    def __repr__(self) -> str:
-        return "\n".join(f"${name}\n{part!r}\n" for name, part in vars(self).items())
-
-
-@checked
-def partition(data: Any, ratio: Any = (0.7, 0.3), set_seed: int | None = None) -> Partition:
-    """Split the rows at random, as the liver package does. Rows keep their labels.
-
-    The last part holds the rows that are left, in their original order. As in liver, each ratio after the first is
-    a share of the rows that are still left, not of all rows; a warning gives the sizes when that matters.
-
-    >>> splits = partition(data("mtcars"), ratio=[0.75, 0.25], set_seed=42)
-    >>> len(splits.part1), len(splits.part2)
-    (24, 8)
-    """
-    shares = _checked("ratio", ratio, (lambda v: (v > 0) & (v < 1), "between 0 and 1, such as [0.8, 0.2]"))
-    if shares.sum() > 1 + 1e-12:
-        raise ArgumentError(f"ratio sums to {shares.sum():g}, but should sum to at most 1")
-    if is_dask(data):
-        needs_memory()
-    if len(getattr(data, "shape", ())) not in (1, 2):
-        raise ArgumentError(f"data should be a data frame or a matrix, not {type(data).__name__}")
-    if set_seed is not None:
-        _set_seed(set_seed)
-    left, groups = np.arange(data.shape[0]), []
-    for share in shares[:-1] if shares.sum() > 1 - 1e-12 else shares:
-        picked = sample_positions(len(left), round(float(share) * len(left)))
-        groups.append(left[picked])
-        left = np.delete(left, picked)
-    groups.append(left)
-    if len(groups) > 2:
-        sizes = ", ".join(str(len(rows)) for rows in groups)
-        warn(f"the parts have {sizes} rows: as in liver, each ratio is a share of the rows still left", DataWarning)
-    return Partition([data.iloc[rows] if hasattr(data, "iloc") else data[rows] for rows in groups])
 
 
 _set_seed = set_seed  # partition has an argument of that name

@@ -7,7 +7,7 @@ import numpy as np
 
 from pyreg.base.arrays import Floats
 from pyreg.design.frame import evaluate_frame
-from pyreg.guidance.check.findings import NOTE, OK, PROBLEM, UNTESTED, Finding, Rows, ranks, sample_of
+from pyreg.guidance.check.findings import NOTE, OK, PROBLEM, UNTESTED, Finding, FitRows, ranks, sample_of
 from pyreg.guidance.prose import counted, listed, number, percent
 from pyreg.guidance.variables import Cluster, columns_of, quietly
 from pyreg.inference.influence.collinearity import term_inflation
@@ -19,7 +19,7 @@ _NOTED_LOSS, _LEAST_LOSS = 0.02, 0.1
 _NOTED_SHARE, _LEAST_SHARE, _LEAST_SHARE_ALONE, _LEAST_BINARY_SHARE = 0.95, 0.98, 0.999, 0.9
 
 
-def collinearity(rows: Rows) -> Finding:
+def collinearity(rows: FitRows) -> Finding:
     topic, fit = "collinearity", rows.fit
     if fit.rank < len(fit.estimates):
         aliased = fit.solution.aliased
@@ -52,7 +52,7 @@ def collinearity(rows: Rows) -> Finding:
     return Finding(topic, verdict, evidence, advice, remedy, sizes[0], panel=panel)
 
 
-def _inflation_by_predictor(rows: Rows) -> dict[Cluster, float]:
+def _inflation_by_predictor(rows: FitRows) -> dict[Cluster, float]:
     """Fox and Monette's generalised inflation for each column of a predictor, among main effects.
 
     A predictor's powers count as one, and interactions are left out: their overlap is built in, and harmless.
@@ -79,14 +79,14 @@ def _inflation_by_predictor(rows: Rows) -> dict[Cluster, float]:
     return {cluster: float(widening**2) for cluster, widening in zip(groups, widenings, strict=True)}
 
 
-def _without(rows: Rows, labels: tuple[str, ...]) -> str:
+def _without(rows: FitRows, labels: tuple[str, ...]) -> str:
     terms = rows.fit.terms
     holding = [label for label, term in zip(terms.labels, terms.terms, strict=True) if set(term) & set(labels)]
     return rows.update(f". ~ . - {' - '.join(holding)}")
 
 
-def separation(rows: Rows) -> Finding:
-    topic, terms = "separation", getattr(rows.fit, "separated_terms", [])
+def separation(rows: FitRows) -> Finding:
+    topic, terms = "separation", rows.fit.separated_terms
     if not rows.is_discrete:
         return Finding(topic, UNTESTED, "It arises only with events and counts.")
     if not terms:
@@ -102,7 +102,7 @@ def separation(rows: Rows) -> Finding:
     return Finding(topic, PROBLEM, evidence, advice, remedy, certain / rows.count)
 
 
-def missing_values(rows: Rows) -> Finding:
+def missing_values(rows: FitRows) -> Finding:
     topic, frame = "missing values", rows.fit.frame
     if not frame.omitted:
         return Finding(topic, OK, "No row was lost.", try_next=f"nobs({rows.name})", size=0.0)
@@ -122,7 +122,7 @@ def missing_values(rows: Rows) -> Finding:
     return Finding(topic, verdict, evidence, advice, remedy, share)
 
 
-def leakage(rows: Rows) -> Finding:
+def leakage(rows: FitRows) -> Finding:
     topic, frame = "leakage", rows.fit.frame
     advice = "If it is computed from the response, or known only afterwards, it will not be there to predict with."
     response = set(columns_of(frame, frame.terms.variables[str(frame.terms.response)]))
@@ -145,7 +145,7 @@ def leakage(rows: Rows) -> Finding:
     return Finding(topic, verdict, evidence, advice * (verdict != OK), remedy, share)
 
 
-def _shares_alone(rows: Rows) -> dict[str, float]:
+def _shares_alone(rows: FitRows) -> dict[str, float]:
     """The share of the response's variance that each predictor accounts for by itself."""
     y = sample_of(rows.y)
     if rows.count < 10 or not y.var() > 0:

@@ -10,8 +10,7 @@ from scipy.special import betaln, chdtrc, ndtr, stdtr
 
 from pyreg.base.arrays import Booleans, Floats
 from pyreg.base.errors import DataError, UnsupportedError
-from pyreg.design.new_rows import new_inputs
-from pyreg.fit.curve import refuse_partitions
+from pyreg.design.recipe import Recipe
 from pyreg.fit.model import Model
 from pyreg.guidance.check.findings import ALPHA, NOTE, OK, PROBLEM, UNTESTED, Finding, judge, python_text
 from pyreg.guidance.prose import counted, listed, number, p_text, percent
@@ -19,7 +18,6 @@ from pyreg.guidance.variables import columns_of, quietly
 from pyreg.language.deparse import name_text
 from pyreg.language.syntax import Name
 from pyreg.plots.panels.checks import draw_bars, draw_two_samples
-from pyreg.validation.rows import design_of, frame_of
 from pyreg.values.convert import as_factor, is_missing, length
 from pyreg.values.kinds import Factor, Logical, Matrix, Text, Value
 
@@ -37,11 +35,10 @@ class Drift:
     """Compares `newdata` with the rows of `fit`; the names are what the user calls the two."""
 
     def __init__(self, fit: Model, newdata: Any, fit_name: str, data_name: str) -> None:
-        frame, design = frame_of(fit), design_of(fit)
-        assert frame is not None and design is not None
+        frame, design = fit.frame, fit.design
         self.fit, self.frame, self.design, self.fit_name, self.data_name = fit, frame, design, fit_name, data_name
-        self.inputs = new_inputs(newdata, frame, with_response=False)
-        refuse_partitions(self.inputs, "check")
+        self.inputs = Recipe.of(frame, design).inputs_for(newdata)
+        self.inputs.need_memory("check()")
         env = self.inputs.environment(frame.learned)
         with quietly():
             self.values = {label: self.inputs.evaluate(frame.terms.variables[label], env) for label in design.variables}

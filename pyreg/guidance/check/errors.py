@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import chdtrc, fdtrc, ndtr, ndtri
 
 from pyreg.base.arrays import Floats, Integers
-from pyreg.guidance.check.findings import ALPHA, NOTE, OK, UNTESTED, Axis, Finding, Rows, judge, ranks, sample_of
+from pyreg.guidance.check.findings import ALPHA, NOTE, OK, UNTESTED, Axis, Finding, FitRows, judge, ranks, sample_of
 from pyreg.guidance.prose import number, p_text
 from pyreg.htests.samples.normality import shapiro_test
 from pyreg.language.syntax import Name
@@ -20,14 +20,14 @@ _LEAST_CORRELATION, _LEAST_BINARY_CORRELATION = 0.2, 0.1
 _FEWEST_ROWS, _FEW_ROWS, _FEWEST_IN_GROUP, _MOST_FOR_SHAPIRO = 12, 300, 5, 5000
 
 
-class Spread(NamedTuple):
+class SpreadTrend(NamedTuple):
     axis: Axis
     p_value: float
     ratio: float
     rises: bool
 
 
-def constant_variance(rows: Rows) -> Finding:
+def constant_variance(rows: FitRows) -> Finding:
     topic = "constant variance"
     if rows.is_discrete:
         return Finding(topic, UNTESTED, "In this family the variance follows the mean.")
@@ -57,13 +57,13 @@ def constant_variance(rows: Rows) -> Finding:
     return Finding(topic, verdict, evidence, advice * (verdict != OK), remedy, worst.ratio, worst.p_value, panel)
 
 
-def _can_log_response(rows: Rows) -> bool:
+def _can_log_response(rows: FitRows) -> bool:
     fit = rows.fit
     is_plain = isinstance(fit.terms.variables[str(fit.terms.response)], Name) and fit.source.outcome.offset is None
     return rows.family is None and is_plain and bool(fit.source.outcome.y.min() > 0)
 
 
-def _spreads(rows: Rows) -> list[Spread]:
+def _spreads(rows: FitRows) -> list[SpreadTrend]:
     """Levene's test along each predictor, and along the fitted values, which get half of the allowance for chance."""
     if rows.fit.df_residual < _FEWEST_ROWS:
         return []
@@ -98,7 +98,7 @@ def _bins(values: Floats, cuts: Floats) -> Integers:
     return np.add.reduce([values > edge for edge in edges], dtype=np.intp)
 
 
-def _levene(axis: Axis, codes: Integers, sizes: Floats) -> Spread | None:
+def _levene(axis: Axis, codes: Integers, sizes: Floats) -> SpreadTrend | None:
     counts = np.bincount(codes)
     kept = counts >= _FEWEST_IN_GROUP
     counts, sums, squares = counts[kept], np.bincount(codes, sizes)[kept], np.bincount(codes, sizes * sizes)[kept]
@@ -110,10 +110,10 @@ def _levene(axis: Axis, codes: Integers, sizes: Floats) -> Spread | None:
     spreads = sums / counts
     # Of many levels, the extremes are mostly noise.
     low, high = np.quantile(spreads, [0, 1] if groups < 10 else [0.1, 0.9])
-    return Spread(axis, float(p_value), float(high / max(low, 1e-6)), bool(spreads[-1] > spreads[0]))
+    return SpreadTrend(axis, float(p_value), float(high / max(low, 1e-6)), bool(spreads[-1] > spreads[0]))
 
 
-def normality(rows: Rows) -> Finding:
+def normality(rows: FitRows) -> Finding:
     if rows.variance_name != "constant":
         return Finding("normality", UNTESTED, "This family does not assume normal errors.")
     residuals = rows.standardised[rows.hat < 1]
@@ -147,7 +147,7 @@ def normality(rows: Rows) -> Finding:
     return Finding("normality", verdict, evidence, advice * (verdict != OK), remedy, size, p_value, panel)
 
 
-def independence(rows: Rows) -> Finding:
+def independence(rows: FitRows) -> Finding:
     topic, steps = "independence", np.diff(rows.y)
     if rows.fit.df_residual < _FEWEST_ROWS:
         return Finding(topic, UNTESTED, "There are too few rows to judge.")
@@ -176,7 +176,7 @@ def independence(rows: Rows) -> Finding:
     return Finding(topic, verdict, evidence, advice, remedy, correlation, p_value, panel)
 
 
-def _expected_correlation(rows: Rows) -> float:
+def _expected_correlation(rows: FitRows) -> float:
     """Fitting alone makes neighbours' residuals opposed, which matters when there are few rows to a coefficient."""
     fit = rows.fit
     if fit.rank < 0.01 * rows.count:
@@ -191,7 +191,7 @@ def _expected_correlation(rows: Rows) -> float:
     return -fit.source.densified().total(neighbours) / fit.df_residual
 
 
-def overdispersion(rows: Rows) -> Finding:
+def overdispersion(rows: FitRows) -> Finding:
     topic, family = "overdispersion", rows.family
     if family is None or family.family not in ("poisson", "binomial"):
         return Finding(topic, UNTESTED, "This model estimates its own dispersion.")

@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.arrays import Floats, Integers
-from pyreg.fit.regression import Regression
+from pyreg.fit.regression import HasInfluence
 from pyreg.guidance.variables import clusters
 from pyreg.inference.influence.measures import leverage
 from pyreg.language.deparse import name_text
 from pyreg.language.syntax import Name
 from pyreg.numerics.blocks import Block
+from pyreg.numerics.ranks import mean_ranks
 from pyreg.values.kinds import Matrix
 
 OK, NOTE, PROBLEM, UNTESTED = "ok", "note", "problem", "not tested"
@@ -57,9 +58,8 @@ def sample_of(values: Any) -> Any:
 
 
 def ranks(values: Floats) -> Floats:
-    """Ranks, with ties given their mean."""
-    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (counts.cumsum() - counts / 2)[places]
+    """Mean ranks less a half, so that over their number they lie evenly between 0 and 1."""
+    return mean_ranks(values)[0] - 0.5
 
 
 class Axis(NamedTuple):
@@ -70,10 +70,10 @@ class Axis(NamedTuple):
     label: str | None
 
 
-class Rows:
+class FitRows:
     """Arrays over the rows that have weight. `name` is what the user calls the fit."""
 
-    def __init__(self, fit: Regression, name: str) -> None:
+    def __init__(self, fit: HasInfluence, name: str) -> None:
         self.fit, self.name, self.family = fit, name, fit.family
         table = np.concatenate(list(fit.source.map(self._measure)), axis=1)
         self.used: Integers | slice = slice(None) if fit.nobs() == fit.source.rows else np.flatnonzero(table[0] > 0)

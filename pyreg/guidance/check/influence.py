@@ -10,15 +10,15 @@ from scipy.special import expit, ndtr, stdtr
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import FitError
 from pyreg.fit.predictors import GlmPredictor
-from pyreg.guidance.check.findings import NOTE, OK, PROBLEM, UNTESTED, Finding, Rows
+from pyreg.fit.regression import HasFamily
+from pyreg.guidance.check.findings import NOTE, OK, PROBLEM, UNTESTED, Finding, FitRows
 from pyreg.guidance.prose import listed, number
-from pyreg.models.glm.fit import GlmFit
 from pyreg.numerics.irls import Control, Iterate, fit_glm
 from pyreg.plots.labels import largest
 from pyreg.plots.panels.checks import draw_distances
 
 
-def influential_rows(rows: Rows) -> Finding:
+def influential_rows(rows: FitRows) -> Finding:
     topic, fit, hat = "influential rows", rows.fit, rows.hat
     if fit.df_residual < 3:
         return Finding(topic, UNTESTED, "There are too few rows to judge.")
@@ -26,7 +26,7 @@ def influential_rows(rows: Rows) -> Finding:
     pull = np.abs(rows.standardised) * np.sqrt(hat / np.where(hat < 1, 1 - hat, 1))
     cook = pull**2 * (rows.noise / fit.dispersion) / fit.rank
     surprise = _surprise(rows)
-    if rows.is_binary and isinstance(fit, GlmFit) and hat.max() > max(5 * hat.mean(), 0.05):
+    if rows.is_binary and isinstance(fit, HasFamily) and hat.max() > max(5 * hat.mean(), 0.05):
         farthest = int(hat.argmax())
         with suppress(FitError):
             pull[farthest], surprise[farthest] = _refit_without(fit, rows, farthest)
@@ -55,11 +55,11 @@ def influential_rows(rows: Rows) -> Finding:
     return Finding(topic, verdict, evidence, advice, remedy, float(pull[top]), panel=panel)
 
 
-def _named(rows: Rows, places: Integers) -> str:
+def _named(rows: FitRows, places: Integers) -> str:
     return f"row{'s' * (len(places) > 1)} {listed(rows.labels[places], 4)}"
 
 
-def _surprise(rows: Rows) -> Floats:
+def _surprise(rows: FitRows) -> Floats:
     """The chance of a residual as large as each row's, judged by a fit without that row."""
     chance, suspects = np.ones(rows.count), largest(np.abs(rows.standardised) / np.sqrt(1.001 - rows.hat), 50)
     z, hat, df = rows.standardised[suspects], rows.hat[suspects], rows.fit.df_residual
@@ -78,7 +78,7 @@ def _surprise(rows: Rows) -> Floats:
     return chance
 
 
-def _refit_without(fit: GlmFit, rows: Rows, place: int) -> tuple[float, float]:
+def _refit_without(fit: HasFamily, rows: FitRows, place: int) -> tuple[float, float]:
     """A row's pull and surprise by an exact refit: a wrong yes or no drags the fit along, hiding from one step."""
     weights = np.zeros(fit.source.rows)
     weights[rows.used] = np.where(np.arange(rows.count) == place, 0, rows.prior)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import chdtrc, fdtrc
 
 from pyreg.base.arrays import Floats
-from pyreg.guidance.check.findings import ALPHA, OK, UNTESTED, Axis, Finding, Rows, judge, sample_of
+from pyreg.guidance.check.findings import ALPHA, OK, UNTESTED, Axis, Finding, FitRows, judge, sample_of
 from pyreg.guidance.prose import number, p_text, percent
 from pyreg.numerics.blocks import Block
 from pyreg.plots.panels.checks import draw_binned
@@ -24,7 +24,7 @@ class Bend(NamedTuple):
     shift: float
 
 
-def linearity(rows: Rows) -> Finding:
+def linearity(rows: FitRows) -> Finding:
     bends = _bends(rows)
     if not bends:
         return Finding("linearity", UNTESTED, "No predictor has enough distinct values, or rows, to show a curve.")
@@ -56,7 +56,7 @@ def linearity(rows: Rows) -> Finding:
     return Finding("linearity", verdict, evidence, advice, _remedy(rows, worst.axis), worst.share, worst.p_value, panel)
 
 
-def _bends(rows: Rows) -> list[Bend]:
+def _bends(rows: FitRows) -> list[Bend]:
     """The tests, with p-values multiplied by their number."""
     fit, axes = rows.fit, rows.numeric_axes
     if len(fit.terms.labels) > 1:
@@ -117,7 +117,7 @@ def _cross_products(
     return np.array(crossed), np.array(grams), np.array(scores), block.transposed_times(residual * weight)
 
 
-def _bend(rows: Rows, axis: Axis, explained: float, df: int) -> Bend:
+def _bend(rows: FitRows, axis: Axis, explained: float, df: int) -> Bend:
     total, left = float(rows.pearson @ rows.pearson), rows.fit.df_residual - df
     noise = max(total - explained, 1e-14 * total) / left
     if rows.is_plain_binary or (rows.family is not None and rows.family.dispersion is not None and noise < 1):
@@ -128,7 +128,7 @@ def _bend(rows: Rows, axis: Axis, explained: float, df: int) -> Bend:
     return Bend(axis, float(p_value), min(real / total, 1.0), float(np.sqrt(real / rows.weights.sum())))
 
 
-def _remedy(rows: Rows, axis: Axis) -> str:
+def _remedy(rows: FitRows, axis: Axis) -> str:
     fit, label = rows.fit, axis.label
     if label is None:
         is_additive = all(len(term) == 1 for term in fit.terms.terms)

@@ -9,27 +9,23 @@ import pandas as pd
 
 from pyreg.base.arguments import checked
 from pyreg.base.call_site import name_of
-from pyreg.base.errors import FitError, UnsupportedError
-from pyreg.fit.curve import refuse_partitions
-from pyreg.fit.model import Model
-from pyreg.fit.regression import Regression
-from pyreg.fit.requirements import described, need_regression
+from pyreg.base.errors import FitError
+from pyreg.fit.capabilities import HasParts
+from pyreg.fit.model import Model, need
+from pyreg.fit.regression import HasDeviance, HasInfluence
 from pyreg.guidance.check.data import collinearity, leakage, missing_values, separation
 from pyreg.guidance.check.drift import Drift
 from pyreg.guidance.check.errors import constant_variance, independence, normality, overdispersion
-from pyreg.guidance.check.findings import NOTE, OK, PROBLEM, UNTESTED, Finding, Rows
+from pyreg.guidance.check.findings import NOTE, OK, PROBLEM, UNTESTED, Finding, FitRows
 from pyreg.guidance.check.influence import influential_rows
 from pyreg.guidance.check.linearity import linearity
 from pyreg.guidance.prose import Entry, ProseReport, counted, listed
 from pyreg.language.terms import Terms
-from pyreg.models.lm.multivariate import MultiResponseFit
 from pyreg.plots.panels.checks import draw_report
-from pyreg.validation.rows import frame_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-__all__ = ["check"]
 
 _FROM_RESIDUALS = {
     "linearity": linearity,
@@ -44,7 +40,7 @@ _COLUMNS = ["topic", "verdict", "size", "p_value", "evidence", "advice", "try_ne
 
 
 @checked
-def check(fit: Any, newdata: Any = None, *, plot: bool = False) -> "Check":
+def check(fit: Model, newdata: Any = None, *, plot: bool = False) -> "Check":
     """Check the assumptions of an lm or glm; or, given `newdata`, how far those rows have drifted from the fit's.
 
     Each finding has a verdict ("ok", "note", "problem" or "not tested"), its evidence and a line to try next. A
@@ -56,15 +52,12 @@ def check(fit: Any, newdata: Any = None, *, plot: bool = False) -> "Check":
     ['overdispersion']
     """
     name = _variable_name(fit, "fit")
-    frame = frame_of(fit) if isinstance(fit, Model) else None
-    if frame is not None:
-        refuse_partitions(frame.inputs, "check")
-    if isinstance(fit, MultiResponseFit):
+    if (frame := need(fit, Model, "check").frame) is not None:
+        frame.inputs.need_memory("check()")
+    if isinstance(fit, HasParts):
         raise fit.lacks("one set of residuals to check")
     if newdata is None:
-        fit = need_regression(fit, "check")
-        if fit.call.function == "rlm":
-            raise UnsupportedError("check() tests what least squares assumes, and rlm() does not; check the lm() fit")
+        fit = need(fit, HasDeviance, "check")
         report = Check(
             f"{fit.call.function}({_formula(fit.terms)}) on {counted(fit.nobs(), 'row')}", _findings(fit, name)
         )
@@ -73,7 +66,7 @@ def check(fit: Any, newdata: Any = None, *, plot: bool = False) -> "Check":
         subject = f"{counted(drift.rows, 'new row')} against the {frame.rows:,} of {_formula(frame.terms)}"
         report = Check(subject, drift.findings())
     else:
-        raise UnsupportedError(f"check() of new rows needs a model with a formula; {described(fit)} has none")
+        raise fit.lacks("a formula, which check() of new rows needs")
     if plot:
         report.plot()
     return report
@@ -93,9 +86,9 @@ def _formula(terms: Terms) -> str:
     )
 
 
-def _findings(fit: Regression, name: str) -> list[Finding]:
+def _findings(fit: HasInfluence, name: str) -> list[Finding]:
     with fit.steady_blas():
-        rows = Rows(fit, name)
+        rows = FitRows(fit, name)
         obstacle = _why_residuals_say_nothing(rows)
         findings = [
             Finding(topic, UNTESTED, obstacle) if obstacle else find(rows) for topic, find in _FROM_RESIDUALS.items()
@@ -103,12 +96,12 @@ def _findings(fit: Regression, name: str) -> list[Finding]:
         return findings + [find(rows) for find in _FROM_DATA]
 
 
-def _why_residuals_say_nothing(rows: Rows) -> str:
-    if getattr(rows.fit, "separated_terms", None):
+def _why_residuals_say_nothing(rows: FitRows) -> str:
+    if rows.fit.separated_terms:
         return "Mend the separation first."
     if not rows.fit.rank:
         return "The model has no coefficients."
-    if not getattr(rows.fit, "converged", True):
+    if not rows.fit.converged:
         return "The fit did not converge."
     rounding = np.abs(rows.y - rows.mu).max() <= 1e-13 * np.abs(rows.y).max() + 1e-9 * np.ptp(rows.y)
     return "The fit passes through every row." if rounding or not rows.fit.df_residual else ""

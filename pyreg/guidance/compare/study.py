@@ -1,6 +1,7 @@
 """Several fits side by side, ranked only where that is fair."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from math import isfinite, isnan, nan
 from typing import Any
 
@@ -10,10 +11,10 @@ from pyreg.base.arguments import checked
 from pyreg.base.call_site import written_arguments
 from pyreg.base.errors import ArgumentError, UnsupportedError
 from pyreg.distributions.random.stream import STREAM
-from pyreg.fit.model import Model
-from pyreg.fit.requirements import function_of
-from pyreg.guidance.compare.facts import estimates_of, family_of, has_density, kind_of, statistics_of, weights_of
-from pyreg.guidance.compare.scales import Response, common_response
+from pyreg.fit.call import function_of
+from pyreg.fit.capabilities import HasLikelihood
+from pyreg.fit.model import Model, need
+from pyreg.guidance.compare.scales import Response, common_response, restore
 from pyreg.guidance.compare.table import LABELS, Comparison
 from pyreg.guidance.prose import listed
 from pyreg.guidance.variables import quietly
@@ -21,9 +22,7 @@ from pyreg.validation.cross_validation.folds import plan_folds, shared_rows
 from pyreg.validation.cross_validation.refits import HeldOut, Troubles, hold_out
 from pyreg.validation.cross_validation.run import named_fits
 from pyreg.validation.metrics.sums import all_scores, outcomes_of
-from pyreg.validation.rows import is_weighted, response_of
-
-__all__ = ["compare"]
+from pyreg.validation.rows import response_of
 
 _SEED = 1
 _RANKED = {"AIC": 1, "BIC": 1, "CV_RMSE": 1, "CV_MAE": 1, "CV_log_loss": 1, "CV_AUC": -1, "CV_accuracy": -1}
@@ -55,8 +54,8 @@ def compare(*fits: Any, k: int | None = None, group: Any = None, time: Any = Non
         if not skips_folds:
             study.cross_validate(k, group, time)
         models = study.fits
-        about = {"model": list(map(kind_of, models)), "response": list(map(response_of, models))}
-        estimates = list(map(estimates_of, models))
+        about = {"model": [fit.kind for fit in models], "response": list(map(response_of, models))}
+        estimates = list(map(_estimates_of, models))
     return Comparison(study.names, about, estimates, study.statistics, study.winners(), study.notes)
 
 
@@ -74,6 +73,13 @@ def _named(fits: tuple[Any, ...]) -> dict[Any, Model]:
     return dict(zip(names, fits, strict=True))
 
 
+def _estimates_of(fit: Model) -> dict[str, tuple[float, float]]:
+    """Each coefficient and its standard error, which a penalised fit does not have."""
+    if (found := fit.shown_estimates()) is None:
+        return {}
+    return dict(zip(found.names, zip(found.values.tolist(), found.standard_errors.tolist(), strict=True), strict=True))
+
+
 class _Study:
     """`response` is None unless all the fits model the same thing on the same rows."""
 
@@ -82,7 +88,7 @@ class _Study:
         observed = [fit.observed() for fit in self.fits]
         self.outcomes, self.labels = list(map(outcomes_of, observed)), [y.index for y in observed]
         self.rows = shared_rows(self.fits, self.labels)
-        self.statistics = [statistics_of(fit, len(y)) for fit, y in zip(self.fits, observed, strict=True)]
+        self.statistics = [{"n": len(y)} | fit.measures() for fit, y in zip(self.fits, observed, strict=True)]
         self.notes: list[str] = []
         self.unranked: set[str] = set()
         self.response: Response | None = None
@@ -115,12 +121,12 @@ class _Study:
 
     def weigh_likelihoods(self) -> None:
         """Put AIC and BIC on the common scale, or say why they cannot be ranked."""
-        if quasi := [name for name, fit in zip(self.names, self.fits, strict=True) if "quasi" in str(family_of(fit))]:
+        if quasi := [name for name, fit in zip(self.names, self.fits, strict=True) if "quasi" in str(fit.family_name)]:
             self.notes.append(f"A quasi family has no likelihood, so there is no AIC or BIC for {listed(quasi)}.")
         having = [j for j, own in enumerate(self.statistics) if "AIC" in own]
         if self.response is None or not having:
             return
-        weights = {j: weights_of(self.fits[j], len(self.outcomes[j]))[self.rows[j]] for j in having}
+        weights = {j: self.fits[j].weights_or_ones()[self.rows[j]] for j in having}
         for j in having:
             if (scale := self.response.scales[j]) is not None:
                 jacobian = float(scale.log_slope(self.response.values[weights[j] > 0]).sum())
@@ -131,13 +137,13 @@ class _Study:
             self.notes.append(f"AIC and BIC are not ranked, because {reason}.")
 
     def _why_likelihoods_differ(self, having: Sequence[int], weights: Sequence[Any]) -> str | None:
-        fits = [self.fits[j] for j in having]
-        if len(set(map(has_density, fits))) > 1:
+        fits = [need(self.fits[j], HasLikelihood, "compare") for j in having]
+        if len({fit.has_density for fit in fits}) > 1:
             return "some likelihoods are probabilities of counts and others are densities"
         if not all(isfinite(self.statistics[j]["AIC"]) for j in having):
             return "a likelihood is not finite on this scale"
         # A gaussian model's weights only describe its variances; any other's multiply the likelihood.
-        if all(has_density(fit) and family_of(fit) in (None, "gaussian") for fit in fits):
+        if all(fit.has_density and fit.family_name in (None, "gaussian") for fit in fits):
             weights = [each > 0 for each in weights]
         if not all(np.array_equal(weights[0], each) for each in weights[1:]):
             return "the models weight the rows differently"
@@ -153,7 +159,7 @@ class _Study:
         folds = self._cross_validate(everyone, dict(enumerate(self.rows)), k, group, time)
         how = ", forward in time" if time is not None else ", by group" if group is not None else ""
         self.notes.append(f"CV: {folds}-fold cross-validation{how}, on the same folds for all.")
-        if any(map(is_weighted, self.fits)):
+        if any(fit.is_weighted for fit in self.fits):
             self.notes.append("Its rows count equally, whatever their weights.")
 
     def _cross_validate(self, chosen: Sequence[int], rows: Mapping[int, Any], k: Any, group: Any, time: Any) -> int:
@@ -175,7 +181,9 @@ class _Study:
         name, troubles = self.names[j], Troubles()
         scale = None if self.response is None else self.response.scales[j]
         try:
-            result = hold_out(self.fits[j], self.outcomes[j], rows, folds, troubles, scale and scale.restore)
+            result = hold_out(
+                self.fits[j], self.outcomes[j], rows, folds, troubles, partial(restore, scale) if scale else None
+            )
         except UnsupportedError as error:
             self.notes.append(f"There is no CV for {name}: {error}.")
             return None

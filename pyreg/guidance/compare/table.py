@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from pyreg.guidance.prose import listed
-from pyreg.report.fits import PartedReport
+from pyreg.report.base import Report
 from pyreg.report.layout import Cells, wrap_text
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number, format_numbers
@@ -27,7 +27,7 @@ LABELS = {
 }
 
 
-class Comparison(PartedReport):
+class Comparison(Report):
     """Each frame has a column for each fit. `best` maps each measure that can be ranked to its (first) best fit."""
 
     def __init__(

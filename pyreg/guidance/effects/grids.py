@@ -12,24 +12,23 @@ import pandas as pd
 from pyreg.base.arguments import check_probability, did_you_mean, match_option, quoted
 from pyreg.base.errors import ArgumentError, LimitError, UnsupportedError
 from pyreg.fit.grid import grid, is_discrete, predictors, span
-from pyreg.fit.model import Model
+from pyreg.fit.model import FormulaModel, Model
 from pyreg.guidance.effects.bands import Bands, bands_of
 from pyreg.guidance.variables import quietly
 from pyreg.language.builtin import clock_key
 from pyreg.language.syntax import Name, variable_names
 from pyreg.plots import style
-from pyreg.plots.panels.validation import Curve, draw_curves, draw_levels
+from pyreg.plots.panels.validation import EffectCurve, draw_curves, draw_levels
 from pyreg.report.layout import Cells, frame_cells, wrap_text
 from pyreg.report.numbers import format_number, signif
 from pyreg.report.tables import PrintedFrame
-from pyreg.validation.rows import check_model, frame_of, response_of
+from pyreg.validation.rows import check_model, response_of
 from pyreg.values.convert import strings_of, to_value
 from pyreg.values.times import DAY
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-__all__ = ["plot_effects", "predict_grid"]
 
 _INTERVALS = ("confidence", "prediction", "none")
 _MOST_ROWS, _MOST_PANELS, _MOST_CURVES = 10_000_000, 36, len(style.PALETTE)
@@ -139,15 +138,15 @@ def plot_effects(
     return style.finish(panels[-1])
 
 
-def _with_formula(verb: str, fit: Any) -> Any:
+def _with_formula(verb: str, fit: Model) -> Any:
     """What grids ask of a model, which a penalised fit keeps with its training rows."""
-    frame = frame_of(check_model(verb, fit))
+    frame = check_model(verb, fit).frame
     if frame is None:
         raise UnsupportedError(f"{verb}() needs a fit from a formula, not from a matrix")
     return SimpleNamespace(frame=frame, terms=frame.terms)
 
 
-def _calendar(model: Any, name: str) -> Any:
+def _calendar(model: Model, name: str) -> Any:
     """How a predictor's numbers stand for dates; None if they do not."""
     clock = model.frame.learned.get(clock_key(Name(name)))
     return None if clock is None or clock.is_duration else clock
@@ -208,7 +207,7 @@ def _held_text(held: Mapping[str, Any]) -> str:
     return f"Held at their mean or most common value: {', '.join(pairs)}."
 
 
-def _panel_names(model: Any, which: Any, by: str | None, known: Mapping[str, Any]) -> list[str]:
+def _panel_names(model: FormulaModel, which: Any, by: str | None, known: Mapping[str, Any]) -> list[str]:
     if which is None:
         terms = model.terms
         used = {name for term in terms.terms for label in term for name in variable_names(terms.variables[label])}
@@ -222,7 +221,7 @@ def _panel_names(model: Any, which: Any, by: str | None, known: Mapping[str, Any
     return names
 
 
-def _groups_of(model: Any, values: pd.Series) -> list[Any]:
+def _groups_of(model: Model, values: pd.Series) -> list[Any]:
     if not is_discrete(model, values) and values.nunique() > 3:
         return sorted({signif(value, 4) for value in values.quantile([0.25, 0.5, 0.75])})
     levels = values.dropna().drop_duplicates().sort_values().tolist()
@@ -231,12 +230,12 @@ def _groups_of(model: Any, values: pd.Series) -> list[Any]:
     return levels
 
 
-def _curves(bands: Bands, groups: Sequence[str]) -> list[Curve]:
+def _curves(bands: Bands, groups: Sequence[str]) -> list[EffectCurve]:
     """One for each class, or for each group, whose rows follow one another."""
     names = bands.classes or groups or [""]
     arrays = (bands.fit, bands.lower, bands.upper)
     parts: list[Any] = [None if x is None else x.T.reshape(len(names), -1) for x in arrays]
-    return [Curve(name, *(None if x is None else x[j] for x in parts)) for j, name in enumerate(names)]  # type: ignore[arg-type]
+    return [EffectCurve(name, *(None if x is None else x[j] for x in parts)) for j, name in enumerate(names)]  # type: ignore[arg-type]
 
 
 def _starts_a_row(panel: Any) -> bool:

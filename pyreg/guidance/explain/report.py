@@ -2,19 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pyreg.base.arguments import check_probability
+from pyreg.fit.model import Model
 from pyreg.guidance.explain.equation import Equation, aligned
 from pyreg.guidance.explain.predictors import read_model
 from pyreg.guidance.explain.sentences import Reading
 from pyreg.guidance.prose import Entry, ProseReport, as_text
 from pyreg.report.markup import latex_text, markdown_text
-
-__all__ = ["explain"]
 
 _CAUTION = (
     "These are associations in the fitted rows. They do not show that changing a predictor would change the "
@@ -22,7 +20,7 @@ _CAUTION = (
 )
 
 
-def explain(fit: Any, level: float = 0.95) -> "Explanation":
+def explain(fit: Model, level: float = 0.95) -> "Explanation":
     """The fitted equation, and a sentence on what each coefficient means, with its interval at `level`.
 
     The result prints itself. `.table` has the numbers and sentences, `.equation` the equation as text, and `.latex`

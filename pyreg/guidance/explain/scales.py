@@ -11,16 +11,18 @@ from scipy.special import expit
 from pyreg.base.arrays import Floats
 from pyreg.design.frame import Frame
 from pyreg.design.inputs import is_code
-from pyreg.fit.capabilities import Fit
+from pyreg.fit.capabilities import HasEstimates, HasLinearPredictor
+from pyreg.fit.regression import HasFamily
 from pyreg.guidance.variables import as_logarithm
 from pyreg.language.deparse import deparse
 from pyreg.language.syntax import Call, Node
 from pyreg.numerics.families import Family
+from pyreg.numerics.links import Link
 from pyreg.values.kinds import Matrix
 
 
 @dataclass(frozen=True, slots=True)
-class Scale:
+class Meaning:
     """`left` is the equation's left side. A coefficient shifts the `subject`, or multiplies it if there is a `ratio`.
 
     `inverse` takes the linear predictor to the quantity called `level`; `log_base` is the log of a ratio per unit.
@@ -40,64 +42,62 @@ class Scale:
         return np.exp(change * self.log_base) if self.ratio else change
 
 
-def response_scale(fit: Fit, response: Node, centre: str = "mean") -> Scale:
-    """The scale of a model with one linear predictor; `centre` is the kind of average that it fits."""
-    family: Family | None = getattr(fit, "family", None)
-    if family is not None and family.is_binomial:
-        scale = _binomial_scale(fit, family)
-    elif family is None or family.link == "identity":
+def response_scale(fit: HasLinearPredictor, response: Node, centre: str = "mean") -> Meaning:
+    """The scale of a model with one linear predictor; `centre` is what it predicts of the response."""
+    if isinstance(fit, HasFamily) and fit.family.is_binomial:
+        scale = _binomial_scale(fit, fit.family)
+    elif fit.link is None or fit.link.name == "identity":
         scale = _plain_scale(response, centre)
     else:
-        scale = _link_scale(deparse(response), family)
+        is_count = isinstance(fit, HasFamily) and fit.family.variance_function.name in ("mu", "mu + mu^2/theta")
+        scale = _link_scale(deparse(response), centre, fit.link, "rate ratio" if is_count else "ratio")
     return with_offsets(scale, fit.frame)
 
 
-def odds_scale(event: str, left: str) -> Scale:
-    return Scale(left, f"odds of {event}", f"probability of {event}", expit, "odds ratio")
+def odds_scale(event: str, left: str) -> Meaning:
+    return Meaning(left, f"odds of {event}", f"probability of {event}", expit, "odds ratio")
 
 
-def _plain_scale(response: Node, centre: str) -> Scale:
+def _plain_scale(response: Node, centre: str) -> Meaning:
     label, logged = deparse(response), as_logarithm(response)
     if logged is None:
         note = f"Differences are in units of {label}, as the formula computes it."
-        return Scale(label, f"{centre} {label}", f"{centre} {label}", notes=(note,) * isinstance(response, Call))
+        return Meaning(label, f"{centre} {label}", f"{centre} {label}", notes=(note,) * isinstance(response, Call))
     subject = f"geometric mean {logged.of}" if centre == "mean" else f"{centre} {logged.of}"
     note = (
         f"The response is a log, so differences in it are ratios of {logged.of}. They compare geometric means, which "
         "are medians if the errors are symmetric, and lie below ordinary means."
     )
-    return Scale(
+    return Meaning(
         label, subject, subject, partial(np.power, logged.base), "ratio", log(logged.base), (note,) * (centre == "mean")
     )
 
 
-def _link_scale(label: str, family: Family) -> Scale:
-    subject = f"mean {label}"
-    if family.link == "log":
-        is_count = family.variance_function.name in ("mu", "mu + mu^2/theta")
-        return Scale(f"log({subject})", subject, subject, np.exp, "rate ratio" if is_count else "ratio")
-    left = {"inverse": "1/({})", "1/mu^2": "1/({})^2"}.get(family.link, family.link + "({})")
-    if family.link.startswith("mu^"):
-        left = "({})" + family.link[2:]
-    falling = " Higher on this scale means a lower mean." * (family.link in ("inverse", "1/mu^2"))
-    note = f"Differences are on the scale of the link, {left.format(subject)}, not in units of {label}.{falling}"
-    return Scale(left.format(subject), left.format(subject), subject, family.linkinv, notes=(note,))
+def _link_scale(label: str, centre: str, link: Link, ratio: str) -> Meaning:
+    subject, name = f"{centre} {label}", link.name
+    if name == "log":
+        return Meaning(f"log({subject})", subject, subject, np.exp, ratio)
+    left = {"inverse": "1/({})", "1/mu^2": "1/({})^2"}.get(name, name + "({})")
+    left = ("({})" + name[2:] if name.startswith("mu^") else left).format(subject)
+    falling = " Higher on this scale means a lower mean." if name in ("inverse", "1/mu^2") else ""
+    note = f"Differences are on the scale of the link, {left}, not in units of {label}.{falling}"
+    return Meaning(left, left, subject, lambda eta: link.inverse(eta)[0], notes=(note,))
 
 
-def _binomial_scale(fit: Fit, family: Family) -> Scale:
+def _binomial_scale(fit: HasEstimates, family: Family) -> Meaning:
     event, which = _event(fit)
     chance, left = f"probability of {event}", f"{family.link}(P({event}))"
     if family.link == "logit":
         return replace(odds_scale(event, left), notes=(f"{which} An odds ratio is not a ratio of probabilities.",))
     if family.link == "log":
-        return Scale(left, chance, chance, np.exp, "risk ratio", notes=(which,))
+        return Meaning(left, chance, chance, np.exp, "risk ratio", notes=(which,))
     if family.link == "identity":
-        return Scale(f"P({event})", chance, chance, notes=(which,))
+        return Meaning(f"P({event})", chance, chance, notes=(which,))
     note = f"{which} Differences are on the {family.link} scale: they are neither probabilities nor log odds ratios."
-    return Scale(left, left, chance, family.linkinv, notes=(note,))
+    return Meaning(left, left, chance, family.linkinv, notes=(note,))
 
 
-def _event(fit: Fit) -> tuple[str, str]:
+def _event(fit: HasEstimates) -> tuple[str, str]:
     """The event in a few words, and a sentence on how it was chosen."""
     label, response = str(fit.terms.response), fit.frame.response
     if fit.classes is None:
@@ -114,7 +114,7 @@ def _event(fit: Fit) -> tuple[str, str]:
     return event, f'The model predicts the probability of {event}, not of "{levels[0]}", which is the first level.'
 
 
-def with_offsets(scale: Scale, frame: Frame) -> Scale:
+def with_offsets(scale: Meaning, frame: Frame) -> Meaning:
     """The log of an exposure turns a mean into a rate. Any other offset is held fixed."""
     offsets = offset_nodes(frame)
     if not offsets:

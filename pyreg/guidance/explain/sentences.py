@@ -13,7 +13,7 @@ import numpy as np
 
 from pyreg.base.arrays import Floats
 from pyreg.design.coding import MATRIX_COLUMN, Atom, CodedTerm
-from pyreg.guidance.explain.scales import Scale
+from pyreg.guidance.explain.scales import Meaning
 from pyreg.guidance.explain.steps import Origin, Step, Variables
 from pyreg.guidance.prose import listed, number, percent
 from pyreg.guidance.variables import Cluster
@@ -36,10 +36,10 @@ class Reading(NamedTuple):
 
 
 @dataclass
-class Estimates:
+class Coefficients:
     """One linear predictor, a value for each column. `unread` has the sentences of columns that have no reading."""
 
-    scale: Scale
+    scale: Meaning
     values: Floats
     limits: Floats
     covariance: Floats
@@ -66,7 +66,7 @@ def plain_numbers(values: Floats, null: float = 0.0) -> list[str]:
 class Reader:
     """Reads one linear predictor. `quantile` standard errors make half of a Wald interval at `level`."""
 
-    def __init__(self, variables: Variables, estimates: Estimates, level: float, quantile: float) -> None:
+    def __init__(self, variables: Variables, estimates: Coefficients, level: float, quantile: float) -> None:
         self.variables, self.design, self.estimates = variables, variables.design, estimates
         self.scale, self.level, self.quantile = estimates.scale, level, quantile
         self.terms: list[CodedTerm] = [*([()] if self.design.intercept else []), *self.design.coded]

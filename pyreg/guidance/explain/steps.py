@@ -9,8 +9,9 @@ from pyreg.base.arrays import Floats
 from pyreg.base.errors import PyregError
 from pyreg.design.coding import CONTRAST, INDICATOR, MATRIX_COLUMN, Atom, Design
 from pyreg.design.frame import Frame
+from pyreg.fit.response import unwrapped
 from pyreg.guidance.prose import listed, number
-from pyreg.guidance.variables import Cluster, as_logarithm, clusters, quietly, unwrapped
+from pyreg.guidance.variables import Cluster, as_logarithm, clusters, quietly
 from pyreg.language.deparse import name_text
 from pyreg.language.environment import Environment
 from pyreg.language.evaluate import evaluate

@@ -9,18 +9,18 @@ import numpy as np
 
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.call_site import argument_texts
-from pyreg.base.errors import ArgumentError, DataError, FitError, UnsupportedError
+from pyreg.base.errors import ArgumentError, DataError, FitError
 from pyreg.design.coding import build_design
 from pyreg.design.frame import build_frame
-from pyreg.design.inputs import gather
 from pyreg.design.sources import FrameSource, Outcome
 from pyreg.design.tables import as_table, row_count
-from pyreg.fit.call import Call
-from pyreg.fit.regression import Predictor, Regression
-from pyreg.fit.requirements import function_of, need_regression
+from pyreg.fit.linear import factorise
+from pyreg.fit.predictors import Predictor
+from pyreg.fit.regression import HasInfluence, HasSumsOfSquares
 from pyreg.fit.variables import one_sided
-from pyreg.language.terms import Formula, as_formula
-from pyreg.models.lm.fit import LinearFit, factorise
+from pyreg.inference.requirements import need_influence
+from pyreg.language.terms import Formula, read_formula
+from pyreg.models.lm.fit import lm
 from pyreg.numerics.blocks import Block, Source
 from pyreg.numerics.least_squares import Solution, least_squares
 from pyreg.numerics.threads import one_blas_thread
@@ -70,19 +70,19 @@ def is_formula(model: Any) -> bool:
     return isinstance(model, str | Formula) or type(model).__module__.startswith("formulaic")
 
 
-def tested_fit(model: Any, function: str, data: Any = None, **arguments: Any) -> Regression:
+def tested_fit(model: Any, function: str, data: Any = None, **arguments: Any) -> HasInfluence:
     """`model` if it is a fit; the linear model, if it is a formula. It must leave residuals to test."""
     if is_formula(model):
-        model = LinearFit.build(gather(model, data, **arguments), Call("lm", {}))
+        model = lm(model, data, **arguments)
     elif given := [name for name, value in arguments.items() if value is not None]:
         raise ArgumentError(f"{given[0]}= goes with a formula; a fit already has its own")
-    return need_regression(model, function, 1)
+    return need_influence(model, function, 1)
 
 
 def model_text(model: Any, function: str) -> str:
     """What the `data:` line of a test calls its first argument."""
     if is_formula(model):
-        return " ".join(str(as_formula(model)).split())
+        return " ".join(str(read_formula(model)).split())
     return argument_texts(function, {"formula": model})["formula"]
 
 
@@ -92,21 +92,21 @@ def refuse_unused_data(model: Any, data: Any, *users: Any) -> None:
         raise ArgumentError("data= goes with a formula; a fit already has its own")
 
 
-def as_least_squares(fit: Regression, function: str) -> LeastSquares:
+def as_least_squares(fit: HasInfluence, function: str) -> LeastSquares:
     """The fit as a weighted regression of the response less any offset. Other models' residuals obey other laws."""
     outcome, family = fit.source.outcome, fit.family
-    if not isinstance(fit, LinearFit) and (not family or (family.family, family.link) != ("gaussian", "identity")):
-        kind = f"the {family.family} family with the {family.link} link" if family else f"{function_of(fit)}()"
-        raise UnsupportedError(
-            f"{function}() holds only for least squares, not for {kind}; see check(fit), or fit the model with lm()"
-        )
-    if isinstance(fit, LinearFit) and outcome.offset is None:
+    if not isinstance(fit, HasSumsOfSquares) and (
+        not family or (family.family, family.link) != ("gaussian", "identity")
+    ):
+        kind = f" in the {family.family} family with the {family.link} link" if family else ""
+        raise fit.lacks(f"least-squares residuals{kind}, which {function}() needs; see check(fit), or fit it with lm()")
+    if isinstance(fit, HasSumsOfSquares) and outcome.offset is None:
         return LeastSquares(fit.source, fit.solution, fit.predictor)
     y = outcome.y if outcome.offset is None else outcome.y - outcome.offset
     return LeastSquares.of(fit.source, y, outcome.weights)
 
 
-def refuse_perfect_fit(model: LeastSquares | LinearFit, function: str) -> None:
+def refuse_perfect_fit(model: LeastSquares | HasSumsOfSquares, function: str) -> None:
     """Residuals that are only rounding errors would be tested as if they were data."""
     solution = model.solution
     size = solution.effects @ solution.effects + model.source.rows * model.predictor.centre**2
@@ -114,7 +114,7 @@ def refuse_perfect_fit(model: LeastSquares | LinearFit, function: str) -> None:
         raise FitError(f"the model fits the data exactly, so {function}() has no residuals to test")
 
 
-def other_columns(fit: Regression, formula: str | Formula, argument: str, data: Any = None) -> FrameSource:
+def other_columns(fit: HasInfluence, formula: str | Formula, argument: str, data: Any = None) -> FrameSource:
     """The model matrix of another formula on the fit's rows. Its variables are in `data`, else in the fit's."""
     frame, right = fit.frame, one_sided(formula)
     # With the response on the left, a dot stands for all the other columns.

@@ -4,16 +4,16 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy.linalg import solve_banded
 from scipy.special import chdtri
 
 from pyreg.base.arguments import checked
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, UnsupportedError
-from pyreg.fit.regression import Regression
+from pyreg.fit.regression import HasInfluence
 from pyreg.htests.assumptions.auxiliary import as_least_squares, refuse_unused_data, tested_fit
 from pyreg.htests.samples.inputs import sample
 from pyreg.numerics.blocks import Block
+from pyreg.numerics.splines import fmm_spline
 from pyreg.plots.panels.profile import plot_profile
 from pyreg.report.base import Report
 from pyreg.report.fits import named_numbers
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-__all__ = ["boxcox"]
 
 _INTERPOLATED, _CELLS_AT_ONCE = 100, 100_000
 
@@ -76,13 +75,13 @@ def boxcox(
         knots, first = np.unique(powers, return_index=True)
         if len(knots) > 1 and np.isfinite(profile.y).all():
             grid = np.linspace(knots[0], knots[-1], _INTERPOLATED)
-            profile = BoxCoxProfile(grid, _spline(knots, profile.y[first], grid))
+            profile = BoxCoxProfile(grid, fmm_spline(knots, profile.y[first], grid))
     if plotit:
         profile.figure = profile.plot(xlab, ylab, ax)
     return profile
 
 
-def _log_likelihoods(fit: Regression, powers: Floats) -> Floats:
+def _log_likelihoods(fit: HasInfluence, powers: Floats) -> Floats:
     model, outcome = as_least_squares(fit, "boxcox"), fit.source.outcome
     if outcome.offset is not None:
         raise UnsupportedError("an offset is on the response's own scale, which boxcox() changes; make it a term")
@@ -124,18 +123,3 @@ def _block_sums(
                 y -= fitted[some] @ basis.T
             squares[some], effects[some] = np.vecdot(y, y), y @ basis
     return squares, effects
-
-
-def _spline(x: Floats, y: Floats, grid: Floats) -> Floats:
-    """R's default spline (Forsythe, Malcolm and Moler): each end has the third derivative of the four points there."""
-    if len(x) < 4:
-        return np.polynomial.Polynomial.fit(x, y, len(x) - 1)(grid)
-    gaps = np.diff(x)
-    slopes = np.diff(y) / gaps
-    thirds = 6 * np.diff(np.diff(slopes) / (x[2:] - x[:-2])) / (x[3:] - x[:-3])
-    bands = [[0, 1, *gaps[1:]], [-1, *2 * (gaps[1:] + gaps[:-1]), 1], [*gaps[:-1], -1, 0]]
-    seconds = solve_banded((1, 1), bands, [thirds[0] * gaps[0], *6 * np.diff(slopes), thirds[-1] * gaps[-1]])
-    i = np.clip(x.searchsorted(grid) - 1, 0, len(gaps) - 1)
-    after, before = grid - x[i], x[i + 1] - grid
-    bend = seconds[i] * (gaps[i] + before) + seconds[i + 1] * (gaps[i] + after)
-    return y[i] + slopes[i] * after - after * before * bend / (6 * gaps[i])

@@ -20,8 +20,6 @@ from pyreg.htests.assumptions.auxiliary import (
 from pyreg.report.htest import HTest
 from pyreg.values.kinds import Matrix
 
-__all__ = ["resettest"]
-
 
 def resettest(formula: Any, power: Any = (2, 3), type: str = "fitted", data: Any = None) -> HTest:
     """The RESET test of a fit or formula: an F test of adding each `power` of something to the model.

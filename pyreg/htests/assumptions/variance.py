@@ -13,13 +13,13 @@ from scipy.special import chdtrc, fdtrc
 from pyreg.base.arguments import checked, match_option
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.call_site import argument_texts
-from pyreg.base.errors import ArgumentError, DataError, FitError, UnsupportedError
+from pyreg.base.errors import ArgumentError, DataError, FitError
 from pyreg.base.labels import same_order
 from pyreg.design.frame import Frame, build_frame
 from pyreg.design.inputs import gather
 from pyreg.fit.estimates import one_row
-from pyreg.fit.model import FormulaModel
-from pyreg.fit.requirements import need_regression
+from pyreg.fit.model import FormulaModel, need
+from pyreg.fit.regression import HasSumsOfSquares
 from pyreg.fit.variables import one_sided
 from pyreg.htests.assumptions.auxiliary import (
     LeastSquares,
@@ -33,7 +33,7 @@ from pyreg.htests.assumptions.auxiliary import (
     with_added_columns,
 )
 from pyreg.htests.samples.inputs import check_same_length, dot, observed, sample
-from pyreg.models.lm.fit import LinearFit
+from pyreg.inference.requirements import with_residual_df
 from pyreg.rbase.vectors.helpers import mean, median
 from pyreg.report.base import Report
 from pyreg.report.htest import HTest
@@ -41,8 +41,6 @@ from pyreg.report.numbers import format_number, format_pvalues
 from pyreg.report.tables import AnovaTable
 from pyreg.values.convert import as_factor, as_numbers, length, to_value
 from pyreg.values.kinds import Matrix, Value
-
-__all__ = ["bptest", "leveneTest", "ncvTest"]
 
 _CENTRES: dict[str, Callable[..., Any]] = {"median": median, "mean": mean}
 
@@ -105,9 +103,7 @@ def ncvTest(model: Any, var_formula: Any = None) -> ScoreTest:
     >>> ncvTest(lm("dist ~ speed", data("cars"))).lines()[-1]
     'Chisquare = 4.650233, Df = 1, p = 0.031049'
     """
-    fit = need_regression(model, "ncvTest", 1)
-    if not isinstance(fit, LinearFit):
-        raise UnsupportedError(f"ncvTest() takes a fit from lm(), not from {fit.call.function}()")
+    fit = with_residual_df(need(model, HasSumsOfSquares, "ncvTest"), "ncvTest", 1)
     refuse_perfect_fit(fit, "ncvTest")
     source = fit.source
     excess = source.collect(fit.predictor.pearson_residuals) ** 2 / (fit.deviance / fit.nobs()) - 1

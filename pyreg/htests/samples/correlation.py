@@ -23,11 +23,10 @@ from pyreg.htests.samples.inputs import (
     symmetric_interval,
     symmetric_pvalue,
 )
-from pyreg.language.terms import as_formula
+from pyreg.language.terms import read_formula
+from pyreg.numerics.ranks import mean_ranks
 from pyreg.rbase.matrices.statistics import cov
 from pyreg.report.htest import HTest
-
-__all__ = ["cor_test"]
 
 _SPEARMAN_COUNTED, _SPEARMAN_SERIES = 9, 1290  # the most pairs for each way to Spearman's "exact" p-value
 _KENDALL_EXACT, _KENDALL_MOST = 49, 500  # the most pairs for Kendall's exact p-value: by default, and on request
@@ -61,7 +60,7 @@ def cor_test(
     if method != "pearson" and conf_level != 0.95:
         raise ArgumentError('a rank correlation gets no interval, so conf_level= goes with method="pearson"')
     if is_formula(x, data, subset):
-        formula = as_formula(x)
+        formula = read_formula(x)
         variables = formula_variables(formula, y, data, subset)
         if formula.lhs is not None or len(variables) != 2:
             raise FormulaError(f"cor_test takes a formula like ~ u + v, not {formula}")
@@ -127,7 +126,7 @@ def _can_be_exact(wanted: bool, has_ties: bool) -> bool:
 
 
 def _spearman(x: Floats, y: Floats, alternative: str, exact: bool | None, continuity: bool) -> dict[str, Any]:
-    n, (x, x_tied), (y, y_tied) = len(x), _ranks(x), _ranks(y)
+    n, (x, x_tied), (y, y_tied) = len(x), mean_ranks(x), mean_ranks(y)
     rho, middle = _correlation(x, y), (n**3 - n) / 6
     s = middle * (1 - rho) if x_tied or y_tied else dot(x - y, x - y)
     if _can_be_exact(exact is None or exact, x_tied or y_tied) and n <= _SPEARMAN_SERIES:
@@ -139,15 +138,6 @@ def _spearman(x: Floats, y: Floats, alternative: str, exact: bool | None, contin
         p = symmetric_pvalue(partial(special.stdtr, n - 2), t, alternative)
     method = "Spearman's rank correlation rho"
     return {"method": method, "statistic": {"S": s}, "p_value": p, "estimate": {"rho": rho}, "null_value": {"rho": 0.0}}
-
-
-def _ranks(x: Floats) -> tuple[Floats, bool]:
-    """Ranks, with ties sharing their mean rank, and whether there were ties."""
-    order, ranks = x.argsort(), np.empty(len(x))
-    ascending = x[order]
-    edges = np.flatnonzero(np.concatenate([[True], ascending[1:] != ascending[:-1], [True]]))
-    ranks[order] = np.repeat((edges[1:] + edges[:-1] + 1) / 2, edges[1:] - edges[:-1])
-    return ranks, len(edges) <= len(x)
 
 
 def _spearman_at_least(s: float, n: int) -> float:

@@ -18,8 +18,6 @@ from pyreg.report.tables import RMatrix
 from pyreg.values.convert import as_factor, as_numbers, is_missing, length, take, to_value
 from pyreg.values.kinds import Matrix, Value
 
-__all__ = ["chisq_test"]
-
 _MOST_CELLS = 50_000_000
 
 

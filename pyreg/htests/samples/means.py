@@ -28,7 +28,7 @@ from pyreg.htests.samples.inputs import (
     symmetric_interval,
     symmetric_pvalue,
 )
-from pyreg.language.terms import as_formula
+from pyreg.language.terms import read_formula
 from pyreg.numerics.summation import accurate_sum
 from pyreg.report.base import Report
 from pyreg.report.htest import HTest
@@ -38,13 +38,11 @@ from pyreg.report.numbers import EPSILON, format_pvalues
 from pyreg.values.convert import as_factor, as_numbers, to_value
 from pyreg.values.kinds import Factor
 
-__all__ = ["pairwise_t_test", "t_test"]
-
 # Hommel's adjustment takes time in the square of the number of pairs.
 _MOST_GROUPS, _MOST_FOR_HOMMEL = 3000, 300
 
 
-class _Moments(NamedTuple):
+class _SampleMoments(NamedTuple):
     size: int
     mean: float
     squares: float  # about the mean
@@ -215,7 +213,7 @@ def pairwise_t_test(
 
 def _split(formula: Any, second: Any, data: Any, subset: Any) -> tuple[list[str], list[Floats], list[str]]:
     """The formula's labels, the response in each group, and the groups' names."""
-    formula = as_formula(formula)
+    formula = read_formula(formula)
     variables = formula_variables(formula, second, data, subset)
     if formula.lhs is None or len(variables) > 2:
         raise FormulaError(f"t_test takes a formula like y ~ group or y ~ 1, not {formula}")
@@ -237,16 +235,16 @@ def _differences(samples: Sequence[Floats], names: Sequence[str]) -> Floats:
     return samples[0] - samples[1]
 
 
-def _moments(x: Floats, name: str) -> _Moments:
+def _moments(x: Floats, name: str) -> _SampleMoments:
     x = observed(x, name)
     if not len(x):
         raise DataError(f"{name!r} has no values that are not missing")
     mean = accurate_sum(x, len(x))  # as wide as R's sum, so that a tie prints the same digit
     centred = x - mean
-    return _Moments(len(x), mean, dot(centred, centred))
+    return _SampleMoments(len(x), mean, dot(centred, centred))
 
 
-def _contrast(moments: Sequence[_Moments], names: Sequence[str], var_equal: bool) -> _Contrast:
+def _contrast(moments: Sequence[_SampleMoments], names: Sequence[str], var_equal: bool) -> _Contrast:
     """One mean or the difference of two, with its standard error and degrees of freedom."""
     df: float = sum(part.size - 1 for part in moments)
     for part, name in zip(moments, names, strict=True):

@@ -12,8 +12,6 @@ from pyreg.base.errors import DataError, LimitError
 from pyreg.htests.samples.inputs import observed, sample
 from pyreg.report.htest import HTest
 
-__all__ = ["shapiro_test"]
-
 _MOST_VALUES = 5000
 # Polynomials in 1 / sqrt(n) that correct the two outermost weights.
 _CORRECTIONS = (

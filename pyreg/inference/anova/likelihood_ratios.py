@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 from scipy.special import chdtr
 
 from pyreg.base.arguments import match_option
-from pyreg.fit.capabilities import Fit
+from pyreg.fit.capabilities import HasLikelihood
 from pyreg.fit.comparable import check_alike
 from pyreg.language.deparse import deparse
 from pyreg.report.rounded import RatioTable
 
-F = TypeVar("F", bound=Fit)
+F = TypeVar("F", bound=HasLikelihood)
 
 
 def ratio_table(
@@ -30,7 +30,7 @@ def ratio_table(
         dfs = [nan, *(small - large for small, large in pairwise(columns["Resid. df"]))]
         ratios = [nan, *(2 * (large.logLik() - small.logLik()) for (small, _), (large, _) in pairwise(rows))]
         columns["Test"] = ["", *(f"{i} vs {i + 1}" for i in range(1, len(rows)))]
-        chances = [1 - chdtr(df, max(ratio, 0)) if df > 0 else nan for df, ratio in zip(dfs, ratios, strict=True)]
-        columns |= {df_name: dfs, "LR stat.": ratios, "Pr(Chi)": chances}
+        p_values = [1 - chdtr(df, max(ratio, 0)) if df > 0 else nan for df, ratio in zip(dfs, ratios, strict=True)]
+        columns |= {df_name: dfs, "LR stat.": ratios, "Pr(Chi)": p_values}
     heading = [f"Likelihood ratio tests of {kind}\n", f"Response: {fits[0].terms.response}"]
     return RatioTable.of(columns, range(1, len(rows) + 1), heading)

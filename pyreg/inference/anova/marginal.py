@@ -10,18 +10,15 @@ import numpy as np
 from pyreg.base.arguments import checked, match_option, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, ComparisonWarning, FitError, warn
-from pyreg.fit.capabilities import Fit
-from pyreg.fit.regression import Predictor
-from pyreg.fit.requirements import need_fit
+from pyreg.fit.capabilities import HasEstimates, HasSubmodels
+from pyreg.fit.model import Model, need
+from pyreg.fit.predictors import Predictor
+from pyreg.fit.regression import HasFamily, HasSumsOfSquares
 from pyreg.inference.anova.tests import chisq_pvalues, f_test
 from pyreg.inference.sandwich.chosen import refuse_aliased, wald_covariance, wald_for_zero
-from pyreg.models.glm.fit import GlmFit
-from pyreg.models.lm.fit import LinearFit
 from pyreg.numerics.blocks import Block
 from pyreg.numerics.threads import one_blas_thread
 from pyreg.report.tables import AnovaTable
-
-__all__ = ["Anova"]
 
 _TYPES = {"II": "II", "2": "II", "III": "III", "3": "III"}
 
@@ -39,7 +36,7 @@ class _Hypothesis(NamedTuple):
 
 @checked
 def Anova(
-    mod: Any,
+    mod: Model,
     type: int | str = "II",
     test_statistic: str | None = None,
     *,
@@ -57,14 +54,16 @@ def Anova(
     >>> Anova(lm("mpg ~ wt * hp", data("mtcars")))["F value"].round(2).tolist()
     [54.51, 17.97, 14.09, nan]
     """
-    fit, kind = need_fit(mod, "Anova"), _TYPES.get(str(type))
+    fit, kind = need(mod, HasEstimates, "Anova"), _TYPES.get(str(type))
     if kind is None:
         raise ArgumentError(f"type={type!r} should be 2 or 3; anova() gives the sequential tests of type 1")
     if test is not None and test_statistic is not None:
         raise ArgumentError("test= is short for test_statistic=; give only one")
-    is_linear, is_robust = isinstance(fit, LinearFit), vcov is not None or white_adjust is not False
-    choices = ("F",) if is_linear else ("LR", "Wald", "F") if isinstance(fit, GlmFit) else ("LR", "Wald")
+    is_linear, is_robust = isinstance(fit, HasSumsOfSquares), vcov is not None or white_adjust is not False
+    choices = _statistics_for(fit)
     statistic = match_option("test_statistic", test_statistic or test or choices[0], choices)
+    wald_form = None if isinstance(fit, HasSubmodels) or statistic == "Wald" else statistic
+    statistic = statistic if wald_form is None else "Wald"
     if is_robust and not is_linear and statistic != "Wald":
         raise ArgumentError('vcov= and white_adjust= need test_statistic="Wald"')
     if error_estimate != "pearson" and (is_linear or statistic != "F"):
@@ -78,8 +77,10 @@ def Anova(
         _warn_of_baselines(fit)
     hypotheses = _hypotheses(fit, kind)
     if is_robust or statistic == "Wald":
-        rows, columns = _wald_tests(fit, kind, hypotheses, wald_covariance(fit, vcov, white_adjust))
-    elif isinstance(fit, LinearFit):
+        rows, columns = _wald_tests(
+            fit, kind, hypotheses, wald_covariance(fit, vcov, white_adjust), wald_form or fit.wald_test
+        )
+    elif isinstance(fit, HasSumsOfSquares):
         rows, columns = _linear_tests(fit, kind, hypotheses)
     else:
         rows, columns = _deviance_tests(fit, kind, hypotheses, statistic, error_estimate)
@@ -90,7 +91,16 @@ def Anova(
     return AnovaTable.of(columns, rows, [f"{title} (Type {kind} tests)\n", response])
 
 
-def _hypotheses(fit: Fit, kind: str) -> dict[str, _Hypothesis]:
+def _statistics_for(fit: HasEstimates) -> tuple[str, ...]:
+    """The first is the default. With no submodels to fit, every test is Wald's, in either form."""
+    if not isinstance(fit, HasSubmodels):
+        if not fit.design.coded and fit.terms.terms:
+            raise fit.lacks("terms with columns of their own, which Anova() needs")
+        return fit.wald_test, "Wald", "Chisq" if fit.wald_test == "F" else "F"
+    return ("F",) if isinstance(fit, HasSumsOfSquares) else ("LR", "Wald", "F")[: 2 + isinstance(fit, HasFamily)]
+
+
+def _hypotheses(fit: HasEstimates, kind: str) -> dict[str, _Hypothesis]:
     terms = [(set(term), span) for term, span in zip(fit.terms.terms, fit.design.spans, strict=True)]
     higher = [(term, span) for term, span in terms if len(term) > 1 and kind == "II"]
     return {
@@ -99,7 +109,7 @@ def _hypotheses(fit: Fit, kind: str) -> dict[str, _Hypothesis]:
     }
 
 
-def _warn_of_baselines(fit: Fit) -> None:
+def _warn_of_baselines(fit: HasEstimates) -> None:
     variables = fit.design.variables
     crossed = dict.fromkeys(label for term in fit.design.coded if len(term) > 1 for label, coded in term if coded)
     treated = [label for label in crossed if variables[label].levels and variables[label].coding is None]
@@ -111,18 +121,24 @@ def _warn_of_baselines(fit: Fit) -> None:
         )
 
 
-def _rises(fit: Fit, hypotheses: Sequence[_Hypothesis]) -> tuple[Floats, Floats]:
+def _rises(fit: HasEstimates, hypotheses: Sequence[_Hypothesis]) -> tuple[Floats, Floats]:
     """How much each term lowers the deviance, and with how many degrees of freedom; NaN if with none."""
     drops = list(dict.fromkeys(drop for each in hypotheses for drop in (each.both, each.ignored) if drop))
     with one_blas_thread():
-        base, others = fit.submodels(fit.frame, fit.design).around_for_tests(range(len(fit.design.names)), drops, [])
+        base, others = (
+            need(fit, HasSubmodels, "Anova")
+            .submodels(fit.frame, fit.design)
+            .around_for_tests(range(len(fit.design.names)), drops, [])
+        )
     scores = {(): base} | dict(zip(drops, others, strict=True))
     pairs = [(scores[each.both], scores[each.ignored]) for each in hypotheses]
     df = np.array([larger.rank - smaller.rank for smaller, larger in pairs], dtype=float)
     return np.where(df > 0, [max(smaller.deviance - larger.deviance, 0) for smaller, larger in pairs], nan), df
 
 
-def _linear_tests(fit: LinearFit, kind: str, hypotheses: dict[str, _Hypothesis]) -> tuple[list[str], dict[str, Any]]:
+def _linear_tests(
+    fit: HasSumsOfSquares, kind: str, hypotheses: dict[str, _Hypothesis]
+) -> tuple[list[str], dict[str, Any]]:
     rows, (squares, df) = list(hypotheses), _rises(fit, list(hypotheses.values()))
     is_deficient = fit.rank < len(fit.estimates)
     if kind == "III" and fit.design.intercept and not is_deficient:
@@ -149,10 +165,10 @@ def _error_source(estimate: str) -> str:
 
 
 def _deviance_tests(
-    fit: Any, kind: str, hypotheses: dict[str, _Hypothesis], statistic: str, error_estimate: str
+    fit: HasEstimates, kind: str, hypotheses: dict[str, _Hypothesis], statistic: str, error_estimate: str
 ) -> tuple[list[str], dict[str, Any]]:
     rises, df = _rises(fit, list(hypotheses.values()))
-    if statistic == "F":
+    if statistic == "F" and isinstance(fit, HasFamily):
         source = _error_source(error_estimate)
         if source == "deviance":
             error = fit.deviance
@@ -163,7 +179,7 @@ def _deviance_tests(
         else:
             error = fit.source.total(partial(_pearson_squares, fit.predictor))
         return [*hypotheses, "Residuals"], _f_columns(rises, df, error, fit.df_residual, compared=kind == "III")
-    rises = rises / (fit.dispersion if isinstance(fit, GlmFit) else 1)
+    rises = rises / (fit.dispersion if isinstance(fit, HasFamily) else 1)
     return list(hypotheses), {"LR Chisq": rises, "Df": df, "Pr(>Chisq)": chisq_pvalues(rises, df)}
 
 
@@ -173,7 +189,7 @@ def _pearson_squares(predictor: Predictor, block: Block) -> float:
 
 
 def _wald_tests(
-    fit: Fit, kind: str, hypotheses: dict[str, _Hypothesis], covariance: Floats
+    fit: HasEstimates, kind: str, hypotheses: dict[str, _Hypothesis], covariance: Floats, form: str
 ) -> tuple[list[str], dict[str, Any]]:
     """A type II statistic is that of the term and those that contain it, less that of those alone."""
     names = fit.design.names
@@ -189,7 +205,7 @@ def _wald_tests(
 
     df = np.array([sum(estimable[j] for j in each.columns) for each in hypotheses.values()], dtype=float)
     values = np.where(df > 0, [statistic(each.both) - statistic(each.ignored) for each in hypotheses.values()], nan)
-    if not isinstance(fit, LinearFit):
+    if form == "Chisq":
         return list(hypotheses), {"Df": df, "Chisq": values, "Pr(>Chisq)": chisq_pvalues(values, df)}
     statistics, pvalues = f_test(values, df, 1, fit.df_residual)
     return [*hypotheses, "Residuals"], {

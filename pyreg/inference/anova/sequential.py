@@ -11,10 +11,11 @@ from pyreg.base.arguments import check_positive, match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, ComparisonWarning, FitError, warn
 from pyreg.fit.comparable import model_list
+from pyreg.fit.model import need
 from pyreg.fit.predictors import GlmPredictor
-from pyreg.fit.requirements import need_fit
-from pyreg.fit.submodels.linear import Columns, Score
-from pyreg.fit.submodels.scope import TermPool, widened_frame
+from pyreg.fit.regression import HasDeviance, HasFamily, HasSumsOfSquares
+from pyreg.fit.submodels.scores import Columns, Score
+from pyreg.inference.anova.scope import TermPool, widened_frame
 from pyreg.inference.anova.tests import (
     changes,
     check_nested,
@@ -24,8 +25,6 @@ from pyreg.inference.anova.tests import (
     rao_score,
     warn_if_saturated,
 )
-from pyreg.models.glm.fit import GlmFit
-from pyreg.models.lm.fit import LinearFit
 from pyreg.numerics.irls import Estimate, Iterate
 from pyreg.report.numbers import UNDEFINED
 from pyreg.report.tables import AnovaTable
@@ -33,37 +32,30 @@ from pyreg.report.tables import AnovaTable
 TESTS = ("Chisq", "LRT", "Rao", "F", "Cp")
 
 
-def anova_table(fit: Any, *others: Any, test: str | bool | None = None, dispersion: float | None = None) -> Any:
+def anova_table(
+    fit: HasDeviance, others: Sequence[Any], test: str | bool | None, dispersion: float | None
+) -> AnovaTable:
     """R's `anova`. `test=False` leaves the tests out, and `dispersion` is what R calls `scale` for lm."""
     for other in others:
-        need_fit(other, "anova")
-    if hasattr(fit, "anova_of"):
-        if dispersion is not None:
-            raise fit.lacks("a dispersion to fix")
-        return fit.anova_of(others, test)
-    if not isinstance(fit, LinearFit | GlmFit):
-        raise fit.lacks("an analysis of variance")
-    kind = LinearFit | GlmFit if isinstance(fit, LinearFit) else GlmFit
-    if not all(isinstance(other, kind) for other in others):
-        raise ArgumentError(f"anova() compares this fit from {fit.call.function}() only with others of its kind")
+        need(other, HasFamily if isinstance(fit, HasFamily) else HasDeviance, "anova")
     dispersion = None if dispersion is None else check_positive("dispersion", dispersion)
     if others:
         check_nested([fit, *others], tests_all=False, tests_any=_chosen_test(test, "F") not in (None, "Cp"))
         return _nested([fit, *others], test, dispersion)
-    if isinstance(fit, GlmFit):
+    if isinstance(fit, HasFamily):
         return deviance_table(fit, test, dispersion)
     if dispersion is not None:
         raise ArgumentError("dispersion= applies to a glm, or to a comparison of several linear models")
     if _chosen_test(test, "F") != "F":
         warn(f"the terms of one linear model get F tests, so test={test!r} has no effect", ComparisonWarning)
-    return variance_table(fit)
+    return variance_table(need(fit, HasSumsOfSquares, "anova"))
 
 
 def _chosen_test(test: Any, default: str) -> str | None:
     return None if test is False else default if test is None or test is True else match_option("test", test, TESTS)
 
 
-def sequential_squares(fit: LinearFit) -> tuple[list[str], Floats, Floats]:
+def sequential_squares(fit: HasSumsOfSquares) -> tuple[list[str], Floats, Floats]:
     """The label, degrees of freedom and sum of squares of each term that adds to those before it."""
     terms, count = fit.design.assign[fit.solution.kept], len(fit.terms.labels) + 1
     df, squares = np.bincount(terms, minlength=count)[1:], np.bincount(terms, fit.solution.effects**2, count)[1:]
@@ -74,7 +66,7 @@ def sequential_squares(fit: LinearFit) -> tuple[list[str], Floats, Floats]:
     )
 
 
-def variance_table(fit: LinearFit) -> AnovaTable:
+def variance_table(fit: HasSumsOfSquares) -> AnovaTable:
     labels, df, squares = sequential_squares(fit)
     warn_if_saturated(fit)
     if fit.df_residual and fit.deviance < 1e-10 * squares.sum():
@@ -93,7 +85,7 @@ def variance_table(fit: LinearFit) -> AnovaTable:
     return AnovaTable.of(columns, [*labels, "Residuals"], heading)
 
 
-def deviance_table(fit: GlmFit, test: Any = None, dispersion: float | None = None) -> AnovaTable:
+def deviance_table(fit: HasFamily, test: Any = None, dispersion: float | None = None) -> AnovaTable:
     """The sequential analysis of deviance, at the fit's own family."""
     test, ends = _test_for(fit, test, dispersion), [int(fit.design.intercept), *(s.stop for s in fit.design.spans)]
     submodels: Any = fit.submodels(fit.frame, fit.design)
@@ -137,7 +129,7 @@ def _nested(fits: Sequence[Any], test: Any, dispersion: float | None) -> AnovaTa
     largest = min(fits, key=lambda fit: fit.df_residual)
     residual_df, deviances = np.array([fit.df_residual for fit in fits]), np.array([fit.deviance for fit in fits])
     df, drops = changes(residual_df), changes(deviances)
-    if isinstance(fits[0], LinearFit):
+    if isinstance(fits[0], HasSumsOfSquares):
         test, title = _chosen_test(test, "F"), "Analysis of Variance Table\n"
         columns = {"Res.Df": residual_df, "RSS": deviances, "Df": df, "Sum of Sq": drops}
         if dispersion is None and largest.df_residual:
@@ -151,7 +143,7 @@ def _nested(fits: Sequence[Any], test: Any, dispersion: float | None) -> AnovaTa
     return AnovaTable.of(columns, range(1, len(fits) + 1), [title, model_list(list(map(formula_text, fits)))])
 
 
-def _score_between(first: GlmFit, second: GlmFit) -> float:
+def _score_between(first: HasFamily, second: HasFamily) -> float:
     """Negative if the larger model comes first."""
     small, large = (first, second) if first.df_residual > second.df_residual else (second, first)
     pool = TermPool(large, widened_frame(large, small.terms))
@@ -165,7 +157,7 @@ def _score_between(first: GlmFit, second: GlmFit) -> float:
     return score if small is first else -score
 
 
-def _test_for(fit: GlmFit, test: Any, dispersion: float | None) -> str | None:
+def _test_for(fit: HasFamily, test: Any, dispersion: float | None) -> str | None:
     known = fit.family.dispersion is not None
     default = "Chisq" if known or dispersion is not None else "F"
     if test is None and default == "F" and not fit.family.has_scale:
@@ -176,7 +168,7 @@ def _test_for(fit: GlmFit, test: Any, dispersion: float | None) -> str | None:
     return test
 
 
-def warn_of_f_test(fit: Any) -> None:
+def warn_of_f_test(fit: HasFamily) -> None:
     warn(
         f"the {fit.family.family} family has a fixed dispersion, so an F test does not suit it; "
         'use test="Chisq", or a quasi family',
@@ -185,7 +177,13 @@ def warn_of_f_test(fit: Any) -> None:
 
 
 def _test_columns(
-    test: str | None, df: Floats, drops: Floats, residual_df: Any, deviances: Floats, fit: Any, dispersion: float | None
+    test: str | None,
+    df: Floats,
+    drops: Floats,
+    residual_df: Any,
+    deviances: Floats,
+    fit: HasDeviance,
+    dispersion: float | None,
 ) -> dict[str, Floats]:
     """R's `stat.anova`: tests of `drops` against the dispersion of the largest model, `fit`."""
     if test is None:

@@ -9,11 +9,12 @@ import numpy as np
 from pyreg.base.arguments import check_positive, did_you_mean, match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, ComparisonWarning, warn
-from pyreg.fit.capabilities import Fit
-from pyreg.fit.requirements import need_fit
-from pyreg.fit.submodels.glm import GlmSubmodels
-from pyreg.fit.submodels.linear import Columns, LinearSubmodels, Score, Submodels, without
-from pyreg.fit.submodels.scope import Term, TermPool, addable, droppable, scope_terms, widened_frame
+from pyreg.fit.capabilities import HasEstimates, HasSubmodels
+from pyreg.fit.model import Model, need
+from pyreg.fit.submodels.generalised import GlmSubmodels
+from pyreg.fit.submodels.linear import LinearSubmodels
+from pyreg.fit.submodels.scores import Columns, Score, Submodels, without
+from pyreg.inference.anova.scope import Term, TermPool, addable, droppable, scope_terms, widened_frame
 from pyreg.inference.anova.sequential import score_for_adding, warn_of_f_test
 from pyreg.inference.anova.tests import chisq_pvalues, f_test, formula_text, warn_if_saturated
 from pyreg.language.terms import Terms
@@ -21,10 +22,8 @@ from pyreg.numerics.threads import one_blas_thread
 from pyreg.report.numbers import format_number
 from pyreg.report.tables import AnovaTable, PrintedFrame, RFrame
 
-__all__ = ["add1", "drop1"]
 
-
-def drop1(object: Any, scope: Any = None, scale: float = 0, *, test: str = "none", k: float = 2) -> PrintedFrame:
+def drop1(object: Model, scope: Any = None, scale: float = 0, *, test: str = "none", k: float = 2) -> PrintedFrame:
     """The fit without each term of `scope`, a formula or labels; by default, those that no other term contains.
 
     `test` is "F" or "Chisq", or for a glm also "LRT" or "Rao". `scale` is a known error variance, and `k` the
@@ -33,14 +32,14 @@ def drop1(object: Any, scope: Any = None, scale: float = 0, *, test: str = "none
     >>> drop1(lm("mpg ~ wt + hp", data("mtcars")), test="F")["F value"].round(2).tolist()
     [nan, 37.56, 12.38]
     """
-    fit = need_fit(object, "drop1")
+    fit = need(object, HasSubmodels, "drop1")
     terms = droppable(fit.terms.terms) if scope is None else _terms_to_drop(fit, scope)
     spans = dict(zip(fit.terms.terms, fit.design.spans, strict=True))
     changes = _Changes(fit, fit.submodels(fit.frame, fit.design), range(len(fit.design.names)), scale, k, test)
     return changes.table({":".join(term): spans[term] for term in terms}, adding=False)
 
 
-def add1(object: Any, scope: Any, scale: float = 0, test: str = "none", *, k: float = 2) -> PrintedFrame:
+def add1(object: Model, scope: Any, scale: float = 0, test: str = "none", *, k: float = 2) -> PrintedFrame:
     """The fit with each term of `scope`: labels, or a formula or fit, of whose terms those with their margins count.
 
     If the new terms have missing values, every model is fitted to the complete rows. See `drop1` for the rest.
@@ -48,9 +47,7 @@ def add1(object: Any, scope: Any, scale: float = 0, test: str = "none", *, k: fl
     >>> add1(lm("mpg ~ wt", data("mtcars")), "~ . + hp + qsec")["AIC"].round(2).tolist()
     [73.22, 63.84, 63.91]
     """
-    fit = need_fit(object, "add1")
-    if type(fit).submodels is Fit.submodels:
-        raise fit.lacks("terms that can be added and dropped")
+    fit = need(object, HasSubmodels, "add1")
     labels = _as_labels(scope)
     upper = scope_terms(fit, scope if labels is None else " + ".join(["~ .", *labels]))
     present = set(map(frozenset, fit.terms.terms))
@@ -83,7 +80,7 @@ def _as_labels(scope: Any) -> list[str] | None:
     return list(scope)
 
 
-def _in_order_given(fit: Fit, labels: list[str]) -> list[Term]:
+def _in_order_given(fit: HasEstimates, labels: list[str]) -> list[Term]:
     return list(dict.fromkeys(term for label in labels for term in scope_terms(fit, f"~ {label}").terms))
 
 
@@ -92,7 +89,7 @@ def _only(upper: Terms, terms: list[Term]) -> Terms:
     return Terms(upper.response, upper.variables, tuple(terms), labels, upper.intercept, upper.offsets, upper.written)
 
 
-def _terms_to_drop(fit: Fit, scope: Any) -> list[Term]:
+def _terms_to_drop(fit: HasEstimates, scope: Any) -> list[Term]:
     labels, own = _as_labels(scope), {frozenset(term): term for term in fit.terms.terms}
     terms = scope_terms(fit, scope).terms if labels is None else _in_order_given(fit, labels)
     for term in terms:
@@ -105,8 +102,11 @@ def _terms_to_drop(fit: Fit, scope: Any) -> list[Term]:
 class _Changes:
     """The table of single changes to the model with `columns`. Its arrays start with the row `<none>`."""
 
-    def __init__(self, fit: Any, submodels: Submodels, columns: Columns, scale: float, k: float, test: str) -> None:
-        self.fit, self.submodels, self.columns = fit, submodels, columns
+    def __init__(
+        self, fit: HasSubmodels, submodels: Submodels, columns: Columns, scale: float, k: float, test: str
+    ) -> None:
+        self.fit: Any = fit  # Its submodels show what else it has.
+        self.submodels, self.columns = submodels, columns
         self.scale, self.k = check_positive("scale", scale, or_zero=True), check_positive("k", k, or_zero=True)
         self.is_glm, self.is_linear = isinstance(submodels, GlmSubmodels), isinstance(submodels, LinearSubmodels)
         tests = ["none", "Chisq", *["F"] * (self.is_glm or self.is_linear), *["LRT", "Rao"] * self.is_glm]
@@ -170,8 +170,8 @@ class _Changes:
             name = "scaled dev." if self.is_glm and self.dispersion != 1 else "LRT"
             rises = [self._rise(s.deviance, base.deviance) if self.is_glm else s.misfit - base.misfit for s in scores]
             statistics = np.maximum(sign * np.array([nan, *rises[1:]]), 0)
-        chances = {"Pr(>Chi)": chisq_pvalues(statistics, df)}
-        return chances if self.is_linear else {name: statistics} | chances
+        p_values = {"Pr(>Chi)": chisq_pvalues(statistics, df)}
+        return p_values if self.is_linear else {name: statistics} | p_values
 
     def _rao_scores(self, changed: list[Columns], adding: bool) -> list[float]:
         submodels: Any = self.submodels

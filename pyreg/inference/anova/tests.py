@@ -11,9 +11,10 @@ from scipy.special import chdtrc, fdtrc
 
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ComparisonWarning, FitError, warn
-from pyreg.fit.capabilities import Fit
+from pyreg.fit.capabilities import HasEstimates
 from pyreg.fit.comparable import incomparable, why_not_comparable
-from pyreg.fit.regression import Predictor, Regression
+from pyreg.fit.predictors import Predictor
+from pyreg.fit.regression import HasInfluence
 from pyreg.language.deparse import deparse_lines
 from pyreg.numerics.blocks import Block, Source
 from pyreg.numerics.families import weighted_sum
@@ -71,11 +72,11 @@ def _working_gram(predictor: Predictor, block: Block) -> Floats:
     return block.gram(*_working_problem(predictor, block))
 
 
-def formula_text(fit: Fit) -> str:
+def formula_text(fit: HasEstimates) -> str:
     return "\n".join(deparse_lines(fit.formula.as_node()))
 
 
-def warn_if_saturated(fit: Fit) -> None:
+def warn_if_saturated(fit: HasEstimates) -> None:
     if not fit.df_residual:
         warn(
             "the model has no residual degrees of freedom, so there is no error variance to test against; "
@@ -99,8 +100,8 @@ def check_nested(fits: Sequence[Any], tests_all: bool = True, tests_any: bool = 
             warn(message, ComparisonWarning)
 
 
-def _why_not_nested(first: Fit, second: Fit) -> str | None:
-    if not (isinstance(first, Regression) and isinstance(second, Regression)):
+def _why_not_nested(first: HasEstimates, second: HasEstimates) -> str | None:
+    if not (isinstance(first, HasInfluence) and isinstance(second, HasInfluence)):
         return None
     links = {("identity" if fit.family is None else fit.family.link) for fit in (first, second)}
     families = {("gaussian" if fit.family is None else fit.family.family.partition("(")[0]) for fit in (first, second)}
@@ -120,7 +121,7 @@ def _weight_sums(block: Block) -> Floats:
     return np.array([weighted_sum(ones, block.weights), weighted_sum(block.y, block.weights)])
 
 
-def _lies_within(small: Regression, large: Regression) -> bool:
+def _lies_within(small: HasInfluence, large: HasInfluence) -> bool:
     """By the terms if they show it; otherwise by the leading rows, which can refute nesting but never wrongly."""
     has_terms = small.design.intercept <= large.design.intercept and set(small.design.columns) <= set(
         large.design.columns

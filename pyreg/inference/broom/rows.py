@@ -9,11 +9,11 @@ import pandas as pd
 
 from pyreg.base.arguments import checked, match_option
 from pyreg.base.arrays import Floats
-from pyreg.base.errors import ArgumentError, DataError, UnsupportedError
+from pyreg.base.errors import ArgumentError, DataError
 from pyreg.design.tables import as_table
-from pyreg.fit.capabilities import Fit
-from pyreg.fit.regression import Regression
-from pyreg.fit.requirements import need_fit, need_rows
+from pyreg.fit.capabilities import HasEstimates, HasParts
+from pyreg.fit.model import need
+from pyreg.fit.regression import HasFamily, HasInfluence
 from pyreg.inference.influence.measures import Deletion, is_padded, padding
 from pyreg.language.syntax import variable_names
 from pyreg.numerics.blocks import Block
@@ -36,14 +36,16 @@ def augment_model(
     type_residuals: str | None = None,
 ) -> pd.DataFrame:
     """`augment` for any fit; lm, glm and their kin also get influence measures."""
-    fit = need_fit(x, "augment")
-    is_glm = getattr(fit, "family", None) is not None
+    fit = need(x, HasEstimates, "augment")
+    if isinstance(fit, HasParts):
+        raise fit.lacks("one fitted value for each row")
+    is_glm = isinstance(fit, HasFamily)
     if not is_glm and (type_residuals is not None or type_predict not in (None, "response")):
         raise ArgumentError("type_predict= and type_residuals= apply to a glm")
     if newdata is not None and (data is not None or type_residuals is not None):
         raise ArgumentError("data= and type_residuals= are for the fitted rows, so they do not go with newdata=")
     if newdata is None:
-        need_rows(fit)
+        fit.frame.inputs.need_memory("augment()")
     options: dict[str, Any] = {"se_fit": True} if se_fit else {}
     if match_option("interval", interval, ("none", "confidence", "prediction")) != "none":
         options |= {"interval": interval, "level": conf_level}
@@ -55,7 +57,7 @@ def augment_model(
         if not is_glm and fit.classes is None:
             columns |= _new_residuals(fit, newdata, columns[".fitted"])
         return _joined(table, columns)
-    if isinstance(fit, Regression):
+    if isinstance(fit, HasInfluence):
         kind = match_option("type_residuals", type_residuals or "deviance", ("deviance", "pearson"))
         columns |= _influence_columns(fit, kind == "pearson")
     elif fit.classes is None:
@@ -64,16 +66,16 @@ def augment_model(
     return _joined(fit.model, columns) if data is None else _with_data(fit, as_table(data).to_pandas(), columns)
 
 
-def _predictions(fit: Fit, newdata: Any, options: dict[str, Any]) -> dict[str, Any]:
-    if not isinstance(fit, Regression):
+def _predictions(fit: HasEstimates, newdata: Any, options: dict[str, Any]) -> dict[str, Any]:
+    if not isinstance(fit, HasInfluence):
         if options:
-            raise UnsupportedError(f"augment() gives no errors or intervals for a fit from {fit.call.function}()")
+            raise fit.lacks("errors or intervals for augment()")
         expected = fit.expected(newdata)
         if fit.classes is None:
             return {".fitted": expected}
         codes = np.where(np.isnan(expected).any(axis=1), -1, expected.argmax(axis=1))
         return {".fitted": pd.Categorical.from_codes(codes, list(fit.classes))}
-    predicted = fit.predict(newdata, **options)  # type: ignore[attr-defined]
+    predicted = fit.predict(newdata, **options)
     values = predicted.fit if "se_fit" in options else predicted
     columns = {_PREDICTIONS[name]: values[name] for name in values} if "interval" in options else {".fitted": values}
     if "se_fit" in options:
@@ -82,7 +84,7 @@ def _predictions(fit: Fit, newdata: Any, options: dict[str, Any]) -> dict[str, A
     return {name: column.to_numpy()[rows] for name, column in columns.items()}
 
 
-def _new_residuals(fit: Fit, newdata: Any, fitted: Floats) -> dict[str, Floats]:
+def _new_residuals(fit: HasEstimates, newdata: Any, fitted: Floats) -> dict[str, Floats]:
     """Residuals, if `newdata` holds the response."""
     table, response = as_table(newdata, "newdata", keep=False), fit.formula.lhs
     if response is None or not any(name in table for name in variable_names(response)):
@@ -92,7 +94,7 @@ def _new_residuals(fit: Fit, newdata: Any, fitted: Floats) -> dict[str, Floats]:
     return {".resid": as_numbers(observed, f"the response {fit.terms.response!r} in newdata") - fitted}
 
 
-def _influence_columns(fit: Regression, pearson: bool) -> dict[str, Floats]:
+def _influence_columns(fit: HasInfluence, pearson: bool) -> dict[str, Floats]:
     table = fit.source.collect(partial(Deletion(fit).apply, partial(_row_measures, pearson=pearson)))
     return dict(zip(_MEASURES, table.T, strict=True))
 
@@ -115,7 +117,7 @@ def _row_measures(deletion: Deletion, block: Block, hat: Floats, pearson: bool) 
     return columns.T
 
 
-def _with_data(fit: Fit, table: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:
+def _with_data(fit: HasEstimates, table: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:
     """`table` has the fitted rows or all the data's, of which those left out go; under na.exclude they stay."""
     frame = fit.frame
     if len(table) == frame.rows:
@@ -125,7 +127,7 @@ def _with_data(fit: Fit, table: pd.DataFrame, columns: dict[str, Any]) -> pd.Dat
     if not is_padded(fit):
         return _joined(table.take(frame.positions), columns)
     places = frame.label(np.arange(frame.rows), pad=True).fillna(-1).to_numpy(int)
-    fills = {".hat": 0.0, ".sigma": fit.root_mean_deviance()} if isinstance(fit, Regression) else {}
+    fills = {".hat": 0.0, ".sigma": fit.root_mean_deviance()} if isinstance(fit, HasInfluence) else {}
     padded = {
         name: pd.api.extensions.take(column, places, allow_fill=True, fill_value=fills.get(name))
         for name, column in columns.items()

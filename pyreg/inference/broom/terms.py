@@ -2,26 +2,18 @@
 
 import re
 from collections.abc import Callable
-from math import nan
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from pyreg.base.arguments import check_probability, checked
-from pyreg.fit.estimates import Estimates, likelihood_measures, one_row, tidy_frame
-from pyreg.fit.requirements import need_fit
-from pyreg.fit.summary import RegressionSummary
+from pyreg.fit.capabilities import HasEstimates, HasLikelihood, HasParts
+from pyreg.fit.estimates import one_row, tidy_frame
+from pyreg.fit.model import need
 from pyreg.inference.broom.rows import augment_model
-from pyreg.models.aov.fit import VarianceFit
-from pyreg.models.glm.fit import GlmFit
-from pyreg.models.lm.fit import LinearFit
-from pyreg.models.lm.summary import LinearSummary
 from pyreg.report.htest import HTest
 from pyreg.report.layout import label_texts
 from pyreg.report.tables import AnovaTable
-
-__all__ = ["augment", "glance", "tidy"]
 
 _ANOVA_COLUMNS = {
     "df": ("Df", "Chi Df"),
@@ -47,10 +39,7 @@ def tidy(x: Any, *args: Any, **options: Any) -> pd.DataFrame:
     >>> tidy(glm("am ~ wt", binomial, data("mtcars")), exponentiate=True).round(3).iloc[1].to_dict()
     {'term': 'wt', 'estimate': 0.018, 'std.error': 1.436, 'statistic': -2.801, 'p.value': 0.005}
     """
-    general: Callable[..., pd.DataFrame] = tidy_fit
-    if isinstance(x, AnovaTable | VarianceFit):
-        general = tidy_anova
-    return _own_or("tidy", x, general)(x, *args, **options)
+    return _own_or("tidy", x, tidy_anova if isinstance(x, AnovaTable) else tidy_fit)(x, *args, **options)
 
 
 def glance(x: Any) -> pd.DataFrame:
@@ -82,15 +71,8 @@ def _own_or(verb: str, x: Any, general: Callable[..., pd.DataFrame]) -> Callable
 
 @checked
 def tidy_fit(x: Any, conf_int: bool = False, conf_level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:
-    """`tidy` from the Fit protocol alone, or of a summary."""
-    level = check_probability("conf_level", conf_level)
-    if isinstance(x, RegressionSummary):
-        table = x.coefficients
-        df = x.df[1] if table.columns[2] == "t value" else np.inf
-        estimates = Estimates(label_texts(table.index), *table.to_numpy().T[:2], df)  # type: ignore[call-arg]
-        return tidy_frame(estimates.wald_columns(conf_int, level, exponentiate))
-    fit = need_fit(x, "tidy")
-    estimates = Estimates(fit.coefficient_names, fit.estimates, np.sqrt(fit.covariance().diagonal()), fit.wald_df)
+    fit, level = need(x, HasEstimates, "tidy"), check_probability("conf_level", conf_level)
+    estimates = fit.wald_estimates()
     limits = None
     if conf_int:
         intervals = fit.confint(None, level)
@@ -99,9 +81,8 @@ def tidy_fit(x: Any, conf_int: bool = False, conf_level: float = 0.95, exponenti
     return tidy_frame(estimates.columns(limits, exponentiate))
 
 
-def tidy_anova(x: AnovaTable | VarianceFit) -> pd.DataFrame:
-    """`tidy` of an anova table, or of that of `aov`. Where its rows are models, their formulas are the terms."""
-    x = x.summary() if isinstance(x, VarianceFit) else x
+def tidy_anova(x: AnovaTable) -> pd.DataFrame:
+    """Where the table's rows are models, their formulas are the terms."""
     renamed = {theirs: ours for ours, spellings in _ANOVA_COLUMNS.items() for theirs in spellings}
     models = re.findall(r"^Model +\d+: (.*(?:\n +\S.*)*)", "\n".join(x.heading), flags=re.M)
     terms = [" ".join(model.split()) for model in models] if len(models) == len(x) else label_texts(x.index)
@@ -109,18 +90,11 @@ def tidy_anova(x: AnovaTable | VarianceFit) -> pd.DataFrame:
     return tidy_frame({"term": [term.strip() for term in terms], **columns})
 
 
-def glance_fit(x: Any) -> pd.DataFrame:
-    """`glance` from the Fit protocol alone."""
-    fit, row = need_fit(x, "glance"), {}
-    if isinstance(fit, VarianceFit):
-        last = {"deviance": fit.deviance, "nobs": fit.nobs(), "r.squared": LinearSummary(fit).r_squared}
-        return one_row(likelihood_measures(fit) | last)
-    if isinstance(fit, LinearFit):
-        summary, model_df = LinearSummary(fit), fit.rank - fit.design.intercept
-        test = summary.fstatistic
-        row = {"r.squared": summary.r_squared, "adj.r.squared": summary.adj_r_squared, "sigma": summary.sigma}
-        row |= {"statistic": nan if test is None else test.iloc[0], "p.value": summary.f_pvalue, "df": model_df or nan}
-    elif isinstance(fit, GlmFit):
-        row = {"null.deviance": fit.null_deviance, "df.null": fit.df_null}
-    sizes = {"deviance": fit.deviance, "df.residual": fit.df_residual, "nobs": fit.nobs()}
-    return one_row(row | likelihood_measures(fit) | sizes)
+def glance_fit(x: Any, **leading: Any) -> pd.DataFrame:
+    """The measures that any fit has, after the `leading` ones of its own."""
+    fit = need(x, HasEstimates, "glance")
+    if isinstance(fit, HasParts):
+        raise fit.lacks("one row of measures")
+    row = leading | (fit.likelihood_measures() if isinstance(fit, HasLikelihood) else {})
+    row |= {"deviance": fit.deviance} if hasattr(fit, "deviance") else {}
+    return one_row(row | {"df.residual": fit.df_residual, "nobs": fit.nobs()})

@@ -9,29 +9,26 @@ import numpy as np
 
 from pyreg.base.arguments import check_probability, checked, did_you_mean
 from pyreg.base.errors import ArgumentError, FitError
-from pyreg.fit.capabilities import Fit
-from pyreg.fit.prediction import wald_quantile
-from pyreg.fit.requirements import need_fit
-from pyreg.plots.options import Frame, as_list, check_names, set_frame
+from pyreg.fit.capabilities import HasEstimates
+from pyreg.fit.model import Model, need
+from pyreg.plots.options import Titles, as_list, check_names, set_frame
 from pyreg.plots.style import MARKERS, add_legend, finish, group_colour, guide_line, new_axes, set_categories, shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-__all__ = ["coefplot"]
-
 
 @checked
 def coefplot(
-    model: Any,
+    model: Model,
     *others: Any,
     parm: str | Sequence[str] | None = None,
     level: float = 0.95,
     intercept: bool = False,
     labels: Sequence[str] | None = None,
     ax: Axes | None = None,
-    **look: Unpack[Frame],
+    **look: Unpack[Titles],
 ) -> Figure:
     """Plot the coefficients of one or more fits with their Wald intervals; `parm` names those to show.
 
@@ -39,8 +36,8 @@ def coefplot(
     >>> [name.get_text() for name in figure.axes[0].get_yticklabels()]
     ['wt', 'qsec']
     """
-    check_names("coefplot", look, Frame)
-    fits, level = [need_fit(fit, "coefplot") for fit in (model, *others)], check_probability("level", level)
+    check_names("coefplot", look, Titles)
+    fits, level = [need(fit, HasEstimates, "coefplot") for fit in (model, *others)], check_probability("level", level)
     keys = [shortened(fit.formula, 48) for fit in fits] if labels is None else as_list(labels)
     if len(keys) != len(fits):
         raise ArgumentError(f"labels= has {len(keys)} names for {len(fits)} fits; give one for each")
@@ -62,10 +59,10 @@ def coefplot(
     return finish(ax)
 
 
-def _intervals(fit: Fit, level: float) -> dict[str, tuple[float, float]]:
+def _intervals(fit: HasEstimates, level: float) -> dict[str, tuple[float, float]]:
     """Each estimable coefficient, and half its interval."""
-    halves = wald_quantile(level, fit.wald_df) * np.sqrt(np.diag(fit.covariance()))
-    rows = zip(fit.coefficient_names, fit.estimates, halves, strict=True)
+    found = fit.wald_estimates()
+    rows = zip(found.names, found.values, found.limits(level)[:, 1] - found.values, strict=True)
     return {name: (estimate, half) for name, estimate, half in rows if not np.isnan(estimate)}
 
 

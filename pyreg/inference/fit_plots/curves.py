@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
@@ -14,16 +14,18 @@ from pyreg.base.arguments import check_probability, checked, did_you_mean, match
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, FitError, LimitError, PyregError, UnsupportedError
 from pyreg.design.frame import evaluate_on_rows
+from pyreg.fit.call import function_of
+from pyreg.fit.capabilities import HasLinearPredictor
 from pyreg.fit.grid import grid, is_discrete, predictors, span
-from pyreg.fit.model import FormulaModel
-from pyreg.fit.prediction import Spread, predict_rows, wald_quantile
-from pyreg.fit.regression import Regression
+from pyreg.fit.model import FormulaModel, Model, need
+from pyreg.fit.regression import HasInfluence
+from pyreg.fit.response import transform_of
 from pyreg.language.deparse import deparse
 from pyreg.language.parse import parse
-from pyreg.language.syntax import Call, Constant, Name
+from pyreg.language.syntax import Call, Name
 from pyreg.plots.graphics.scatter import set_date_axes
-from pyreg.plots.inputs import Variable, as_groups, variable
-from pyreg.plots.options import Frame, as_list, check_names, set_frame
+from pyreg.plots.inputs import Plotted, as_groups, variable
+from pyreg.plots.options import Titles, as_list, check_names, set_frame
 from pyreg.plots.panels.curves import Curve, draw_curves, draw_observations
 from pyreg.plots.style import ACCENT, INK, finish, group_colour, new_axes
 from pyreg.values.convert import as_factor, to_python
@@ -32,15 +34,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-__all__ = ["plot_fit"]
 
-_INVERSES: dict[str, Callable[[Floats], Floats]] = {
-    "log": np.exp,
-    "log2": np.exp2,
-    "log10": partial(np.power, 10.0),
-    "log1p": np.expm1,
-    "sqrt": lambda root: np.maximum(root, 0) ** 2,
-}
 _BANDS = {
     "none": (),
     "confidence": ("confidence",),
@@ -53,7 +47,7 @@ _MOST_GROUPS = 24
 
 @checked
 def plot_fit(
-    fit: Any,
+    fit: Model,
     *others: Any,
     x: str | None = None,
     by: str | None = None,
@@ -63,7 +57,7 @@ def plot_fit(
     at: Mapping[str, Any] | None = None,
     labels: Sequence[str] | None = None,
     ax: Axes | None = None,
-    **look: Unpack[Frame],
+    **look: Unpack[Titles],
 ) -> Figure:
     """Plot the data against the predictor `x` with the curve of each fit, on the scale of the data.
 
@@ -75,27 +69,27 @@ def plot_fit(
     >>> [text.get_text() for text in figure.axes[0].get_legend().get_texts()]
     ['setosa', 'versicolor', 'virginica', 'all rows']
     """
-    check_names("plot_fit", look, Frame)
+    check_names("plot_fit", look, Titles)
     views = [_View(each) for each in (*(fit if isinstance(fit, list | tuple) and fit else [fit]), *others)]
     names = [str(view.fit.formula) for view in views] if labels is None else as_list(labels)
     if len(names) != len(views):
         raise ArgumentError(f"labels= has {len(names)} names for {len(views)} fits; give one for each")
     if labels is None and len(set(names)) < len(names):
-        names = [f"{k}. {view.fit.call.function}: {view.fit.formula}" for k, view in enumerate(views, 1)]
+        names = [f"{k}. {function_of(view.fit)}: {view.fit.formula}" for k, view in enumerate(views, 1)]
     if len(responses := dict.fromkeys(view.response for view in views)) > 1:
         raise FitError(f"the fits have different responses ({quoted(responses)}), so they cannot share a plot")
     if interval is None:
-        interval = "confidence" if len(views) == 1 and isinstance(views[0].fit, Regression) else "none"
+        interval = "confidence" if len(views) == 1 and isinstance(views[0].fit, HasInfluence) else "none"
     bands = _BANDS[match_option("interval", interval, list(_BANDS))]
     x = _choose_x(views, x, by, at or {})
     shown = max((view for view in views if x in view.known), key=lambda view: view.fit.frame.rows)
-    plan = _Plan(shown, x, by, at or {}, bands, check_probability("level", level))
+    plan = _CurvePlan(shown, x, by, at or {}, bands, check_probability("level", level))
     curves = [curve for k, view in enumerate(views) for curve in plan.curves(view, k, names[k] if names[1:] else None)]
     groups = plan.groups(shown)[0] if by else None
     ax = new_axes(ax, (6.4, 4.6) if len(curves) <= 8 else (8, 4.6))
     held = ", ".join(f"{name} = {_text(value)}" for name, value in plan.held.items())
     set_frame(ax, look, f"At {held}" if held else None, x, shown.y_label)
-    up = Variable("", shown.observed())
+    up = Plotted("", shown.observed())
     ends = plan.fitted(shown) if residuals else None
     draw_observations(ax, plan.axis, up.values, groups, ends, muted=len(views) > 1)
     draw_curves(ax, curves, plan.axis.levels, level, by)
@@ -106,27 +100,27 @@ def plot_fit(
 class _View:
     """A fit seen on the scale of the data: through the inverse of its link, and of a log or root of its response."""
 
-    def __init__(self, fit: Any) -> None:
-        if not isinstance(fit, FormulaModel) or (fit.classes is not None and not isinstance(fit, Regression)):
-            given = f"a fit from {fit.call.function}()" if isinstance(fit, FormulaModel) else f"a {type(fit).__name__}"
-            hint = "; name the other arguments, as in x='wt'" if isinstance(fit, str) else ""
-            raise UnsupportedError(f"plot_fit() draws fits that have one curve, not {given}{hint}")
+    def __init__(self, given: Any) -> None:
+        if isinstance(given, str):
+            raise UnsupportedError("plot_fit() draws fits, not a str; name the other arguments, as in x='wt'")
+        fit = need(given, FormulaModel, "plot_fit")
+        if fit.classes is not None and not isinstance(fit, HasLinearPredictor):
+            raise fit.lacks("one curve, which plot_fit() needs")
         self.fit, self.known = fit, predictors(fit)
-        self.inverse: Callable[[Floats], Floats] = np.asarray
         node = fit.terms.variables[str(fit.terms.response)]
-        match node:
-            case Call(name, (inner,)) if name in _INVERSES:
-                self.inverse, node = _INVERSES[name], inner
-            case Call("log", (inner, Constant(float(base)))):
-                self.inverse, node = partial(np.power, base), inner
+        self.transform = transform_of(node)
+        node = self.transform.variable if self.transform else node
         self.y_label = self.response = node.id if isinstance(node, Name) else deparse(node)
         if fit.event is not None:
             self.y_label = f"Probability that {self.response} is {fit.event}"
         elif isinstance(node, Call) and node.function == "cbind":
             self.y_label = f"Proportion of {deparse(node.args[0])}"
 
+    def inverse(self, values: Floats) -> Floats:
+        return values if self.transform is None else self.transform.inverse(values)[0]
+
     def observed(self) -> Floats:
-        values = self.fit.source.outcome.y if isinstance(self.fit, Regression) else self.fit.observed().to_numpy()
+        values = self.fit.source.outcome.y if isinstance(self.fit, HasInfluence) else self.fit.observed().to_numpy()
         return self.inverse(values)
 
     def mean(self, newdata: Any) -> Floats:
@@ -137,12 +131,9 @@ class _View:
 
     def band(self, newdata: Any, kind: str, level: float) -> Floats:
         """The lower and upper limits, as two rows. A new observation is taken to have weight one."""
-        fit = self.fit
-        if not isinstance(fit, Regression) or (kind == "prediction" and fit.family is not None):
-            raise ArgumentError(f"a fit from {fit.call.function}() has no {kind} band; choose another interval=")
-        spread = Spread(fit.dispersion, wald_quantile(level, fit.wald_df), fit.dispersion * (kind == "prediction"))
-        link = None if fit.family is None else fit.family.link_function
-        return self.inverse(predict_rows(fit, fit.source_on(newdata), link, spread, False).to_numpy()[:, 1:].T)
+        if (limits := self.fit.limits_on(newdata, kind, level)) is None:
+            raise self.fit.lacks(f"a {kind} band; choose another interval=")
+        return self.inverse(np.array([limit if limit.ndim == 1 else limit[:, 1] for limit in limits]))
 
 
 def _choose_x(views: list[_View], x: str | None, by: str | None, at: Mapping[str, Any]) -> str:
@@ -167,17 +158,17 @@ def _text(value: Any) -> str:
     return np.format_float_positional(value, 4, fractional=False, trim="-") if isinstance(value, float) else str(value)
 
 
-def _discrete_axis(values: pd.Series) -> tuple[Variable, list[Any]]:
+def _discrete_axis(values: pd.Series) -> tuple[Plotted, list[Any]]:
     """A factor of the values that occur, and one of the original values for each of its levels."""
     distinct = values.drop_duplicates().dropna().sort_values()
     codes = pd.Index(distinct).get_indexer(values)
     levels = as_groups(variable(distinct.astype(str) if values.dtype == bool else distinct, ""))
     names = tuple((levels.levels or ())[int(code) - 1] for code in levels.values)
-    return Variable(str(values.name), np.where(codes < 0, np.nan, codes + 1.0), names), distinct.tolist()
+    return Plotted(str(values.name), np.where(codes < 0, np.nan, codes + 1.0), names), distinct.tolist()
 
 
 @dataclass
-class _Plan:
+class _CurvePlan:
     """Where each curve is evaluated. `held` collects the values at which other predictors were held."""
 
     shown: _View
@@ -197,7 +188,7 @@ class _Plan:
             self.axis.day = variable(self.shown.fit.frame.inputs.lookup(self.x), self.x).day
         self.colours = {name: k for k, name in enumerate(self.groups(self.shown)[0].levels or ())} if self.by else {}
 
-    def groups(self, view: _View) -> tuple[Variable, list[Any]]:
+    def groups(self, view: _View) -> tuple[Plotted, list[Any]]:
         """Each row's group, and the value of `by` that stands for each group."""
         by, frame = str(self.by), view.fit.frame
         if by in view.known:

@@ -14,12 +14,12 @@ from pyreg.base.arguments import check_count, check_positive, check_probability,
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, DataWarning, FitError, warn
 from pyreg.fit.model import Model
-from pyreg.fit.requirements import need_regression
 from pyreg.inference.fit_plots.rows import counted_rows, diagnostics_of, is_by_row, measures, on_rows
 from pyreg.inference.influence.measures import Deletion
+from pyreg.inference.requirements import need_influence
 from pyreg.plots.inputs import numbers
 from pyreg.plots.labels import label_points, largest
-from pyreg.plots.options import Frame, as_list, check_names, set_frame
+from pyreg.plots.options import Titles, as_list, check_names, set_frame
 from pyreg.plots.panels.diagnostics import Panels
 from pyreg.plots.panels.influence import draw_bubbles, draw_envelope
 from pyreg.plots.style import finish, guide_line, new_axes, new_panels, set_heading, set_labels
@@ -29,12 +29,10 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-__all__ = ["influencePlot", "qqPlot"]
-
 
 @checked
 def plot_diagnostics(
-    fit: Any,
+    fit: Model,
     which: int | Sequence[int] = (1, 2, 3, 5),
     id_n: int | None = 3,
     ax: Any = None,
@@ -51,7 +49,7 @@ def plot_diagnostics(
 ) -> Figure:
     """R's diagnostic panels; `ax` holds an Axes for each. `marks` are col, pch, cex and lwd."""
     check_names("plot", marks, object, ["col", "pch", "cex", "lwd", *defaults_of(plot_diagnostics)])
-    fit = need_regression(fit, "plot", 1)
+    fit = need_influence(fit, "plot", 1)
     if not as_list(which) or any(number not in range(1, 7) for number in as_list(which)):
         raise ArgumentError(f"which={which!r} should be one or more of the numbers 1 to 6")
     chosen = sorted({int(number) for number in as_list(which)})
@@ -100,7 +98,7 @@ class InfluenceTable(RFrame):
 
 
 def influencePlot(
-    model: Any, scale: float = 10, *, id: Any = True, ax: Axes | None = None, **look: Unpack[Frame]
+    model: Model, scale: float = 10, *, id: Any = True, ax: Axes | None = None, **look: Unpack[Titles]
 ) -> InfluenceTable:
     """Plot studentized residuals against leverage, in circles whose area is Cook's distance, as in car.
 
@@ -113,8 +111,8 @@ def influencePlot(
     conductor   -1.7040324 0.19454165 0.22364122
     RR.engineer  0.8089221 0.26908963 0.08096807
     """
-    check_names("influencePlot", look, Frame)
-    fit, count, scale = need_regression(model, "influencePlot", 2), label_count(id), check_positive("scale", scale)
+    check_names("influencePlot", look, Titles)
+    fit, count, scale = need_influence(model, "influencePlot", 2), label_count(id), check_positive("scale", scale)
     studentised, hat, cook = measures(fit, Deletion.studentised, Deletion.hat, Deletion.cooks)
     rows = noteworthy(count, np.abs(studentised), hat, cook)
     names = fit.frame.labels[counted_rows(fit)][rows]
@@ -132,7 +130,7 @@ def influencePlot(
 
 
 def qqPlot(
-    x: Any, *, envelope: bool | float = True, id: Any = True, ax: Axes | None = None, **look: Unpack[Frame]
+    x: Any, *, envelope: bool | float = True, id: Any = True, ax: Axes | None = None, **look: Unpack[Titles]
 ) -> Figure:
     """A Q-Q plot with a pointwise `envelope` (True for 95%) about the quartile line, after car.
 
@@ -142,10 +140,10 @@ def qqPlot(
     >>> sorted(text.get_text() for text in figure.axes[0].texts)
     ['minister', 'reporter']
     """
-    check_names("qqPlot", look, Frame)
+    check_names("qqPlot", look, Titles)
     level = None if envelope is False else 0.95 if envelope is True else check_probability("envelope", envelope)
     if isinstance(x, Model):
-        fit = need_regression(x, "qqPlot", 2)
+        fit = need_influence(x, "qqPlot", 2)
         if fit.family is not None:
             raise fit.lacks("residuals that should follow t; plot(fit, which=2) is its Q-Q plot")
         (values,), names = measures(fit, Deletion.studentised), fit.frame.labels[counted_rows(fit)]

@@ -11,15 +11,16 @@ from scipy.special import chdtrc, ndtr, stdtr
 from pyreg.base.arguments import checked
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import withheld_warnings
-from pyreg.fit.regression import Regression
-from pyreg.fit.requirements import need_regression
+from pyreg.fit.model import Model
+from pyreg.fit.regression import HasInfluence
 from pyreg.inference.fit_plots.rows import counted_rows
 from pyreg.inference.fit_plots.terms import chosen_terms, single_terms, term_axis, term_panels
+from pyreg.inference.requirements import need_influence
 from pyreg.language.terms import update_formula
 from pyreg.numerics.blocks import Block
 from pyreg.plots.graphics.boxes import draw_boxes, split
-from pyreg.plots.graphics.smooth import draw_smooth
-from pyreg.plots.inputs import Variable
+from pyreg.plots.inputs import Plotted
+from pyreg.plots.marks import draw_smooth
 from pyreg.plots.style import ACCENT, finish, guide_line, scatter, set_labels
 from pyreg.report.coefficients import coefficient_lines
 
@@ -27,12 +28,10 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-__all__ = ["residualPlots"]
-
 
 @checked
 def residualPlots(
-    model: Any, terms: Any = None, *, fitted: bool = True, tests: bool = True, main: str = "", ax: Any = None
+    model: Model, terms: Any = None, *, fitted: bool = True, tests: bool = True, main: str = "", ax: Any = None
 ) -> Figure:
     """Plot Pearson residuals against each term and the fitted values, and print a test of each one's square, as in car.
 
@@ -45,12 +44,12 @@ def residualPlots(
     ---
     Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1
     """
-    fit = need_regression(model, "residualPlots", 2)
+    fit = need_influence(model, "residualPlots", 2)
     labels, rows = single_terms(fit, chosen_terms(fit, terms)), counted_rows(fit)
     axes = [term_axis(fit, label, untransformed=False) for label in labels]
     if fitted:
         name = "Fitted values" if fit.family is None else "Linear Predictor"
-        axes.append(Variable(name, fit.source.collect(fit.predictor.eta)[rows]))
+        axes.append(Plotted(name, fit.source.collect(fit.predictor.eta)[rows]))
     panels, residuals = term_panels(len(axes), ax, main), fit.source.collect(fit.predictor.pearson_residuals)[rows]
     for panel, x in zip(panels, axes, strict=True):
         _draw(panel, x, residuals, fit.family is None)
@@ -59,7 +58,7 @@ def residualPlots(
     return finish(panels[-1])
 
 
-def _draw(ax: Axes, x: Variable, residuals: Floats, is_linear: bool) -> None:
+def _draw(ax: Axes, x: Plotted, residuals: Floats, is_linear: bool) -> None:
     set_labels(ax, None, x.label, "Pearson residuals")
     guide_line(ax, h=0)
     if x.levels is not None:
@@ -74,7 +73,7 @@ def _draw(ax: Axes, x: Variable, residuals: Floats, is_linear: bool) -> None:
             ax.plot(*parabola.linspace(), color=ACCENT, linewidth=1.5, gid="smooth")
 
 
-def _print_tests(fit: Regression, labels: list[str], axes: list[Variable], residuals: Floats) -> None:
+def _print_tests(fit: HasInfluence, labels: list[str], axes: list[Plotted], residuals: Floats) -> None:
     """Factors and terms of several columns have no square, and their rows stay blank."""
     results = dict.fromkeys(labels, (np.nan, np.nan))
     squares = {
@@ -97,7 +96,7 @@ def _print_tests(fit: Regression, labels: list[str], axes: list[Variable], resid
         )
 
 
-def _orthonormal_columns(fit: Regression) -> Floats:
+def _orthonormal_columns(fit: HasInfluence) -> Floats:
     return fit.source.collect(partial(_whitened, fit.solution.whitener()))[counted_rows(fit)]
 
 
@@ -106,7 +105,7 @@ def _whitened(whitener: Floats, block: Block) -> Floats:
     return columns if block.weights is None else columns * np.sqrt(block.weights)[:, None]
 
 
-def _t_if_added(fit: Regression, basis: Floats, residuals: Floats, column: Floats) -> float:
+def _t_if_added(fit: HasInfluence, basis: Floats, residuals: Floats, column: Floats) -> float:
     """The t value that a column would have in the linear model; NaN if the model already spans it."""
     weights = fit.source.outcome.weights
     column = rest = column if weights is None else column * np.sqrt(weights[counted_rows(fit)])
@@ -119,7 +118,7 @@ def _t_if_added(fit: Regression, basis: Floats, residuals: Floats, column: Float
         return effect / np.sqrt((fit.deviance - effect**2) / (fit.df_residual - 1))
 
 
-def _deviance_test(fit: Regression, label: str) -> tuple[float, float]:
+def _deviance_test(fit: HasInfluence, label: str) -> tuple[float, float]:
     with withheld_warnings():  # they are about a model the user never sees
         larger = fit.refit(update_formula(fit.formula, f". ~ . + I(({label})^2)"))
     drop = max(fit.deviance - larger.deviance, 0)

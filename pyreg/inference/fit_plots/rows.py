@@ -10,17 +10,17 @@ import pandas as pd
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError
 from pyreg.design.sources import FrameSource
-from pyreg.fit.regression import Regression
+from pyreg.fit.regression import HasInfluence
 from pyreg.inference.influence.measures import Deletion
 from pyreg.numerics.blocks import Block
 from pyreg.plots.labels import largest
-from pyreg.plots.panels.diagnostics import Cells, Diagnostics
+from pyreg.plots.panels.diagnostics import CellGroup, Diagnostics
 
 _SAMPLED_ROWS = 20_000
 _EXTREMES_PER_PARTITION = 20
 
 
-def counted_rows(fit: Regression) -> Any:
+def counted_rows(fit: HasInfluence) -> Any:
     """An index of the fit's rows that leaves out those of weight zero."""
     return _weighted(fit.source)
 
@@ -30,7 +30,7 @@ def _weighted(source: FrameSource) -> Any:
     return slice(None) if weights is None or weights.all() else np.flatnonzero(weights)
 
 
-def measures(fit: Regression, *wanted: Callable[..., Floats]) -> Floats:
+def measures(fit: HasInfluence, *wanted: Callable[..., Floats]) -> Floats:
     """Several methods of `Deletion` in one pass: a row of the result for each, over the `counted_rows`."""
     return _measure_source(Deletion(fit), wanted, fit.source)
 
@@ -55,17 +55,17 @@ def _plain_residuals(deletion: Deletion, block: Block, hat: Floats) -> Floats:
 _SHOWN = _eta, _plain_residuals, Deletion.standardised_pearson, Deletion.standardised, Deletion.hat, Deletion.cooks
 
 
-def is_by_row(fit: Regression, values: Any) -> bool:
+def is_by_row(fit: HasInfluence, values: Any) -> bool:
     return np.ndim(values) == 1 and len(values) in (fit.frame.rows, fit.frame.data_rows)
 
 
-def on_rows(fit: Regression, values: Any) -> Any:
+def on_rows(fit: HasInfluence, values: Any) -> Any:
     """A vector given for the rows of the data or of the fit, on the rows of the fit."""
     array = values.array if isinstance(values, pd.Series) else values if hasattr(values, "dtype") else np.array(values)
     return array if len(array) == fit.frame.rows else array[fit.frame.positions]
 
 
-def diagnostics_of(fit: Regression, labels_id: Any) -> Diagnostics:
+def diagnostics_of(fit: HasInfluence, labels_id: Any) -> Diagnostics:
     if labels_id is not None and not is_by_row(fit, labels_id):
         raise ArgumentError(f"labels_id= should have a name for each of the fit's {fit.frame.rows} rows")
     counts = sampled = None
@@ -94,11 +94,11 @@ def _sample_and_extremes(deletion: Deletion, stride: int, source: FrameSource) -
     return source.frame.labels[_weighted(source)][rows], np.vstack([table[:, rows], counts[rows], sampled[rows]])
 
 
-def _cells(fit: Regression) -> Cells | None:
+def _cells(fit: HasInfluence) -> CellGroup | None:
     factors = fit.design.levels
     if not factors or len(factors) > 20 or fit.frame.partitioned:
         return None
     codes, count = np.zeros(fit.frame.rows), 1
     for label, levels in factors.items():
         codes, count = codes * len(levels) + fit.frame.values[label].codes, count * len(levels)  # type: ignore[union-attr]
-    return Cells(codes[counted_rows(fit)], count, *next(iter(factors.items())))
+    return CellGroup(codes[counted_rows(fit)], count, *next(iter(factors.items())))

@@ -11,20 +11,21 @@ import numpy as np
 from pyreg.base.arguments import checked, did_you_mean, match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataWarning, FitError, LimitError, warn
+from pyreg.fit.model import Model
 from pyreg.fit.prediction import term_contributions
-from pyreg.fit.regression import Predictor, Regression
-from pyreg.fit.requirements import need_regression
+from pyreg.fit.predictors import Predictor
+from pyreg.fit.regression import HasInfluence
 from pyreg.inference.fit_plots.diagnostics import label_count, noteworthy
 from pyreg.inference.fit_plots.rows import counted_rows
-from pyreg.inference.influence.measures import change_transform, estimable_names
+from pyreg.inference.influence.measures import change_transform
+from pyreg.inference.requirements import need_influence
 from pyreg.language.syntax import variable_names
 from pyreg.language.terms import expand_terms, update_formula
 from pyreg.numerics.blocks import Block
 from pyreg.plots.graphics.boxes import draw_boxes, split
-from pyreg.plots.graphics.smooth import draw_smooth
-from pyreg.plots.inputs import Variable, variable
+from pyreg.plots.inputs import Plotted, variable
 from pyreg.plots.labels import label_points
-from pyreg.plots.marks import draw_line
+from pyreg.plots.marks import draw_line, draw_smooth
 from pyreg.plots.options import as_list, set_frame
 from pyreg.plots.panels.effects import draw_effect
 from pyreg.plots.style import ACCENT, INK, finish, new_panels, scatter, set_heading, set_labels
@@ -34,12 +35,11 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-__all__ = ["avPlot", "avPlots", "crPlot", "crPlots", "termplot"]
 
 _MOST_PANELS = 64
 
 
-def chosen_terms(fit: Regression, terms: Any) -> list[str]:
+def chosen_terms(fit: HasInfluence, terms: Any) -> list[str]:
     """The labels that `terms` picks: all, some by name or by number from 1, or a formula such as "~ . - wt"."""
     labels = list(fit.terms.labels)
     if terms is None:
@@ -67,12 +67,12 @@ def term_panels(count: int, ax: Any, main: str | None) -> list[Axes]:
     return panels
 
 
-def single_terms(fit: Regression, labels: Iterable[str]) -> list[str]:
+def single_terms(fit: HasInfluence, labels: Iterable[str]) -> list[str]:
     """Those of the terms that are not interactions."""
     return [label for label in labels if len(fit.terms.terms[fit.terms.labels.index(label)]) == 1]
 
 
-def term_axis(fit: Regression, label: str, untransformed: bool) -> Variable:
+def term_axis(fit: HasInfluence, label: str, untransformed: bool) -> Plotted:
     """What a term is plotted against: its own values, or the one variable that they are computed from."""
     value = fit.frame.values[label]
     is_matrix = isinstance(value, Matrix) and value.values.shape[1] > 1
@@ -87,25 +87,25 @@ def term_axis(fit: Regression, label: str, untransformed: bool) -> Variable:
             )
     shown = variable(value, label)
     if isinstance(value, Logical):
-        shown = Variable(label, shown.values + 1, ("FALSE", "TRUE"))
+        shown = Plotted(label, shown.values + 1, ("FALSE", "TRUE"))
     shown.values = shown.values[counted_rows(fit)]
     return shown
 
 
-def _contributions(fit: Regression, labels: Sequence[str], se: bool) -> list[Floats]:
+def _contributions(fit: HasInfluence, labels: Sequence[str], se: bool) -> list[Floats]:
     """Each term's share and, if asked, its standard error: terms by counted rows."""
     shares = term_contributions(fit, fit.source, labels, fit.dispersion if se else None)
     fitted = fit.frame.label(np.zeros(fit.frame.rows), pad=True).notna().to_numpy()
     return [table.to_numpy()[fitted][counted_rows(fit)].T for table in (shares.fit, shares.se_fit)[: 1 + se]]
 
 
-def _working_residuals(fit: Regression) -> Floats:
+def _working_residuals(fit: HasInfluence) -> Floats:
     return fit.source.collect(fit.predictor.working_residuals)[counted_rows(fit)]
 
 
 @checked
 def termplot(
-    model: Any,
+    model: Model,
     *,
     partial_resid: bool = False,
     rug: bool = False,
@@ -126,7 +126,7 @@ def termplot(
     >>> [ax.get_ylabel() for ax in figure.axes]
     ['Partial for log(wt)', 'Partial for factor(cyl)']
     """
-    fit = need_regression(model, "termplot", int(se))
+    fit = need_influence(model, "termplot", int(se))
     labels = single_terms(fit, chosen_terms(fit, terms))
     if len(single_terms(fit, fit.terms.labels)) < len(fit.terms.labels):
         warn("termplot() leaves out interactions, so main effects may mislead; see plot_fit(fit, by=...)", DataWarning)
@@ -149,7 +149,7 @@ def termplot(
 
 @checked
 def crPlots(
-    model: Any, terms: Any = None, *, smooth: bool = True, main: str = "Component + Residual Plots", ax: Any = None
+    model: Model, terms: Any = None, *, smooth: bool = True, main: str = "Component + Residual Plots", ax: Any = None
 ) -> Figure:
     """Plot each term's partial residuals, with the fitted term dashed and a lowess; a factor gets boxes. After car.
 
@@ -159,7 +159,7 @@ def crPlots(
     >>> figure.axes[0].get_ylabel()
     'Component+Residual(prestige)'
     """
-    fit = need_regression(model, "crPlots")
+    fit = need_influence(model, "crPlots")
     if len(single_terms(fit, fit.terms.labels)) < len(fit.terms.labels):
         raise FitError("crPlots() does not apply to a model with interactions; try avPlots() or plot_fit(fit, by=...)")
     labels = chosen_terms(fit, terms)
@@ -177,7 +177,7 @@ def crPlots(
 
 
 @checked
-def crPlot(model: Any, variable: str, *, smooth: bool = True, main: str = "", ax: Axes | None = None) -> Figure:
+def crPlot(model: Model, variable: str, *, smooth: bool = True, main: str = "", ax: Axes | None = None) -> Figure:
     """One panel of `crPlots`.
 
     >>> len(crPlot(lm("mpg ~ wt + hp", data("mtcars")), "hp").axes)
@@ -188,12 +188,12 @@ def crPlot(model: Any, variable: str, *, smooth: bool = True, main: str = "", ax
 
 @checked
 def avPlots(
-    model: Any,
+    model: Model,
     terms: Any = None,
     intercept: bool = False,
     *,
     id: Any = True,
-    main: str = "Added-Variable Plots",
+    main: str = "Added-Plotted Plots",
     ax: Any = None,
 ) -> Figure:
     """For each coefficient, plot the response against its column, both adjusted for the other columns. After car.
@@ -204,26 +204,26 @@ def avPlots(
     >>> [ax.get_xlabel() for ax in figure.axes]
     ['wt | others', 'hp | others']
     """
-    fit = need_regression(model, "avPlots")
+    fit = need_influence(model, "avPlots")
     columns = [j for span in fit.term_columns(chosen_terms(fit, terms)).values() for j in span]
     columns = [0] * (intercept and fit.design.intercept) + columns
     return _added_variables(fit, [j for j in columns if not np.isnan(fit.estimates[j])], id, main, ax)
 
 
-def avPlot(model: Any, variable: str, *, id: Any = True, main: str | None = None, ax: Axes | None = None) -> Figure:
+def avPlot(model: Model, variable: str, *, id: Any = True, main: str | None = None, ax: Axes | None = None) -> Figure:
     """One panel of `avPlots`, for the coefficient named `variable`.
 
     >>> len(avPlot(lm("mpg ~ wt + hp", data("mtcars")), "hp").axes)
     1
     """
-    fit = need_regression(model, "avPlot")
-    if variable not in (names := estimable_names(fit)):
+    fit = need_influence(model, "avPlot")
+    if variable not in (names := fit.parameter_names):
         raise ArgumentError(f"{variable!r} is not an estimated coefficient{did_you_mean(str(variable), names)}")
-    main = f"Added-Variable Plot: {variable}" if main is None else main
+    main = f"Added-Plotted Plot: {variable}" if main is None else main
     return _added_variables(fit, [fit.coefficient_names.index(variable)], id, main, ax)
 
 
-def _added_variables(fit: Regression, columns: list[int], id: Any, main: str, ax: Any) -> Figure:
+def _added_variables(fit: HasInfluence, columns: list[int], id: Any, main: str, ax: Any) -> Figure:
     """With C the inverse of X'WX, column j less its regression on the others is X C[:, j] / C[j, j]: no refit."""
     count, rows = label_count(id), counted_rows(fit)
     panels = term_panels(len(columns), ax, main)

@@ -13,24 +13,22 @@ from pyreg.base.arguments import match_option, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import DataWarning, FitError, warn
 from pyreg.base.labels import label_index
-from pyreg.fit.capabilities import Fit
-from pyreg.fit.regression import Regression
-from pyreg.fit.requirements import need_fit, need_regression
-from pyreg.inference.influence.measures import estimable_names
+from pyreg.fit.capabilities import HasEstimates
+from pyreg.fit.model import Model, need
+from pyreg.fit.regression import HasInfluence
+from pyreg.inference.requirements import need_influence
 from pyreg.language.syntax import variable_names
 from pyreg.numerics.least_squares import MOST_INFLATION, Solution, unshift, upper_triangle
 from pyreg.report.base import Report
 from pyreg.report.layout import matrix_lines
 from pyreg.report.tables import RFrame, RMatrix
 
-__all__ = ["alias", "vif"]
-
 _COLUMNS = ["GVIF", "Df", "GVIF^(1/(2*Df))"]
 _NO_NAMES = "--  "
 Inflation = Callable[[Sequence[int]], tuple[float, int, float]]
 
 
-def vif(mod: Any, type: str = "terms") -> Any:
+def vif(mod: Model, type: str = "terms") -> Any:
     """Variance inflation factors; a table of generalised ones (Fox and Monette, 1992) if a term has several columns.
 
     With `type="predictor"`, each predictor is taken together with those it interacts with.
@@ -38,7 +36,7 @@ def vif(mod: Any, type: str = "terms") -> Any:
     >>> vif(lm("mpg ~ wt + hp + disp", data("mtcars"))).round(2).to_dict()
     {'wt': 4.84, 'hp': 2.74, 'disp': 7.32}
     """
-    fit, kind = need_fit(mod, "vif"), match_option("type", type, ("terms", "predictor"))
+    fit, kind = need(mod, HasEstimates, "vif"), match_option("type", type, ("terms", "predictor"))
     labels, start = fit.terms.labels, int(fit.design.intercept)
     if len(labels) < 2:
         raise FitError(f"vif() compares terms with each other, so it needs at least 2; the model has {len(labels)}")
@@ -54,10 +52,10 @@ def vif(mod: Any, type: str = "terms") -> Any:
     return RMatrix(rows, index=label_index(labels), columns=label_index(_COLUMNS), copy=False)
 
 
-def _inflation_of(fit: Fit, start: int) -> Inflation:
+def _inflation_of(fit: HasEstimates, start: int) -> Inflation:
     """`term_inflation` for any of the columns from `start` on."""
     names = fit.design.names[start:]
-    estimable = set(estimable_names(fit))
+    estimable = set(fit.parameter_names)
     if aliased := [name for name in fit.coefficient_names if name not in estimable]:
         raise FitError(
             f"there are aliased coefficients in the model ({quoted(aliased)}), whose inflation is infinite; "
@@ -65,9 +63,9 @@ def _inflation_of(fit: Fit, start: int) -> Inflation:
         )
     if not estimable.issuperset(names):
         raise fit.lacks("one coefficient for each column, which vif() needs")
-    if isinstance(fit, Regression) and fit.covariance_solution().inflation >= MOST_INFLATION:
+    if isinstance(fit, HasInfluence) and fit.covariance_solution().inflation >= MOST_INFLATION:
         return partial(_inflation_from_factor, fit.covariance_solution(), start)
-    covariance = fit.unscaled_covariance() if isinstance(fit, Regression) else fit.covariance()
+    covariance = fit.unscaled_covariance() if isinstance(fit, HasInfluence) else fit.covariance()
     first = fit.coefficient_names.index(names[0])
     covariance = covariance[first : first + len(names), first : first + len(names)]
     scales = np.sqrt(covariance.diagonal())
@@ -93,7 +91,7 @@ def term_inflation(correlation: Floats, inverse: Floats, columns: Sequence[int])
     return np.exp(logarithm), len(columns), np.exp(logarithm / (2 * len(columns)))
 
 
-def _by_predictor(fit: Fit, inflation: Inflation, spans: list[range]) -> pd.DataFrame:
+def _by_predictor(fit: HasEstimates, inflation: Inflation, spans: list[range]) -> pd.DataFrame:
     variables = fit.terms.variables
     terms = [[name for label in term for name in variable_names(variables[label])] for term in fit.terms.terms]
     predictors, rows = list(dict.fromkeys(name for term in terms for name in term)), []
@@ -109,8 +107,8 @@ def _by_predictor(fit: Fit, inflation: Inflation, spans: list[range]) -> pd.Data
 class Aliases(Report):
     """`Complete` gives each aliased column as a combination of the others, and is None if there is none."""
 
-    def __init__(self, fit: Regression) -> None:
-        self.Model, self._names = fit.formula, estimable_names(fit)
+    def __init__(self, fit: HasInfluence) -> None:
+        self.Model, self._names = fit.formula, fit.parameter_names
         self._aliased: list[str] = []
         if fit.rank < len(fit.estimates):
             self._aliased = [fit.coefficient_names[j] for j in fit.solution.aliased]
@@ -145,11 +143,11 @@ def _as_fraction(x: float) -> Fraction:
     return Fraction(numerator, denominator)
 
 
-def alias(object: Any) -> Aliases:
+def alias(object: Model) -> Aliases:
     """Why coefficients are NA: each aliased column as a combination of the others.
 
     >>> alias(lm("mpg ~ wt + I(2 * wt + 1)", data("mtcars"))).Complete
                    (Intercept)   wt
     I(2 * wt + 1)          1.0  2.0
     """
-    return Aliases(need_regression(object, "alias"))
+    return Aliases(need_influence(object, "alias"))

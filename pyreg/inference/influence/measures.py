@@ -9,13 +9,13 @@ import pandas as pd
 
 from pyreg.base.arguments import match_option
 from pyreg.base.arrays import Floats
-from pyreg.fit.capabilities import Fit
-from pyreg.fit.regression import Predictor, Regression, prior_weights
-from pyreg.fit.requirements import need_regression
+from pyreg.fit.capabilities import HasEstimates
+from pyreg.fit.model import Model
+from pyreg.fit.predictors import Predictor, prior_weights
+from pyreg.fit.regression import HasInfluence
+from pyreg.inference.requirements import need_influence
 from pyreg.numerics.blocks import Block
 from pyreg.numerics.least_squares import Solution
-
-__all__ = ["cooks_distance", "covratio", "dfbeta", "dfbetas", "dffits", "hatvalues", "rstandard", "rstudent"]
 
 
 def leverage(predictor: Predictor, solution: Solution, block: Block) -> Floats:
@@ -31,7 +31,7 @@ def leverage(predictor: Predictor, solution: Solution, block: Block) -> Floats:
 class Deletion:
     """The measures as functions of a block and its leverages. It holds no rows, so it can go where the blocks are."""
 
-    def __init__(self, fit: Regression) -> None:
+    def __init__(self, fit: HasInfluence) -> None:
         self.predictor, self.solution = fit.predictor, fit.solution
         self.deviance, self.df, self.dispersion = fit.deviance, fit.df_residual, fit.dispersion
         self.is_linear = fit.family is None
@@ -101,7 +101,7 @@ class Deletion:
         return changes
 
 
-def change_transform(fit: Regression, scaled: bool) -> Floats:
+def change_transform(fit: HasInfluence, scaled: bool) -> Floats:
     """Takes a block's rows to X (X'WX)^-1 for the estimable coefficients; `scaled`, in their standard errors."""
     root = fit.covariance_root[fit.solution.kept]
     if scaled:
@@ -109,25 +109,20 @@ def change_transform(fit: Regression, scaled: bool) -> Floats:
     return fit.solution.whitener() @ root.T
 
 
-def estimable_names(fit: Fit) -> list[str]:
-    """The names of the coefficients that are not aliased."""
-    return [name for name, value in zip(fit.coefficient_names, fit.estimates.tolist(), strict=True) if value == value]
-
-
-def is_padded(fit: Fit) -> bool:
+def is_padded(fit: HasEstimates) -> bool:
     """Whether per-row results get back the rows that na.exclude took out."""
     return bool(fit.frame.omitted) and fit.frame.inputs.na_action == "na.exclude"
 
 
 def measure_rows(
-    fit: Regression, measure: Callable[..., Floats], columns: Sequence[str] | None = None, excluded: Any = None
+    fit: HasInfluence, measure: Callable[..., Floats], columns: Sequence[str] | None = None, excluded: Any = None
 ) -> Any:
     """A method of `Deletion` for each row that has weight. Rows that na.exclude took out get `excluded`, or NaN."""
     return with_weight(fit, partial(Deletion(fit).apply, measure), columns, excluded)
 
 
 def with_weight(
-    fit: Regression, function: Callable[[Block], Floats], columns: Sequence[str] | None = None, excluded: Any = None
+    fit: HasInfluence, function: Callable[[Block], Floats], columns: Sequence[str] | None = None, excluded: Any = None
 ) -> Any:
     """A function's per-row results, labelled and padded, without the rows of weight zero."""
     values = fit.source.per_row(function, columns, pad=True)
@@ -138,22 +133,22 @@ def with_weight(
     return values
 
 
-def padding(fit: Regression) -> pd.Series:
+def padding(fit: HasInfluence) -> pd.Series:
     """Which rows of a padded result na.exclude took out."""
     return fit.source.per_row(prior_weights, pad=True).isna()
 
 
-def hatvalues(model: Any) -> pd.Series:
+def hatvalues(model: Model) -> pd.Series:
     """The leverage of each row. As in R, rows of weight zero are left out, and excluded rows get 0.
 
     >>> hatvalues(lm("mpg ~ wt", data("mtcars"))).idxmax()
     'Lincoln Continental'
     """
-    fit = need_regression(model, "hatvalues")
+    fit = need_influence(model, "hatvalues")
     return with_weight(fit, partial(leverage, fit.predictor, fit.solution), excluded=0.0)
 
 
-def rstandard(model: Any, type: str | None = None) -> pd.Series:
+def rstandard(model: Model, type: str | None = None) -> pd.Series:
     """Residuals scaled to unit variance; NaN at leverage one.
 
     `type` is "sd.1" or "predictive" (leave-one-out errors) for lm, and "deviance" or "pearson" for glm.
@@ -161,7 +156,7 @@ def rstandard(model: Any, type: str | None = None) -> pd.Series:
     >>> rstandard(lm("mpg ~ wt", data("mtcars"))).round(2).head(2).tolist()
     [-0.77, -0.31]
     """
-    fit = need_regression(model, "rstandard", 1)
+    fit = need_influence(model, "rstandard", 1)
     if fit.family is None:
         kinds = {"sd.1": Deletion.standardised, "predictive": Deletion.predictive}
     else:
@@ -169,60 +164,60 @@ def rstandard(model: Any, type: str | None = None) -> pd.Series:
     return measure_rows(fit, Deletion.standardised if type is None else kinds[match_option("type", type, list(kinds))])
 
 
-def rstudent(model: Any) -> pd.Series:
+def rstudent(model: Model) -> pd.Series:
     """Residuals scaled by the fit without their own row.
 
     >>> rstudent(lm("mpg ~ wt", data("mtcars"))).round(2).nlargest(1).to_dict()
     {'Fiat 128': 2.54}
     """
-    return measure_rows(need_regression(model, "rstudent", 1), Deletion.studentised)
+    return measure_rows(need_influence(model, "rstudent", 1), Deletion.studentised)
 
 
-def cooks_distance(model: Any) -> pd.Series:
+def cooks_distance(model: Model) -> pd.Series:
     """How far all the coefficients move together when each row is left out.
 
     >>> cooks_distance(lm("mpg ~ wt", data("mtcars"))).round(2).nlargest(1).to_dict()
     {'Chrysler Imperial': 0.53}
     """
-    return measure_rows(need_regression(model, "cooks_distance", 1), Deletion.cooks)
+    return measure_rows(need_influence(model, "cooks_distance", 1), Deletion.cooks)
 
 
-def dffits(model: Any) -> pd.Series:
+def dffits(model: Model) -> pd.Series:
     """How far each row moves its own fitted value, in standard errors.
 
     >>> dffits(lm("mpg ~ wt", data("mtcars"))).idxmax()
     'Chrysler Imperial'
     """
-    return measure_rows(need_regression(model, "dffits", 1), Deletion.dffits)
+    return measure_rows(need_influence(model, "dffits", 1), Deletion.dffits)
 
 
-def covratio(model: Any) -> pd.Series:
+def covratio(model: Model) -> pd.Series:
     """The determinant of the coefficients' covariance without each row, over that with it.
 
     >>> covratio(lm("mpg ~ wt", data("mtcars"))).round(2).head(2).tolist()
     [1.08, 1.1]
     """
-    return measure_rows(need_regression(model, "covratio", 1), Deletion.covratio)
+    return measure_rows(need_influence(model, "covratio", 1), Deletion.covratio)
 
 
-def dfbeta(model: Any) -> pd.DataFrame:
+def dfbeta(model: Model) -> pd.DataFrame:
     """Each estimable coefficient less its value without each row.
 
     >>> dfbeta(lm("mpg ~ wt", data("mtcars"))).round(2).loc["Chrysler Imperial"].tolist()
     [-1.46, 0.53]
     """
-    return _coefficient_changes(need_regression(model, "dfbeta"), scaled=False)
+    return _coefficient_changes(need_influence(model, "dfbeta"), scaled=False)
 
 
-def dfbetas(model: Any) -> pd.DataFrame:
+def dfbetas(model: Model) -> pd.DataFrame:
     """`dfbeta` in standard errors.
 
     >>> dfbetas(lm("mpg ~ wt", data("mtcars")))["wt"].idxmax()
     'Chrysler Imperial'
     """
-    return _coefficient_changes(need_regression(model, "dfbetas", 1), scaled=True)
+    return _coefficient_changes(need_influence(model, "dfbetas", 1), scaled=True)
 
 
-def _coefficient_changes(fit: Regression, scaled: bool) -> pd.DataFrame:
+def _coefficient_changes(fit: HasInfluence, scaled: bool) -> pd.DataFrame:
     measure = partial(Deletion.changes, transform=change_transform(fit, scaled), scaled=scaled)
-    return measure_rows(fit, measure, estimable_names(fit), excluded=0.0)
+    return measure_rows(fit, measure, fit.parameter_names, excluded=0.0)

@@ -14,36 +14,26 @@ from scipy.special import fdtri
 from pyreg.base.arguments import checked
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, FitError
-from pyreg.fit.prediction import wald_quantile
-from pyreg.fit.regression import Regression
-from pyreg.fit.requirements import need_regression, need_rows
-from pyreg.fit.summary import wald_table
+from pyreg.fit.estimates import Estimates, wald_quantile
+from pyreg.fit.model import Model
+from pyreg.fit.regression import HasInfluence
 from pyreg.inference.influence.abbreviation import abbreviate
-from pyreg.inference.influence.measures import (
-    Deletion,
-    change_transform,
-    dfbeta,
-    estimable_names,
-    hatvalues,
-    measure_rows,
-    rstudent,
-)
+from pyreg.inference.influence.measures import Deletion, change_transform, dfbeta, hatvalues, measure_rows, rstudent
+from pyreg.inference.requirements import need_influence
 from pyreg.numerics.blocks import Block
 from pyreg.rbase.naming import make_names
 from pyreg.report.base import Report
-from pyreg.report.fits import PartedReport, list_lines
+from pyreg.report.fits import list_lines
 from pyreg.report.layout import Cells, frame_lines, label_texts, matrix_lines
 from pyreg.report.markup import Part
 from pyreg.report.numbers import UNDEFINED, format_number, format_numbers, round_all, signif
 from pyreg.report.tables import PrintedFrame
 
-__all__ = ["influence", "influence_measures", "lm_influence", "outlierTest"]
-
 
 class Influence(Report):
     """`hat`, `coefficients` (as `dfbeta`), `sigma` without each row, and `wt_res`, or `dev_res` and `pear_res`."""
 
-    def __init__(self, fit: Regression, do_coef: bool, residuals: dict[str, Callable[..., Floats]]) -> None:
+    def __init__(self, fit: HasInfluence, do_coef: bool, residuals: dict[str, Callable[..., Floats]]) -> None:
         self._fields: dict[str, Callable[[], Any]] = {"hat": partial(hatvalues, fit)}
         if do_coef:
             self._fields["coefficients"] = partial(dfbeta, fit)
@@ -68,23 +58,23 @@ class Influence(Report):
 
 
 @checked
-def lm_influence(model: Any, do_coef: bool = True) -> Influence:
+def lm_influence(model: Model, do_coef: bool = True) -> Influence:
     """Leverages `hat`, changes in the `coefficients`, `sigma` without each row, and weighted residuals `wt_res`.
 
     >>> lm_influence(lm("mpg ~ wt", data("mtcars"))).sigma.idxmin()
     'Fiat 128'
     """
-    return Influence(need_regression(model, "lm_influence"), do_coef, {"wt_res": Deletion.residuals})
+    return Influence(need_influence(model, "lm_influence"), do_coef, {"wt_res": Deletion.residuals})
 
 
 @checked
-def influence(model: Any, do_coef: bool = True) -> Influence:
+def influence(model: Model, do_coef: bool = True) -> Influence:
     """As `lm_influence`, except that a glm has the residuals `dev_res` and `pear_res`.
 
     >>> influence(glm("am ~ wt", binomial, data("mtcars"))).pear_res.idxmin()
     'Toyota Corona'
     """
-    fit = need_regression(model, "influence")
+    fit = need_influence(model, "influence")
     if fit.family is None:
         return lm_influence(fit, do_coef)
     return Influence(fit, do_coef, {"dev_res": Deletion.residuals, "pear_res": Deletion.pearson})
@@ -93,9 +83,9 @@ def influence(model: Any, do_coef: bool = True) -> Influence:
 class InfluenceMeasures(Report):
     """`infmat` has the measures, and `is_inf` says which of them pass R's cutoffs."""
 
-    def __init__(self, fit: Regression) -> None:
-        need_rows(fit)
-        names = abbreviate(["1_" if name == "(Intercept)" else name for name in estimable_names(fit)])
+    def __init__(self, fit: HasInfluence) -> None:
+        fit.frame.inputs.need_memory()
+        names = abbreviate(["1_" if name == "(Intercept)" else name for name in fit.parameter_names])
         columns = [*(f"dfb.{name}" for name in names), "dffit", "cov.r", "cook.d", "hat"]
         measure = partial(_all_measures, transform=change_transform(fit, scaled=True))
         self.call = fit.call
@@ -161,17 +151,17 @@ class InfluentialRows(PrintedFrame):
         return [*self.heading, "", *matrix_lines(label_texts(self.index), self.columns, by_column, right=False)]
 
 
-def influence_measures(model: Any) -> InfluenceMeasures:
+def influence_measures(model: Model) -> InfluenceMeasures:
     """`dfbetas`, `dffits`, `covratio`, Cook's distance and leverage in one table; `summary` keeps the notable rows.
 
     >>> summary(influence_measures(lm("dist ~ speed", data("cars")))).index.tolist()
     [1, 2, 23, 49, 50]
     """
-    return InfluenceMeasures(need_regression(model, "influence_measures", 2))
+    return InfluenceMeasures(need_influence(model, "influence_measures", 2))
 
 
 @dataclass(repr=False)
-class Outliers(PartedReport):
+class Outliers(Report):
     """The result of `outlierTest`. `bonf_p` is NaN above 1; `signif` is whether any row passed the `cutoff`."""
 
     _labels: pd.Index
@@ -192,8 +182,8 @@ class Outliers(PartedReport):
         return pd.Series(self._values[2], index=self._labels, copy=True)
 
     def parts(self) -> list[Part]:
-        residuals, *chances = self._values.tolist()
-        columns = [residuals, *([signif(p, 5) for p in column] for column in chances)]
+        residuals, *p_values = self._values.tolist()
+        columns = [residuals, *([signif(p, 5) for p in column] for column in p_values)]
         names = ["rstudent", "unadjusted p-value", "Bonferroni p"]
         table = Cells(label_texts(self._labels), names, list(map(format_numbers, columns)))
         none = f"No Studentized residuals with Bonferroni p < {format_number(self.cutoff)}"
@@ -202,7 +192,7 @@ class Outliers(PartedReport):
 
 @checked
 def outlierTest(
-    model: Any, cutoff: float = 0.05, n_max: float = 10, order: bool = True, labels: Any = None
+    model: Model, cutoff: float = 0.05, n_max: float = 10, order: bool = True, labels: Any = None
 ) -> Outliers:
     """The rows, up to `n_max`, whose studentised residuals have a Bonferroni p-value within `cutoff`; else the worst.
 
@@ -212,11 +202,11 @@ def outlierTest(
         rstudent unadjusted p-value Bonferroni p
     117 5.203032         8.9544e-07   0.00010387
     """
-    fit = need_regression(model, "outlierTest", 2)
+    fit = need_influence(model, "outlierTest", 2)
     for name, value in (("cutoff", cutoff), ("n_max", n_max)):
         if not isinstance(value, Real) or not value > 0:
             raise ArgumentError(f"{name}={value!r} should be a positive number")
-    need_rows(fit)
+    fit.frame.inputs.need_memory()
     studentised = rstudent(fit)
     index, values = studentised.index if labels is None else pd.Index(np.ravel(labels)), studentised.to_numpy()
     if len(index) != len(values):
@@ -232,9 +222,9 @@ def outlierTest(
     elif order:
         rows = rows[np.argsort(-sizes[rows], kind="stable")]
     rows = rows[: int(min(n_max, len(rows)))]
-    chances = wald_table(values[rows], np.ones(len(rows)), df)[1][:, 3]
-    adjusted = np.where(count * chances > 1, np.nan, count * chances)
-    return Outliers(index[rows], np.array([values[rows], chances, adjusted]), significant, cutoff)
+    p_values = Estimates([], values[rows], np.ones(len(rows)), df).tests()[1][:, 3]
+    adjusted = np.where(count * p_values > 1, np.nan, count * p_values)
+    return Outliers(index[rows], np.array([values[rows], p_values, adjusted]), significant, cutoff)
 
 
 def _critical_size(chance: float, df: float) -> float:

@@ -15,7 +15,7 @@ from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, LimitError
 from pyreg.distributions.adjust import METHODS, adjusted
 from pyreg.distributions.tukey import ptukey, qtukey
-from pyreg.fit.prediction import wald_quantile
+from pyreg.fit.estimates import wald_quantile
 from pyreg.report.numbers import number_text
 
 ADJUSTMENTS = ("tukey", "sidak", *METHODS)

@@ -20,9 +20,9 @@ from pyreg.inference.marginal.contrasts import (
     critical_ratio,
     family_size,
 )
-from pyreg.inference.marginal.scales import Scale
+from pyreg.inference.marginal.scales import MeansScale
 from pyreg.inference.marginal.table import MarginalTable
-from pyreg.report.fits import PartedReport
+from pyreg.report.base import Report
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number, round_to
 
@@ -31,7 +31,7 @@ _ESTIMABLE_WITHIN = 1e-6
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Estimates(PartedReport):
+class MarginalMeans(Report):
     """Linear `functions` of a fit's coefficients, a row for each row of `labels`, with the defaults of their summary.
 
     A function is estimable if it is orthogonal to the columns of `unidentified`.
@@ -45,17 +45,20 @@ class Estimates(PartedReport):
     covariance: Floats
     unidentified: Floats
     df: float
-    scale: Scale | None
+    scale: MeansScale | None
     averaged: tuple[str, ...]
     level: float
     name: str = "emmean"
     infer: tuple[bool, bool] = (True, False)
     adjust: str = "none"
     is_pairwise: bool = False
+    shows_df: bool = True
+    # The name of a scale from which there is no way back.
+    scale_note: str | None = None
 
     def with_defaults(
         self, infer: Infer = None, level: float | None = None, adjust: str | None = None, type: str | None = None
-    ) -> "Estimates":
+    ) -> "MarginalMeans":
         """The same estimates, with other defaults for `summary`."""
         changes: dict[str, Any] = {}
         if infer is not None:
@@ -99,7 +102,7 @@ class Estimates(PartedReport):
         return self.summary((False, True), null=null, **options)
 
     @checked
-    def pairs(self, reverse: bool = False, **options: Any) -> "Estimates":
+    def pairs(self, reverse: bool = False, **options: Any) -> "MarginalMeans":
         """All differences within each `by` group, Tukey-adjusted; the options are those of `contrast`."""
         return self.contrast("revpairwise" if reverse else "pairwise", **options)
 
@@ -113,7 +116,7 @@ class Estimates(PartedReport):
         level: float | None = None,
         type: str | None = None,
         ref: str | None = None,
-    ) -> "Estimates":
+    ) -> "MarginalMeans":
         """Contrasts within each group; `by=[]` makes one group. `ref` names the control for "trt.vs.ctrl"."""
         means = self if by is None else self._grouped([by] if isinstance(by, str) else by)
         groups = means._groups()
@@ -141,7 +144,7 @@ class Estimates(PartedReport):
         )
         return contrasts.with_defaults(infer, level, adjust or family.adjust, type)
 
-    def regrid(self) -> "Estimates":
+    def regrid(self) -> "MarginalMeans":
         """The estimates moved to the response's scale by the delta method."""
         if self.scale is None:
             return self
@@ -162,7 +165,7 @@ class Estimates(PartedReport):
     def parts(self) -> Sequence[Part]:
         return self.summary().parts()
 
-    def _grouped(self, by: Sequence[str]) -> "Estimates":
+    def _grouped(self, by: Sequence[str]) -> "MarginalMeans":
         for name in by:
             if name not in self.labels:
                 near = did_you_mean(str(name), self.labels) or f"; they are by {quoted(self.labels)}"
@@ -193,7 +196,11 @@ class Estimates(PartedReport):
         name = scale.label if scale and inverse else self.name
         with np.errstate(all="ignore"):
             shown, slopes = inverse(estimates) if inverse else (estimates, 1)
-            columns = {name: shown, "SE": errors * np.abs(slopes), "df": self.df + 0 * estimates}
+            columns = {
+                name: shown,
+                "SE": errors * np.abs(slopes),
+                "df": (self.df if self.shows_df else nan) + 0 * estimates,
+            }
             if self.infer[0]:
                 columns |= self._limits(estimates, errors, groups, counts, inverse)
             if self.infer[1]:
@@ -240,8 +247,8 @@ class Estimates(PartedReport):
                 f"Note: contrasts are still on the {scale.name} scale. Consider using\n"
                 "      regrid() if you want contrasts of back-transformed estimates."
             )
-        elif scale and not is_undone:
-            notes.append(f"Results are given on the {scale.name} (not the response) scale.")
+        elif name := (scale.name if scale and not is_undone else self.scale_note):
+            notes.append(f"Results are given on the {name} (not the response) scale.")
         if self.infer[0]:
             notes.append(f"Confidence level used: {format_number(self.level)}")
             notes += _adjustment_note("Conf-level", self._interval_adjust, counts, "estimates")
@@ -265,7 +272,7 @@ def _adjustment_note(what: str, adjust: str, counts: list[int], things: str) -> 
 
 
 @dataclass(frozen=True, repr=False)
-class MeansAndContrasts(PartedReport):
+class MeansAndContrasts(Report):
     """The result of `emmeans(fit, "pairwise ~ a")`."""
 
     emmeans: Any

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
-from math import inf, prod
+from math import inf, isnan, nan, prod
 from typing import Any
 
 import numpy as np
@@ -11,29 +11,28 @@ import pandas as pd
 
 from pyreg.base.arguments import check_probability, did_you_mean, match_option, quoted
 from pyreg.base.arrays import Floats, Integers
-from pyreg.base.errors import ArgumentError, ComparisonWarning, LimitError, UnsupportedError, warn
-from pyreg.design.frame import OFFSET
-from pyreg.design.new_rows import frame_for
+from pyreg.base.errors import ArgumentError, ComparisonWarning, FitError, LimitError, UnsupportedError, warn
+from pyreg.design.frame import OFFSET, Frame
+from pyreg.design.sources import matrix_of
+from pyreg.fit.capabilities import HasCurve, HasLinearPredictor, Mode
+from pyreg.fit.estimates import delta_method
 from pyreg.fit.grid import combinations, grid, is_discrete, predictors
-from pyreg.fit.regression import Regression
-from pyreg.fit.requirements import need_regression
+from pyreg.fit.model import Model, need
 from pyreg.inference.marginal.contrasts import MOST_CELLS, level_text
-from pyreg.inference.marginal.estimates import Estimates, MeansAndContrasts
+from pyreg.inference.marginal.estimates import MarginalMeans, MeansAndContrasts
 from pyreg.inference.marginal.scales import scale_of
-from pyreg.inference.sandwich.white import chosen_covariance
+from pyreg.inference.sandwich.chosen import chosen_covariance, chosen_parameter_covariance
 from pyreg.language.syntax import Call, Name, Node, variable_names
-from pyreg.language.terms import Formula, as_formula
+from pyreg.language.terms import Formula, read_formula
 from pyreg.numerics.least_squares import unshift
 from pyreg.values.convert import as_numbers
-
-__all__ = ["contrast", "emmeans", "regrid"]
 
 Names = str | Sequence[str]
 Levels = dict[str, list[Any]]
 
 
 def emmeans(
-    object: Any,
+    object: Model,
     specs: Names | Formula,
     by: Names | None = None,
     *,
@@ -45,6 +44,7 @@ def emmeans(
     infer: bool | Sequence[bool] | None = None,
     offset: float | None = None,
     vcov: Any = None,
+    mode: str | None = None,
 ) -> Any:
     """The mean prediction at each level of `specs`: names, or a formula such as "~ a | b", where b is `by`.
 
@@ -55,11 +55,15 @@ def emmeans(
     >>> emmeans(lm("breaks ~ wool + tension", data("warpbreaks")), "tension")["emmean"].round(1).tolist()
     [36.4, 26.4, 21.7]
     """
-    fit = need_regression(object, "emmeans")
+    fit = need(object, HasCurve, "emmeans")
+    modes = fit.modes()
+    chosen = modes[match_option("mode", mode or next(iter(modes)), list(modes))]
     method, shown, groups = _read_specs(specs)
     groups = groups if by is None else _as_names(by)
     shown = [name for name in shown if name not in groups]
     known = predictors(fit)
+    if chosen.name is not None:  # The columns of what is averaged count as one more factor.
+        known[chosen.name] = pd.Series(pd.Categorical(chosen.levels, chosen.levels), name=chosen.name)
     for name in [*shown, *groups, *(at or {})]:
         if name not in known:
             near = did_you_mean(name, known) or f"; it has {quoted(known)}"
@@ -69,30 +73,31 @@ def emmeans(
     averaged = [name for name in known if name not in kept and len(levels[name]) > 1]
     _warn_of_interactions(fit, set(kept), set(known) - set(kept))
     kind = match_option("weights", weights, ("equal", "proportional", "outer", "cells"))
-    functions = _averaged_rows(fit, levels, list(kept), averaged, known, kind, offset)
-
-    uses_t = fit.family is None or fit.family.family in ("gaussian", "Gamma")
-    means = Estimates(
+    undone = match_option("type", type, ("link", "response")) == "response"
+    tally = None if kind == "equal" or not averaged else _Tally(fit, levels, list(kept), averaged, known, chosen.name)
+    if isinstance(fit, HasLinearPredictor):
+        numbers = _linear_means(
+            fit, _averaged_rows(fit, levels, list(kept), averaged, tally, kind, offset), vcov, undone
+        )
+    else:
+        if undone and chosen.label == "emmean" and len(modes) > 1:
+            raise ArgumentError(f'type="response" does not apply to this fit; choose mode= among {quoted(modes)}')
+        numbers = _curve_means(fit, chosen, levels, list(kept), averaged, tally, kind, offset, vcov)
+    means = MarginalMeans(
         labels=pd.DataFrame(grid(fit, kept, {name: known[name] for name in kept})[0] if kept else {"1": ["overall"]}),
         by=tuple(groups),
-        functions=functions[:, :-1],
-        offsets=functions[:, -1],
-        coefficients=np.nan_to_num(fit.estimates),
-        covariance=np.nan_to_num(chosen_covariance(fit, vcov))
-        if fit.wald_df
-        else np.full((len(fit.estimates),) * 2, np.nan),
-        unidentified=unshift(fit.solution.null_directions(), fit.source.shift),
-        df=fit.df_residual if uses_t else inf,
-        scale=scale_of(fit, match_option("type", type, ("link", "response")) == "response"),
         averaged=tuple(averaged),
+        df=inf if isnan(chosen.df) else chosen.df,
+        shows_df=not isnan(chosen.df),
         level=check_probability("level", level),
+        **numbers,
     )
     if method is None:
         return means.with_defaults(infer=infer, adjust=adjust)
     return MeansAndContrasts(means.with_defaults(infer=infer), means.contrast(method, adjust=adjust, infer=infer))
 
 
-def contrast(object: Any, method: Any = "eff", **options: Any) -> Estimates:
+def contrast(object: Any, method: Any = "eff", **options: Any) -> MarginalMeans:
     """Contrasts among marginal means: "eff", "pairwise", "revpairwise", "poly", "consec" or "trt.vs.ctrl".
 
     `method` may also map names to coefficients. `help(object.contrast)` lists the options.
@@ -101,19 +106,19 @@ def contrast(object: Any, method: Any = "eff", **options: Any) -> Estimates:
     >>> contrast(means, {"treated - ctrl": [-1, 0.5, 0.5]})["estimate"].round(4).tolist()
     [0.0615]
     """
-    if not isinstance(object, Estimates | MeansAndContrasts):
+    if not isinstance(object, MarginalMeans | MeansAndContrasts):
         raise UnsupportedError("contrast() takes the result of emmeans(); for a fit, see linearHypothesis()")
     return object.contrast(method, **options)
 
 
-def regrid(object: Any) -> Estimates:
+def regrid(object: Any) -> MarginalMeans:
     """Marginal means moved to the response's scale, so that their contrasts are differences there, not ratios.
 
     >>> rates = regrid(emmeans(glm("breaks ~ wool", poisson, data("warpbreaks")), "wool"))
     >>> rates.pairs()["estimate"].round(2).tolist()
     [5.78]
     """
-    if not isinstance(object, Estimates):
+    if not isinstance(object, MarginalMeans):
         raise UnsupportedError("regrid() takes the means that emmeans() gives")
     return object.regrid()
 
@@ -129,7 +134,7 @@ def _read_specs(specs: Any) -> tuple[str | None, list[str], list[str]]:
     """The contrast method, if any, and the names before and after the bar."""
     if not isinstance(specs, Formula) and not (isinstance(specs, str) and "~" in specs):
         return None, [name for name in _as_names(specs) if name != "1"], []
-    formula = as_formula(specs)
+    formula = read_formula(specs)
     if formula.lhs is not None and not isinstance(formula.lhs, Name):
         raise ArgumentError('the left of specs can only name contrasts, as in "pairwise ~ a"')
     right: Node = formula.rhs
@@ -138,7 +143,7 @@ def _read_specs(specs: Any) -> tuple[str | None, list[str], list[str]]:
     return None if formula.lhs is None else formula.lhs.id, shown, groups
 
 
-def _reference_values(fit: Regression, values: pd.Series, given: Any) -> list[Any]:
+def _reference_values(fit: HasCurve, values: pd.Series, given: Any) -> list[Any]:
     """The levels of a factor, or both values of numbers that have only two; otherwise the mean."""
     if not is_discrete(fit, values):
         if given is not None:
@@ -164,7 +169,7 @@ def _reference_values(fit: Regression, values: pd.Series, given: Any) -> list[An
     return [by_text[text] for text in wanted]
 
 
-def _warn_of_interactions(fit: Regression, kept: set[str], others: set[str]) -> None:
+def _warn_of_interactions(fit: HasCurve, kept: set[str], others: set[str]) -> None:
     for label, term in zip(fit.terms.labels, fit.terms.terms, strict=True):
         names = {name for part in term for name in variable_names(fit.terms.variables[part])}
         if len(term) > 1 and kept and names >= kept and names & others:
@@ -176,8 +181,58 @@ def _warn_of_interactions(fit: Regression, kept: set[str], others: set[str]) -> 
             return
 
 
+def _linear_means(fit: HasLinearPredictor, rows: Floats, vcov: Any, undone: bool) -> dict[str, Any]:
+    count = len(fit.estimates)
+    return {
+        "functions": rows[:, :-1],
+        "offsets": rows[:, -1],
+        "coefficients": np.nan_to_num(fit.estimates),
+        "covariance": np.nan_to_num(chosen_covariance(fit, vcov)) if fit.wald_df else np.full((count, count), nan),
+        "unidentified": unshift(fit.column_solution().null_directions(), fit.source.shift),
+        "scale": scale_of(fit, undone),
+    }
+
+
+def _curve_means(
+    fit: HasCurve,
+    mode: Mode,
+    levels: Levels,
+    kept: list[str],
+    averaged: list[str],
+    tally: Any,
+    kind: str,
+    offset: float | None,
+    vcov: Any,
+) -> dict[str, Any]:
+    """A curve is not a sum of terms, so it is taken on the whole grid, and its errors by the delta method."""
+    if np.isnan(fit.estimates).any():
+        raise FitError("the fit has aliased coefficients, so some means cannot be estimated; drop those terms")
+    names = [*kept, *averaged, *(name for name in levels if name not in kept and name not in averaged)]
+    if (count := prod(map(len, levels.values()))) * max(fit.rank, len(names)) > MOST_CELLS:
+        raise LimitError(f"the grid of levels would have {count:,} rows; choose some levels with at=")
+    places = zip(names, combinations([len(levels[name]) for name in names]), strict=True)
+    points = pd.DataFrame({name: pd.Index(levels[name])[place].to_numpy() for name, place in places}, range(count))
+    frame, column = _grid_frame(fit, points, offset), 0
+    if mode.name is not None:
+        column = pd.Index(mode.levels).get_indexer(points[mode.name])
+    shares = np.full((count // prod(len(levels[name]) for name in kept), 1), 1.0)
+    shares = shares / len(shares) if tally is None else tally.shares(averaged, kind)
+
+    def means_at(parameters: Floats) -> Floats:
+        values = mode.function(frame, parameters).reshape(count, -1)[np.arange(count), column]
+        return (values.reshape(len(shares), -1) * shares).sum(axis=0)
+
+    values, slopes = delta_method(means_at, fit.parameters, chosen_parameter_covariance(fit, vcov))
+    plain = {
+        "coefficients": np.zeros(fit.rank),
+        "covariance": np.eye(fit.rank),
+        "unidentified": np.zeros((fit.rank, 0)),
+    }
+    return plain | {"functions": slopes, "offsets": values, "scale": None, "scale_note": mode.scale, "name": mode.label}
+
+
 def _averaged_rows(
-    fit: Regression, levels: Levels, kept: list[str], averaged: list[str], known: Any, kind: str, offset: float | None
+    fit: HasCurve, levels: Levels, kept: list[str], averaged: list[str], tally: Any, kind: str, offset: float | None
 ) -> Floats:
     """The model matrix and offset for each combination of `kept`, averaged over the levels of `averaged`.
 
@@ -192,9 +247,9 @@ def _averaged_rows(
     for names, shape, start, end in zip(parts, shapes, ends, ends[1:], strict=False):
         codes[[place[name] for name in (*kept, *names)], start:end] = combinations(shape)
     points = {name: pd.Index(values)[codes[place[name]]].to_numpy() for name, values in levels.items()}
-    rows = _grid_rows(fit, pd.DataFrame(points, index=pd.RangeIndex(1, count + 1)), offset)
+    frame = _grid_frame(fit, pd.DataFrame(points, index=pd.RangeIndex(1, count + 1)), offset)
+    rows = np.column_stack([matrix_of(frame, fit.design), np.asarray(frame.offset)])
     functions = np.empty((prod(len(levels[name]) for name in kept), rows.shape[1]))
-    tally = None if kind == "equal" or not averaged else _Tally(fit, levels, kept, averaged, known)
     for (names, columns), start, end in zip(parts.items(), ends, ends[1:], strict=False):
         tables = rows[start:end, columns].reshape(-1, len(functions), len(columns))
         shares = np.full((len(tables), 1), 1 / len(tables)) if tally is None else tally.shares(names, kind)
@@ -202,7 +257,7 @@ def _averaged_rows(
     return functions
 
 
-def _columns_by_variables(fit: Regression, averaged: list[str]) -> dict[tuple[str, ...], list[int]]:
+def _columns_by_variables(fit: HasCurve, averaged: list[str]) -> dict[tuple[str, ...], list[int]]:
     """The columns, with the offset as the last, under sets of the `averaged` that hold all those they depend on."""
     terms, width = fit.terms, fit.source.width
     spans = [range(fit.design.intercept), *fit.design.spans, range(width, width + 1)]
@@ -216,10 +271,9 @@ def _columns_by_variables(fit: Regression, averaged: list[str]) -> dict[tuple[st
     return {tuple(sorted(names)): columns for names, columns in parts.items() if columns}
 
 
-def _grid_rows(fit: Regression, points: pd.DataFrame, offset: float | None) -> Floats:
-    """The model matrix at the points, then a column of offsets. An `offset=` of the fit is held at its mean."""
-    fitted = replace(fit.frame, inputs=replace(fit.frame.inputs, offset=None))
-    frame = frame_for(points, fitted, fit.design)
+def _grid_frame(fit: HasCurve, points: pd.DataFrame, offset: float | None) -> Frame:
+    """An `offset=` of the fit is held at its mean."""
+    frame = replace(fit.recipe, offset=None, obstacle=None).frame_for(points)
     offsets = np.zeros(len(points)) if frame.offset is None else frame.offset
     if offset is not None:
         if not isinstance(offset, int | float):
@@ -227,19 +281,20 @@ def _grid_rows(fit: Regression, points: pd.DataFrame, offset: float | None) -> F
         offsets = np.full(len(points), float(offset))
     elif OFFSET in fit.frame.values:
         offsets = offsets + float(as_numbers(fit.frame.values[OFFSET], "offset").mean())
-    return np.column_stack([fit.source.on(frame).matrix(), offsets])
+    frame.offset = offsets
+    return frame
 
 
 class _Tally:
     """How the fitted rows that lie on the grid fall among its levels. Covariates split no rows."""
 
-    def __init__(self, fit: Regression, levels: Levels, kept: list[str], averaged: list[str], known: Any) -> None:
-        self.levels, self.kept, self.weights = levels, kept, np.ones(fit.frame.rows)
-        if fit.source.outcome.weights is not None:
-            self.weights *= fit.source.outcome.weights
+    def __init__(
+        self, fit: HasCurve, levels: Levels, kept: list[str], averaged: list[str], known: Any, skipped: str | None
+    ) -> None:
+        self.levels, self.kept, self.weights = levels, kept, fit.weights_or_ones()
         self.places: dict[str, Integers] = {}
         for name in (*kept, *averaged):
-            if is_discrete(fit, known[name]) or known[name].nunique() == 2:
+            if name != skipped and (is_discrete(fit, known[name]) or known[name].nunique() == 2):
                 places = pd.Index(levels[name]).get_indexer(known[name])
                 self.weights[places < 0], self.places[name] = 0, np.maximum(places, 0)
 

@@ -5,7 +5,7 @@ from math import isfinite, log10
 from typing import Any
 
 from pyreg.inference.marginal.contrasts import level_text
-from pyreg.report.fits import PartedReport
+from pyreg.report.base import Report
 from pyreg.report.layout import Cells, display_width, pad
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_numbers, round_all, signif, zap_small
@@ -21,7 +21,7 @@ class MarginalTable(PrintedFrame):
     notes: Sequence[str] = ()
 
     def lines(self) -> list[str]:
-        return PartedReport.lines(self)
+        return Report.lines(self)
 
     def parts(self) -> Sequence[Part]:
         columns = {str(name): column.tolist() for name, column in self.items()}

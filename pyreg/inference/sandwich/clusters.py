@@ -10,19 +10,19 @@ import pandas as pd
 from pyreg.base.arguments import checked, match_option
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import DataError, FitError
-from pyreg.fit.regression import Predictor, Regression, prior_weights
-from pyreg.fit.requirements import need_regression
+from pyreg.fit.capabilities import HasScores
+from pyreg.fit.model import Model, need
+from pyreg.fit.predictors import Predictor
+from pyreg.fit.regression import HasDeviance, HasInfluence
 from pyreg.fit.variables import variables_on_rows
-from pyreg.inference.influence.measures import change_transform
-from pyreg.inference.sandwich.white import labelled, scored_rows, white_covariance
+from pyreg.inference.sandwich.white import labelled, need_scores, scored_count, white_covariance
 from pyreg.numerics.blocks import Block
-
-__all__ = ["vcovCL"]
+from pyreg.numerics.threads import one_blas_thread
 
 
 @checked
 def vcovCL(
-    x: Any,
+    x: Model,
     cluster: Any = None,
     type: str | None = None,
     *,
@@ -40,23 +40,22 @@ def vcovCL(
     >>> vcovCL(lm("mpg ~ wt", data("mtcars")), cluster="~ carb").round(3)["wt"].tolist()
     [-2.651, 0.718]
     """
-    fit = need_regression(x, "vcovCL", 1)
-    default = "HC1" if fit.family is None else "HC0"
-    kind = match_option("type", default if type is None else type, ("HC", "HC0", "HC1", "HC2", "HC3"))
+    fit = need_scores(x, "vcovCL")
+    kind = match_option("type", fit.cluster_type if type is None else type, ("HC", "HC0", "HC1", "HC2", "HC3"))
     if cluster is None:
-        ways = [np.arange(fit.source.rows)]
+        ways = [np.arange(fit.frame.rows)]
     else:
         values = variables_on_rows(fit.frame, cluster, "cluster")
         ways = [pd.factorize(getattr(value, "codes", value))[0] for value in values]
     groupings = [chosen for count in range(len(ways)) for chosen in combinations(ways, count + 1)]
     ends_plainly = multi0 and len(ways) > 1
-    with fit.steady_blas():
+    with one_blas_thread():
         total: Any = sum(
             (-1) ** (len(chosen) + 1) * _one_way(fit, _intersection(chosen), kind, cadjust)
             for chosen in groupings[: len(groupings) - ends_plainly]
         )
     if kind == "HC1":
-        total = total * (fit.nobs() - 1) / fit.df_residual
+        total = total * (scored_count(fit) - 1) / (scored_count(fit) - fit.rank)
     if ends_plainly:
         total = total + (-1) ** (len(ways) + 1) * white_covariance(fit)
     covariance = labelled(fit, total)
@@ -74,26 +73,27 @@ def _intersection(ways: tuple[Integers, ...]) -> Integers:
     return codes
 
 
-def _one_way(fit: Regression, codes: Integers, kind: str, cadjust: bool) -> Floats:
-    has_idle_rows = fit.weighted_rows < fit.source.rows
-    count = np.count_nonzero(np.bincount(codes, fit.source.collect(prior_weights) if has_idle_rows else None))
+def _one_way(fit: HasScores, codes: Integers, kind: str, cadjust: bool) -> Floats:
+    rows = scored_count(fit)
+    count = np.count_nonzero(np.bincount(codes, fit.weights_or_ones() if rows < fit.frame.rows else None))
     if count < 2:
         raise DataError("cluster= has the same value on every row, but at least 2 clusters are needed")
     factor = count / (count - 1) if cadjust else 1.0
     if kind in ("HC2", "HC3"):
-        sums = _corrected_sums(fit, codes, kind) @ fit.covariance_root[fit.solution.kept].T
-        return sums.T @ sums * (factor * (count - 1) / count)
-    if count == fit.nobs():
+        pulls = _corrected_sums(need(fit, HasDeviance, f"{kind} of vcovCL"), codes, kind) @ fit.score_to_pull().T
+        return pulls.T @ pulls * (factor * (count - 1) / count)
+    if count == rows:
         return white_covariance(fit) * factor
     sums, start = np.zeros((fit.rank, codes.max() + 1)), 0
-    for scores in fit.source.densified().map(partial(scored_rows, fit.predictor, change_transform(fit, scaled=False))):
+    for scores in fit.score_blocks():
         for total, column in zip(sums, scores.T, strict=True):
             np.add.at(total, codes[start : start + len(scores)], column)
         start += len(scores)
-    return sums @ sums.T * factor
+    pulls = fit.score_to_pull() @ sums
+    return pulls @ pulls.T * factor
 
 
-def _corrected_sums(fit: Regression, codes: Integers, kind: str) -> Floats:
+def _corrected_sums(fit: HasInfluence, codes: Integers, kind: str) -> Floats:
     """Each cluster's summed scores, after a power of I - H on its rows (Bell and McCaffrey, 2002).
 
     A cluster's block of H has the rank of the model at most, so its power comes from a p-by-p eigenproblem.

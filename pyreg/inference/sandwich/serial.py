@@ -1,6 +1,5 @@
 """The covariance of the coefficients when the errors are serially correlated (Newey and West, 1987 and 1994)."""
 
-from functools import partial
 from math import floor, isfinite
 from typing import Any
 
@@ -10,18 +9,18 @@ import pandas as pd
 from pyreg.base.arguments import check_count, check_positive, checked
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, FitError
-from pyreg.fit.regression import Regression, prior_weights
-from pyreg.fit.requirements import need_regression
+from pyreg.design.coding import INTERCEPT
+from pyreg.fit.capabilities import HasScores
+from pyreg.fit.model import Model
 from pyreg.fit.variables import time_order
-from pyreg.inference.sandwich.white import labelled, scored_rows
+from pyreg.inference.sandwich.white import labelled, need_scores, scored_count
 from pyreg.language.terms import Formula
-
-__all__ = ["NeweyWest"]
+from pyreg.numerics.threads import one_blas_thread
 
 
 @checked
 def NeweyWest(
-    x: Any,
+    x: Model,
     lag: float | None = None,
     order_by: Any = None,
     prewhite: bool | int = True,
@@ -39,27 +38,27 @@ def NeweyWest(
     >>> NeweyWest(lm("Employed ~ GNP", data("longley")), lag=2, prewhite=False).round(3).iloc[0].tolist()
     [0.255, -0.001]
     """
-    fit, order = need_regression(x, "NeweyWest", 1), check_count("prewhite", prewhite, 0)
+    fit, order = need_scores(x, "NeweyWest"), check_count("prewhite", prewhite, 0)
     lag = None if lag is None else check_positive("lag", lag, or_zero=True)
     if data is not None and not isinstance(order_by, str | Formula):
         raise ArgumentError('data= is only where a formula in order_by= looks; give one, as in order_by="~ year"')
     if not fit.rank:
         raise FitError("the model has no coefficients, so NeweyWest() has nothing to estimate")
-    if fit.nobs() - order <= order * fit.rank:
-        raise FitError(f"{fit.nobs()} rows are too few for prewhite={prewhite}; use prewhite=False")
-    scores = fit.source.densified().collect(partial(scored_rows, fit.predictor, fit.solution.whitener()))
+    if (rows := scored_count(fit)) - order <= order * fit.rank:
+        raise FitError(f"{rows} rows are too few for prewhite={prewhite}; use prewhite=False")
+    fit.frame.inputs.need_memory("NeweyWest()")
     in_time = time_order(fit.frame, order_by, data)
-    scores = scores[in_time]
-    if fit.weighted_rows < fit.source.rows:
-        scores = scores[fit.source.collect(prior_weights)[in_time] > 0]
-    with fit.steady_blas():
+    scores = np.concatenate(list(fit.score_blocks()))[in_time]
+    if rows < fit.frame.rows:
+        scores = scores[fit.weights_or_ones()[in_time] > 0]
+    with one_blas_thread():
         series, recolouring = _prewhitened(scores.T, order)
         if lag is None:
             lag = _automatic_lag(_slope_mixture(fit) @ series, order)
         if verbose:
             print(f"\nLag truncation parameter chosen: {lag:g} ")
-        covariance = _bartlett_sum(fit.covariance_root[fit.solution.kept] @ recolouring @ series, lag)
-    return labelled(fit, covariance * (fit.nobs() / fit.df_residual if adjust else 1))
+        covariance = _bartlett_sum(fit.score_to_pull() @ recolouring @ series, lag)
+    return labelled(fit, covariance * (rows / (rows - fit.rank) if adjust else 1))
 
 
 def _prewhitened(series: Floats, order: int) -> tuple[Floats, Floats]:
@@ -74,12 +73,9 @@ def _prewhitened(series: Floats, order: int) -> tuple[Floats, Floats]:
     return present - slopes @ past, np.linalg.inv(np.eye(count) - slopes.reshape(count, order, count).sum(axis=1))
 
 
-def _slope_mixture(fit: Regression) -> Floats:
-    """Takes whitened scores to the sum of the plain ones, without the intercept's unless it is alone."""
-    weights = np.ones(fit.rank)
-    weights[: fit.design.intercept and fit.rank > 1] = 0
-    solution = fit.solution
-    return solution.triangle @ weights + solution.triangle[:, :1] @ [fit.source.shift[solution.kept] @ weights]
+def _slope_mixture(fit: HasScores) -> Floats:
+    """Takes the scores to the sum of the plain ones, without the intercept's unless it is alone."""
+    return fit.slope_mixture(np.array([name != INTERCEPT or fit.rank == 1 for name in fit.parameter_names], float))
 
 
 def _automatic_lag(mixture: Floats, order: int) -> int:

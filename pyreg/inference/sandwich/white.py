@@ -10,27 +10,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import checked, match_option, quoted
+from pyreg.base.arguments import checked, match_option
 from pyreg.base.arrays import Floats
-from pyreg.base.errors import ArgumentError, DataWarning, warn
+from pyreg.base.errors import DataWarning, warn
 from pyreg.base.labels import label_index
-from pyreg.design.encoding import Encoder
-from pyreg.fit.capabilities import Fit
-from pyreg.fit.regression import Predictor, Regression, prior_weights
-from pyreg.fit.requirements import need_regression
-from pyreg.inference.influence.measures import change_transform, estimable_names, leverage
+from pyreg.fit.capabilities import HasScores
+from pyreg.fit.model import Model, need
+from pyreg.fit.predictors import Predictor, prior_weights
+from pyreg.fit.regression import HasInfluence
+from pyreg.inference.influence.measures import leverage
+from pyreg.inference.requirements import with_residual_df
 from pyreg.numerics.blocks import Block
 from pyreg.numerics.least_squares import MOST_INFLATION, Solution
 from pyreg.report.tables import RMatrix
-
-__all__ = ["sandwich", "vcovHC"]
 
 _TYPES = ("HC3", "const", "HC", "HC0", "HC1", "HC2", "HC4", "HC4m", "HC5")
 # A block's scores, and how many of them are undefined.
 Scores = Callable[[Block], tuple[Floats, int]]
 
 
-def vcovHC(x: Any, type: str = "HC3") -> pd.DataFrame:
+def vcovHC(x: Model, type: str = "HC3") -> pd.DataFrame:
     """The covariance of the estimable coefficients when the errors' variances differ.
 
     `type` is "HC0" (White's, also "HC"), "HC1" (Stata's), "HC2", "HC3", "HC4", "HC4m", "HC5" or "const". Rows of
@@ -39,12 +38,16 @@ def vcovHC(x: Any, type: str = "HC3") -> pd.DataFrame:
     >>> vcovHC(lm("mpg ~ wt", data("mtcars")), type="HC1").round(3)["wt"].tolist()
     [-1.393, 0.428]
     """
-    fit, kind = need_regression(x, "vcovHC", 1), match_option("type", type, _TYPES)
+    scored, kind = need_scores(x, "vcovHC"), match_option("type", type, _TYPES)
+    if kind in ("HC", "HC0", "HC1"):
+        rows = scored_count(scored)
+        return labelled(scored, white_covariance(scored) * (rows / (rows - scored.rank) if kind == "HC1" else 1))
+    if not isinstance(fit := scored, HasInfluence):
+        raise fit.lacks(f'the leverages that {kind} needs; use type="HC1"')
     if kind == "const":
         squares = fit.source.total(partial(_squared_scores, fit.predictor))
         return labelled(fit, squares / fit.df_residual * _summed_pulls(fit, _counted)[0])
-    if kind in ("HC", "HC0", "HC1"):
-        return labelled(fit, white_covariance(fit) * (fit.nobs() / fit.df_residual if kind == "HC1" else 1))
+
     mean_hat, most = fit.rank / fit.nobs() or 1, 4.0
     if kind == "HC5":
         most = max(most, 0.7 * fit.source.total(partial(_most_leverage, fit.predictor, fit.solution), max) / mean_hat)
@@ -61,38 +64,43 @@ def vcovHC(x: Any, type: str = "HC3") -> pd.DataFrame:
 
 
 @checked
-def sandwich(x: Any, *, adjust: bool = False) -> pd.DataFrame:
+def sandwich(x: Model, *, adjust: bool = False) -> pd.DataFrame:
     """The plain sandwich covariance, HC0; `adjust` scales it by n / (n - k), which gives HC1.
 
     >>> sandwich(glm("breaks ~ wool", poisson, data("warpbreaks"))).round(4)["woolB"].tolist()
     [-0.0093, 0.0141]
     """
-    return vcovHC(need_regression(x, "sandwich", 1), "HC1" if adjust else "HC0")
+    return vcovHC(need_scores(x, "sandwich"), "HC1" if adjust else "HC0")
 
 
-def labelled(fit: Regression, covariance: Floats) -> pd.DataFrame:
-    """A covariance of the estimable coefficients, under their names."""
-    names = label_index(estimable_names(fit))
+def need_scores(model: Model, verb: str) -> HasScores:
+    return with_residual_df(need(model, HasScores, verb), verb, 1)
+
+
+def scored_count(fit: HasScores) -> int:
+    """The rows that have weight, each counted once whatever that weight is."""
+    return fit.nobs() if isinstance(fit, HasInfluence) else int(np.count_nonzero(fit.weights_or_ones()))
+
+
+def labelled(fit: HasScores, covariance: Floats) -> pd.DataFrame:
+    """A covariance of the parameters, under their names."""
+    names = label_index(fit.parameter_names)
     return RMatrix((covariance + covariance.T) / 2, index=names, columns=names, copy=False)
 
 
-def white_covariance(fit: Regression) -> Floats:
+def white_covariance(fit: HasScores) -> Floats:
     """The cross-products of the rows' pulls."""
-    return _summed_pulls(fit, partial(_plain_scores, fit.predictor))[0]
+    if isinstance(fit, HasInfluence):
+        return _summed_pulls(fit, partial(_plain_scores, fit.predictor))[0]
+    to_pull = fit.score_to_pull().T
+    return np.sum([pulls.T @ pulls for pulls in (scores @ to_pull for scores in fit.score_blocks())], axis=0)
 
 
-def scored_rows(predictor: Predictor, transform: Floats, block: Block) -> Floats:
-    """Each row's estimating functions times `transform`; with `change_transform`, its pull on the coefficients."""
-    rows = block.times(transform)
-    rows *= predictor.scores(block)[:, None]
-    return rows
-
-
-def _summed_pulls(fit: Regression, scores: Scores) -> tuple[Floats, int]:
+def _summed_pulls(fit: HasInfluence, scores: Scores) -> tuple[Floats, int]:
     """The cross-products of the pulls under these scores, and the number of rows for which those are undefined."""
     with fit.steady_blas():
-        transform = change_transform(fit, scaled=False)
-        if _has_cells(fit) and fit.solution.inflation < MOST_INFLATION:
+        transform = fit.solution.whitener() @ fit.score_to_pull().T
+        if fit.source.has_cell_codes and fit.solution.inflation < MOST_INFLATION:
             # A wide factor's columns are not spelt out, unless a variance turns out to be a small difference.
             meat, undefined = fit.source.total(partial(_meat, scores))
             covariance = transform.T @ meat @ transform
@@ -101,10 +109,6 @@ def _summed_pulls(fit: Regression, scores: Scores) -> tuple[Floats, int]:
                 return covariance, undefined
             del meat, covariance
         return fit.source.densified().total(partial(_pull_products, scores, transform))
-
-
-def _has_cells(fit: Regression) -> bool:
-    return bool(Encoder(fit.design).cell_plans if fit.frame.partitioned else fit.source.encoder.cell_plans)
 
 
 def _meat(scores: Scores, block: Block) -> tuple[Floats, int]:
@@ -149,38 +153,3 @@ def _inflated_scores(
     else:
         power = np.minimum(hat / mean_hat, most) / (2 if kind == "HC5" else 1)
     return predictor.scores(block) / (1 - hat + pinned) ** (power / 2), int(np.count_nonzero(pinned))
-
-
-def chosen_covariance(fit: Fit, vcov: Any) -> Floats:
-    """What a `vcov=` argument means, over all the coefficients, with NaN for the aliased.
-
-    It is None for the fit's own, a matrix (matched by its labels if it has them) or a function of the fit.
-    """
-    if vcov is None:
-        return fit.covariance()
-    given = vcov(fit) if callable(vcov) else vcov
-    names, kept = fit.coefficient_names, np.flatnonzero(~np.isnan(fit.estimates))
-    try:
-        matrix = given.to_numpy(float) if isinstance(given, pd.DataFrame) else np.asarray(given, dtype=float)
-    except (TypeError, ValueError):
-        matrix = np.empty(0)
-    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
-        raise ArgumentError("vcov= should be a square matrix of numbers, such as vcovHC(fit), or a function giving one")
-    if isinstance(given, pd.DataFrame) and not isinstance(given.columns, pd.RangeIndex):
-        if given.columns.tolist() != names:
-            matrix = _in_order(given, matrix, [names[j] for j in kept])
-    elif len(matrix) not in (len(names), len(kept)):
-        raise ArgumentError(f"vcov= has {len(matrix)} rows, but the fit has {len(kept)} coefficients")
-    if len(kept) == len(names):
-        return matrix
-    complete, block = np.full((len(names), len(names)), np.nan), np.ix_(kept, kept)
-    complete[block] = matrix[block] if len(matrix) == len(names) else matrix
-    return complete
-
-
-def _in_order(given: pd.DataFrame, matrix: Floats, names: list[str]) -> Floats:
-    places = {name: j for j, name in enumerate(given.columns.tolist())}
-    if missing := [name for name in names if name not in places]:
-        raise ArgumentError(f"vcov= has no column for {quoted(missing)}; is it from another fit?")
-    order = [places[name] for name in names]
-    return matrix[np.ix_(order, order)]

@@ -9,24 +9,22 @@ from typing import Any, TypeVar
 
 from pyreg.base.arguments import check_count, check_positive, checked, match_option, quoted
 from pyreg.base.arrays import Integers
-from pyreg.base.errors import ArgumentError, ComparisonWarning, FitError, UnsupportedError, warn
+from pyreg.base.errors import ArgumentError, ComparisonWarning, FitError, warn
 from pyreg.base.progress import progress
 from pyreg.design.frame import Frame, build_frame
-from pyreg.fit.capabilities import Fit
-from pyreg.fit.requirements import described
-from pyreg.fit.submodels.linear import Score, Submodels
-from pyreg.fit.submodels.scope import Term, TermPool, addable, droppable, scope_terms, widened_frame
+from pyreg.fit.capabilities import HasSubmodels
+from pyreg.fit.model import Model, need
+from pyreg.fit.submodels.scores import Score, Submodels
+from pyreg.inference.anova.scope import Term, TermPool, addable, droppable, scope_terms, widened_frame
 from pyreg.inference.anova.term_changes import add1, drop1
 from pyreg.language.deparse import deparse_lines
-from pyreg.language.terms import Formula, Terms, formula_from
+from pyreg.language.terms import Formula, Terms
 from pyreg.numerics.threads import one_blas_thread
 from pyreg.report.coefficients import anova_lines
 from pyreg.report.numbers import format_number, round_to
 from pyreg.report.tables import RFrame
 
-__all__ = ["step"]
-
-F = TypeVar("F", bound=Fit)
+F = TypeVar("F", bound=HasSubmodels)
 
 
 @checked
@@ -67,14 +65,15 @@ class Search:
     trace: bool
     steps: int
     k: float
-    # MASS lays out every model's steps alike.
+    # MASS lays out every model's steps alike, and holds no parameter fixed.
     as_mass: bool = False
     test: str = "none"
 
 
-def plan_search(fit: Any, scope: Any, scale: float, direction: str | None, trace: Any, steps: int, k: float) -> Search:
-    if not isinstance(fit, Fit):
-        raise UnsupportedError(f"step() needs a fitted model with an AIC, such as lm's, not {described(fit)}")
+def plan_search(
+    fit: Model, scope: Any, scale: float, direction: str | None, trace: Any, steps: int, k: float
+) -> Search:
+    fit = need(fit, HasSubmodels, "step")
     default = "backward" if scope is None else "both"
     direction = match_option("direction", default if direction is None else direction, ("both", "backward", "forward"))
     bounds = scope if isinstance(scope, Mapping) else {} if scope is None else {"upper": scope}
@@ -99,7 +98,7 @@ def plan_search(fit: Any, scope: Any, scale: float, direction: str | None, trace
 def select_stepwise(fit: F, search: Search) -> F:
     frame = widened_frame(fit, search.upper) if search.forward else fit.frame
     with one_blas_thread():
-        pool = TermPool(fit, frame, search.scale)
+        pool = TermPool(fit, frame, search.scale, refitted=search.as_mass)
         formula, path = _walk(fit, pool, search)
     # A copy even when nothing changed, as the result is about to gain fields.
     chosen = fit.refit(formula, frame)
@@ -107,12 +106,12 @@ def select_stepwise(fit: F, search: Search) -> F:
         chosen.call = fit.call
     if frame.omitted:
         _warn_of_lost_rows(fit, chosen, frame)
-    chosen.anova = _path_table(path, pool.submodels, search.k, chosen)  # type: ignore[method-assign]
+    vars(chosen)["anova"] = _path_table(path, pool.submodels, search.k, chosen)
     chosen.search = partial(_search_again, fit, frame, replace(search, trace=False))
     return chosen
 
 
-def _walk(fit: Fit, pool: TermPool, search: Search) -> tuple[Formula, list[tuple[str, Score]]]:
+def _walk(fit: HasSubmodels, pool: TermPool, search: Search) -> tuple[Formula, list[tuple[str, Score]]]:
     """The last formula, and each step's label and score."""
     terms, variables = list(fit.terms.terms), search.upper.variables | fit.terms.variables
     formula, appearance, label, previous = fit.formula, list(fit.terms.variables), "", inf
@@ -141,7 +140,7 @@ def _walk(fit: Fit, pool: TermPool, search: Search) -> tuple[Formula, list[tuple
         label, previous = _change_label(best, pool.submodels, search), aic
         # R writes each term's variables in the old formula's order, and then labels them in the new one's.
         terms = _ordered(sorted(terms, key=len), [*appearance, *term])
-        formula = formula_from(formula.lhs, terms, variables, fit.terms.intercept, fit.terms.offsets)
+        formula = fit.terms.with_terms(terms, variables)
         appearance = [name for each in terms for name in each]
         terms = _ordered(terms, appearance)
     return formula, path
@@ -162,7 +161,7 @@ def _choose(
     scores: list[Score],
     submodels: Submodels,
     search: Search,
-    current: Callable[[], Fit],
+    current: Callable[[], HasSubmodels],
 ) -> tuple[str, Term] | None:
     """The best change, or None to stop. A term that is wholly aliased goes first, and without a table."""
     aliased = [
@@ -184,7 +183,7 @@ def _choose(
     return rows[0][0]
 
 
-def _print_tests(fit: Fit, changes: list[Any], search: Search) -> None:
+def _print_tests(fit: HasSubmodels, changes: list[Any], search: Search) -> None:
     """The rows of drop1 and add1 for these changes, in their order; None is the model as it stands."""
     names = ["<none>" if change is None else f"{change[0]} {':'.join(change[1])}" for change in changes]
     found: dict[str, list[float]] = {}
@@ -220,7 +219,7 @@ def _ordered(terms: list[Term], appearance: list[str]) -> list[Term]:
     return [term if len(term) == 1 else tuple(sorted(term, key=order.__getitem__)) for term in terms]
 
 
-def _warn_of_lost_rows(fit: Fit, chosen: Fit, frame: Frame) -> None:
+def _warn_of_lost_rows(fit: HasSubmodels, chosen: HasSubmodels, frame: Frame) -> None:
     most = max(fit.frame.rows, build_frame(replace(chosen.frame.inputs, required=())).rows)
     if most > frame.rows:
         warn(
@@ -230,7 +229,7 @@ def _warn_of_lost_rows(fit: Fit, chosen: Fit, frame: Frame) -> None:
         )
 
 
-def _path_table(path: list[tuple[str, Score]], submodels: Submodels, k: float, chosen: Fit) -> RFrame:
+def _path_table(path: list[tuple[str, Score]], submodels: Submodels, k: float, chosen: HasSubmodels) -> RFrame:
     scores = [score for _, score in path]
     pairs = list(pairwise(scores))
     columns = {
@@ -245,7 +244,7 @@ def _path_table(path: list[tuple[str, Score]], submodels: Submodels, k: float, c
         submodels.criterion: [submodels.extract_aic(score, k) for score in scores],
     }
     table = StepPath(columns, index=range(1, len(path) + 1))
-    table.analyse = partial(type(chosen).anova, chosen)
+    table.analyse = getattr(chosen, "anova", None)
     return table
 
 
@@ -259,7 +258,7 @@ class StepPath(RFrame):
         return self.analyse(*others, **options)
 
 
-def _search_again(fit: Fit, frame: Frame, search: Search, positions: Integers) -> Fit:
+def _search_again(fit: HasSubmodels, frame: Frame, search: Search, positions: Integers) -> HasSubmodels:
     """The whole search on some of the rows that it used."""
     inputs = replace(frame.inputs_at(positions), formula=fit.formula)
     return select_stepwise(type(fit)(build_frame(inputs), fit.call, **fit.options), search)

@@ -9,25 +9,17 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.arguments import checked, quoted
-from pyreg.base.errors import ArgumentError, FitError, UnsupportedError
+from pyreg.base.errors import ArgumentError, FitError
 from pyreg.base.labels import label_index
-from pyreg.fit.capabilities import Fit
+from pyreg.fit.capabilities import HasEstimates
 from pyreg.fit.estimates import Estimates, tidy_frame
-from pyreg.fit.requirements import need_fit, need_regression
-from pyreg.fit.summary import wald_table
-from pyreg.inference.influence.measures import estimable_names
-from pyreg.inference.sandwich.white import chosen_covariance
-from pyreg.models.glm.fit import GlmFit
-from pyreg.models.lm.fit import LinearFit
-from pyreg.models.lm.summary import LinearSummary
+from pyreg.fit.model import Model, need
+from pyreg.fit.regression import HasFamily
+from pyreg.inference.sandwich.chosen import chosen_covariance
 from pyreg.report.coefficients import coefficient_cells
-from pyreg.report.fits import PartedReport
 from pyreg.report.layout import Cells, frame_cells, label_texts
 from pyreg.report.markup import Part
-from pyreg.report.numbers import format_number, round_to
 from pyreg.report.tables import PrintedFrame
-
-__all__ = ["coefci", "coeftest", "sumary"]
 
 
 class CoefficientTests(PrintedFrame):
@@ -63,7 +55,7 @@ class CoefficientTests(PrintedFrame):
         return f"{'z' if self.df == inf else 't'} test of coefficients:"
 
 
-def coeftest(x: Any, vcov: Any = None, df: float | None = None, **options: Any) -> CoefficientTests:
+def coeftest(x: Model, vcov: Any = None, df: float | None = None, **options: Any) -> CoefficientTests:
     """Wald tests of the coefficients: t tests for lm and z tests for glm, unless `df` says otherwise (0 for z).
 
     `vcov` is a matrix, or a function of the fit such as `vcovHC`, which gets any further `options`.
@@ -71,15 +63,15 @@ def coeftest(x: Any, vcov: Any = None, df: float | None = None, **options: Any) 
     >>> coeftest(lm("mpg ~ wt", data("mtcars")), vcov=vcovHC, type="HC1")["Std. Error"].round(3).tolist()
     [2.195, 0.654]
     """
-    estimates = _chosen_estimates(need_fit(x, "coeftest"), vcov, df, options)
-    columns, values = wald_table(estimates.values, estimates.errors, estimates.df)
+    estimates = _chosen_estimates(need(x, HasEstimates, "coeftest"), vcov, df, options)
+    columns, values = estimates.tests()
     table = CoefficientTests(values, index=label_index(estimates.names), columns=label_index(columns), copy=False)
     table.df = estimates.df
     return table
 
 
 def coefci(
-    x: Any,
+    x: Model,
     parm: str | Sequence[str] | None = None,
     level: float = 0.95,
     vcov: Any = None,
@@ -92,68 +84,25 @@ def coefci(
         2.5 %  97.5 %
     wt  -6.85   -3.84
     """
-    return _chosen_estimates(need_fit(x, "coefci"), vcov, df, options).intervals(parm, level)
+    return _chosen_estimates(need(x, HasEstimates, "coefci"), vcov, df, options).intervals(parm, level)
 
 
-def _chosen_estimates(fit: Fit, vcov: Any, df: Any, options: dict[str, Any]) -> Estimates:
+def _chosen_estimates(fit: HasEstimates, vcov: Any, df: Any, options: dict[str, Any]) -> Estimates:
     if vcov is None:
         vcov = options.pop("vcov_", None)  # R's own spelling is `vcov.`
     if options and not callable(vcov):
         raise ArgumentError(f"{quoted(options)} would be passed to vcov=, which must then be a function such as vcovHC")
     if df is None:
-        df = fit.wald_df if getattr(fit, "family", None) is None else inf
-        if not df:
+        df = inf if isinstance(fit, HasFamily) else fit.wald_estimates().df if vcov is None else fit.wald_df
+        if not np.all(df):
             raise FitError("the fit has no residual degrees of freedom, so its coefficients have no standard errors")
     elif not isinstance(df, Real):
         raise ArgumentError(f"df={df!r} should be a number; 0 gives z tests")
     given = vcov(fit, **options) if callable(vcov) else vcov
     with np.errstate(invalid="ignore"):
-        errors = np.sqrt(chosen_covariance(fit, given).diagonal())
-    df = df if df > 0 else inf
-    if given is None or len(given) == len(errors):
-        return Estimates(fit.coefficient_names, fit.estimates, errors, df)
+        standard_errors = np.sqrt(chosen_covariance(fit, given).diagonal())
+    df = df if np.all(df > 0) else inf
+    if given is None or len(given) >= len(standard_errors):
+        return Estimates(fit.coefficient_names, fit.estimates, standard_errors, df)
     kept = ~np.isnan(fit.estimates)
-    return Estimates(estimable_names(fit), fit.estimates[kept], errors[kept], df)
-
-
-class ShortSummary(PartedReport):
-    """The result of `sumary`. It has the fields of the full summary, such as `coefficients`."""
-
-    def __init__(self, fit: LinearFit | GlmFit) -> None:
-        self._fit = fit
-        self._summary = LinearSummary(fit) if isinstance(fit, LinearFit) else fit.summary()
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return getattr(self._summary, name)
-
-    def parts(self) -> list[Part]:
-        fit, kept = self._fit, self._fit.solution.kept
-        columns, table = wald_table(fit.estimates[kept], fit.standard_errors(fit.dispersion)[kept], fit.wald_df)
-        cells = coefficient_cells(estimable_names(fit), columns, table.tolist(), digits=5, stars=False, na="NaN")
-        if isinstance(fit, GlmFit):
-            dispersion = [] if fit.family.dispersion else [f"Dispersion parameter = {fit.dispersion:.5f}"]
-            deviances = f"Deviance = {fit.deviance:.5f} Null Deviance = {fit.null_deviance:.5f}"
-            difference = f"(Difference = {fit.null_deviance - fit.deviance:.5f}) "
-            return [cells, "", *dispersion, f"n = {fit.nobs()} p = {fit.rank}", f"{deviances} {difference}"]
-        aliased = len(fit.estimates) - fit.rank
-        heading = [f"\nCoefficients: ({aliased} not defined because of singularities)"] if aliased else []
-        fitness = f"Residual SE = {fit.sigma():.5f}, R-Squared = {format_number(round_to(self.r_squared, 2))}"
-        return [*heading, cells, "", f"n = {fit.nobs()}, p = {fit.rank}, {fitness}"]
-
-
-def sumary(object: Any) -> ShortSummary:
-    """Faraway's short summary of an lm or glm: the coefficients, and a line on the fit.
-
-    >>> sumary(lm("mpg ~ wt", data("mtcars")))
-                Estimate Std. Error t value  Pr(>|t|)
-    (Intercept)  37.2851     1.8776  19.858 < 2.2e-16
-    wt           -5.3445     0.5591  -9.559 1.294e-10
-    <BLANKLINE>
-    n = 32, p = 2, Residual SE = 3.04588, R-Squared = 0.75
-    """
-    fit = need_regression(object, "sumary", 1)
-    if not isinstance(fit, LinearFit | GlmFit):
-        raise UnsupportedError(f"sumary() takes a fit from lm() or glm(); use summary() for {fit.call.function}()")
-    return ShortSummary(fit)
+    return Estimates(fit.coefficient_names, fit.estimates, standard_errors, df).at(np.flatnonzero(kept))

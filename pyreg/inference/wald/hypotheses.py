@@ -11,16 +11,15 @@ import pandas as pd
 from pyreg.base.arguments import checked, did_you_mean, match_option, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError
+from pyreg.fit.capabilities import HasEstimates
 from pyreg.fit.comparable import model_list
 from pyreg.fit.estimates import tidy_frame
-from pyreg.fit.requirements import need_fit
+from pyreg.fit.model import Model, need
+from pyreg.fit.regression import HasSumsOfSquares
 from pyreg.inference.anova.tests import formula_text, nested_test_columns
 from pyreg.inference.sandwich.chosen import refuse_aliased, wald_covariance, wald_statistic
-from pyreg.models.lm.fit import LinearFit
 from pyreg.report.numbers import number_text
 from pyreg.report.tables import AnovaTable
-
-__all__ = ["linearHypothesis"]
 
 _NUMBER = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _WORD = re.compile(r"[^-+*/=]*")
@@ -50,7 +49,7 @@ class HypothesisTable(AnovaTable):
 
 @checked
 def linearHypothesis(
-    model: Any,
+    model: Model,
     hypothesis_matrix: Any,
     rhs: Any = None,
     test: str | None = None,
@@ -66,9 +65,8 @@ def linearHypothesis(
     >>> linearHypothesis(lm("mpg ~ wt + hp", data("mtcars")), "wt = -3")["F"].round(3).tolist()
     [nan, 1.925]
     """
-    fit = need_fit(model, "linearHypothesis")
-    is_linear = isinstance(fit, LinearFit)
-    test = match_option("test", test or ("F" if is_linear else "Chisq"), ("F", "Chisq"))
+    fit = need(model, HasEstimates, "linearHypothesis")
+    test = match_option("test", test or fit.wald_test, ("F", "Chisq"))
     if not singular_ok:
         refuse_aliased(fit, "drop them, or pass singular_ok=True")
     kept = np.flatnonzero(~np.isnan(fit.estimates))
@@ -80,7 +78,7 @@ def linearHypothesis(
 
     count, is_supplied = len(matrix), vcov is not None or white_adjust is not False
     columns: dict[str, Any] = {"Res.Df": [fit.df_residual + count, fit.df_residual], "Df": [nan, count]}
-    if isinstance(fit, LinearFit) and not is_supplied:
+    if isinstance(fit, HasSumsOfSquares) and not is_supplied:
         rise = statistic * fit.dispersion
         squares = {"RSS": [fit.deviance + rise, fit.deviance], "Df": columns.pop("Df"), "Sum of Sq": [nan, rise]}
         columns |= squares

@@ -10,9 +10,10 @@ from scipy.special import chdtrc
 
 from pyreg.base.arguments import did_you_mean, match_option
 from pyreg.base.errors import ArgumentError, ComparisonWarning, FitError, warn
-from pyreg.fit.capabilities import Fit
+from pyreg.fit.capabilities import HasEstimates, HasLikelihood
 from pyreg.fit.comparable import model_list
-from pyreg.fit.requirements import need_fit
+from pyreg.fit.model import Model, need
+from pyreg.fit.regression import HasDeviance
 from pyreg.inference.anova.tests import (
     changes,
     check_nested,
@@ -21,14 +22,10 @@ from pyreg.inference.anova.tests import (
 )
 from pyreg.inference.sandwich.chosen import refuse_aliased, wald_covariance, wald_for_zero
 from pyreg.language.terms import Formula, update_formula
-from pyreg.models.glm.fit import GlmFit
-from pyreg.models.lm.fit import LinearFit
 from pyreg.report.tables import AnovaTable
 
-__all__ = ["lrtest", "waldtest"]
 
-
-def waldtest(object: Any, *others: Any, vcov: Any = None, test: str | None = None) -> AnovaTable:
+def waldtest(object: Model, *others: Any, vcov: Any = None, test: str | None = None) -> AnovaTable:
     """Wald tests between each model and the next, or between one model and its intercept alone.
 
     Each of `others` is a fit, a formula that updates the model before it, or the labels of terms to drop from that.
@@ -38,7 +35,7 @@ def waldtest(object: Any, *others: Any, vcov: Any = None, test: str | None = Non
     [nan, 12.38]
     """
     fits = _models("waldtest", object, others)
-    test = match_option("test", test or ("F" if isinstance(fits[0], LinearFit | GlmFit) else "Chisq"), ("F", "Chisq"))
+    test = match_option("test", test or ("F" if isinstance(fits[0], HasDeviance) else "Chisq"), ("F", "Chisq"))
     if len(fits) > 2 and vcov is not None and not callable(vcov):
         raise ArgumentError("to compare more than two models, vcov= must be a function, such as vcovHC")
     check_nested(fits)
@@ -60,7 +57,7 @@ def waldtest(object: Any, *others: Any, vcov: Any = None, test: str | None = Non
     return _table("Wald test", fits, columns | nested_test_columns(test, np.array(statistics), df, np.array(error_df)))
 
 
-def lrtest(object: Any, *others: Any) -> AnovaTable:
+def lrtest(object: Model, *others: Any) -> AnovaTable:
     """Likelihood ratio tests between each model and the next; `others` are as in `waldtest`.
 
     >>> lrtest(glm("am ~ wt + hp", binomial, data("mtcars")), ". ~ . - hp")["Chisq"].round(3).tolist()
@@ -68,7 +65,7 @@ def lrtest(object: Any, *others: Any) -> AnovaTable:
     """
     fits = _models("lrtest", object, others)
     check_nested(fits)
-    likelihoods = [fit.logLik() for fit in fits]
+    likelihoods = [need(fit, HasLikelihood, "lrtest").logLik() for fit in fits]
     if np.isnan(likelihoods).any():
         warn('a quasi family has no likelihood to compare; use anova(..., test="F")', ComparisonWarning)
     parameters = [likelihood.df for likelihood in likelihoods]
@@ -79,22 +76,22 @@ def lrtest(object: Any, *others: Any) -> AnovaTable:
     return _table("Likelihood ratio test", fits, columns)
 
 
-def _table(title: str, fits: Sequence[Fit], columns: dict[str, Any]) -> AnovaTable:
+def _table(title: str, fits: Sequence[HasEstimates], columns: dict[str, Any]) -> AnovaTable:
     return AnovaTable.of(columns, range(1, len(fits) + 1), [title + "\n", model_list(list(map(formula_text, fits)))])
 
 
-def _models(function: str, first: Any, others: Sequence[Any]) -> list[Fit]:
+def _models(function: str, first: Any, others: Sequence[Any]) -> list[HasEstimates]:
     """Models given as changes are fitted to the rows of the one before."""
-    fits = [need_fit(first, function)]
+    fits = [need(first, HasEstimates, function)]
     for other in others or [". ~ 1" if fits[0].terms.intercept else ". ~ 0"]:
         last = fits[-1]
         if isinstance(other, str | Formula | list | tuple | int):
             other = last.refit(update_formula(last.formula, _as_change(last, other)))
-        fits.append(need_fit(other, function))
+        fits.append(need(other, HasEstimates, function))
     return fits
 
 
-def _as_change(fit: Fit, change: Any) -> str | Formula:
+def _as_change(fit: HasEstimates, change: Any) -> str | Formula:
     if isinstance(change, Formula) or (isinstance(change, str) and "~" in change):
         return change
     labels = list(change) if isinstance(change, list | tuple) else [change]

@@ -25,7 +25,7 @@ _TOTAL = re.compile(r"\W*((grand|sub)\W?)?(totals?|totaa?l[et]?|sum(me)?|gesamt\
 _DISTINCT_CELLS_JUDGED = 1000
 
 
-class Cells(NamedTuple):
+class TextColumn(NamedTuple):
     """A column of text as its distinct cells, each to be judged once, and every row's place among them or -1."""
 
     codes: np.ndarray
@@ -35,7 +35,7 @@ class Cells(NamedTuple):
 def parse_columns(
     table: TextTable, width: int, as_text: Collection[int], dec: str, na_strings: Sequence[str], nrows: int | None
 ) -> list[Any]:
-    """Each column as numbers if it holds nothing else, or else as its `Cells`."""
+    """Each column as numbers if it holds nothing else, or else as its `TextColumn`."""
     contents = table.text.encode(errors="replace")
 
     def parse(texts: Collection[int]) -> pd.DataFrame:
@@ -64,16 +64,16 @@ def parse_columns(
     except pd.errors.ParserError:
         check_row_widths(table, width, allow_short=True)
         raise DataError(f'{table.name} has a quote that does not close; mend it, or pass quote=""') from None
-    return [Cells(*pd.factorize(x.to_numpy())) if i in textual else _numbers(x.array) for i, x in parsed.items()]
+    return [TextColumn(*pd.factorize(x.to_numpy())) if i in textual else _numbers(x.array) for i, x in parsed.items()]
 
 
 def ends_in_totals(columns: list[Any], dec: DecimalMark) -> bool:
     """Whether the last row sums those above: in any column if it is called a total, else in all of two or more."""
-    last = [x.distinct[x.codes[-1]] for x in columns if isinstance(x, Cells) and x.codes[-1] >= 0]
+    last = [x.distinct[x.codes[-1]] for x in columns if isinstance(x, TextColumn) and x.codes[-1] >= 0]
     called_total = any(map(_TOTAL.fullmatch, last))
     sums = 0
     for column in columns:
-        if isinstance(column, Cells):
+        if isinstance(column, TextColumn):
             values, kind = _values_of(column.distinct, dec)
             column = np.append(values, np.nan)[column.codes] if kind in ("integer", "numeric") else np.array([np.nan])
         if np.isfinite((numbers := as_floats(column))[-1]) and not np.isinf(numbers).any():
@@ -85,7 +85,7 @@ def ends_in_totals(columns: list[Any], dec: DecimalMark) -> bool:
                 return False
     if called_total and not sums and any(_TOTAL.fullmatch(cell) and len(cell.split()) < 3 for cell in last):
         warn("the last row is called a total but sums no column, so it was kept; nrows= leaves it out", DataWarning)
-    return sums > 0 if called_total else sums > 1 and any(isinstance(x, Cells) or pd.isna(x[-1]) for x in columns)
+    return sums > 0 if called_total else sums > 1 and any(isinstance(x, TextColumn) or pd.isna(x[-1]) for x in columns)
 
 
 def check_row_widths(table: TextTable, width: int, allow_short: bool) -> None:
@@ -97,13 +97,13 @@ def check_row_widths(table: TextTable, width: int, allow_short: bool) -> None:
             raise DataError(f"line {row.first_line} of {table.name} has {count} cells where {width} are due; {mend}")
 
 
-def typed_column(cells: Cells, name: str, dec: DecimalMark, strip_white: bool, as_is: bool) -> Any:
+def typed_column(cells: TextColumn, name: str, dec: DecimalMark, strip_white: bool, as_is: bool) -> Any:
     """Logicals or numbers if every cell that is not blank is one; else text or, unless spoilt numbers, a factor."""
     values, kind = _values_of(cells.distinct, dec)
     if kind != "character":
         return _column_of(np.append(values, np.nan)[cells.codes], kind)
     if strip_white:
-        cells = Cells(cells.codes, np.array([cell.strip() for cell in cells.distinct], dtype=object))
+        cells = TextColumn(cells.codes, np.array([cell.strip() for cell in cells.distinct], dtype=object))
     if cause := why_spoilt(cells.distinct.tolist()):
         warn(f"{name!r} was read as text, not numbers, because {cause}", DataWarning)
     elif padded := [cell for cell in cells.distinct[:_DISTINCT_CELLS_JUDGED] if cell.strip() not in (cell, "")]:
@@ -111,7 +111,7 @@ def typed_column(cells: Cells, name: str, dec: DecimalMark, strip_white: bool, a
     return _texts(cells) if as_is or cause else as_categorical(_texts(cells))
 
 
-def declared_column(cells: Cells, name: str, dec: DecimalMark, kind: str) -> Any:
+def declared_column(cells: TextColumn, name: str, dec: DecimalMark, kind: str) -> Any:
     """The cells as the class that `colClasses` declares."""
     if kind in ("character", "factor"):
         return as_categorical(_texts(cells)) if kind == "factor" else _texts(cells)
@@ -130,7 +130,7 @@ def declared_column(cells: Cells, name: str, dec: DecimalMark, kind: str) -> Any
     raise DataError(f"colClasses says that {name!r} is {kind}, but it holds {quoted(wrong, 3)}")
 
 
-def _texts(cells: Cells) -> Any:
+def _texts(cells: TextColumn) -> Any:
     """The cells in pandas' usual type for text."""
     return pd.api.extensions.take(pd.Index(cells.distinct.tolist()).values, cells.codes, allow_fill=True)
 

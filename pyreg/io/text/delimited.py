@@ -16,7 +16,7 @@ from pyreg.io.sources import read_text, source_name
 from pyreg.io.text import sniffing
 from pyreg.io.text.cells import (
     COLUMN_CLASSES,
-    Cells,
+    TextColumn,
     check_row_widths,
     declared_column,
     ends_in_totals,
@@ -26,8 +26,6 @@ from pyreg.io.text.cells import (
 from pyreg.io.text.sniffing import WHITESPACE, Row, TextTable, is_number
 from pyreg.rbase.columns import assemble, numbered_rows, row_labels
 from pyreg.rbase.naming import make_names
-
-__all__ = ["read_csv", "read_csv2", "read_delim", "read_table"]
 
 
 @checked
@@ -99,7 +97,7 @@ def read_table(
     for i in kept:
         if kind := classes[i]:
             columns[i] = declared_column(columns[i], names[i], decimal, kind)
-        elif isinstance(columns[i], Cells):
+        elif isinstance(columns[i], TextColumn):
             columns[i] = typed_column(columns[i], names[i], decimal, strip_white, i in unconverted)
     return assemble([names[i] for i in kept], [columns[i] for i in kept], index)
 
@@ -255,7 +253,7 @@ def _textual_columns(layout: _Layout, missing: list[str]) -> set[int]:
 
 
 def _blanks(column: Any) -> np.ndarray:
-    return np.append(column.distinct == "", True)[column.codes] if isinstance(column, Cells) else pd.isna(column)
+    return np.append(column.distinct == "", True)[column.codes] if isinstance(column, TextColumn) else pd.isna(column)
 
 
 def _check_short_rows(layout: _Layout, fill: bool) -> None:
@@ -279,7 +277,7 @@ def _is_padding(layout: _Layout, i: int, column: Any) -> bool:
 def _row_index(labels: Any, count: int, name: str) -> pd.Index:
     if labels is None:
         return numbered_rows(count)
-    if isinstance(labels, Cells):
+    if isinstance(labels, TextColumn):
         labels = np.append(labels.distinct, [None])[labels.codes]
     if len(labels) != count:
         raise ArgumentError(f"row_names has {len(labels)} names for the {count} rows of {name}")

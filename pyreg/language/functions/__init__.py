@@ -3,6 +3,7 @@
 from pyreg.language.functions import (  # noqa: F401
     bases,
     codings,
+    distributions,
     factors,
     groups,
     indexing,

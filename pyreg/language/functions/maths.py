@@ -54,7 +54,7 @@ _OF_ONE: dict[str, Callable[..., Any]] = {
 _OF_TWO: dict[str, Callable[..., Any]] = {"atan2": np.arctan2, "choose": special.binom}
 
 
-def _checked(site: Site, function: Callable[..., Floats], *operands: Value) -> Value:
+def elementwise_checked(site: Site, function: Callable[..., Floats], *operands: Value) -> Value:
     """`elementwise`, with a warning if numbers went in and NaN came out."""
 
     def watched(*arrays: Floats) -> Floats:
@@ -72,21 +72,25 @@ def _checked(site: Site, function: Callable[..., Floats], *operands: Value) -> V
 
 @builtin(*_OF_ONE)
 def _of_one(site: Site, x: Value) -> Value:
-    return _checked(site, _OF_ONE[site.name], x)
+    return elementwise_checked(site, _OF_ONE[site.name], x)
 
 
 @builtin(*_OF_TWO)
 def _of_two(site: Site, first: Value, second: Value) -> Value:
-    return _checked(site, _OF_TWO[site.name], first, second)
+    return elementwise_checked(site, _OF_TWO[site.name], first, second)
 
 
 @builtin("log", "logb")
 def _log(site: Site, x: Value, base: Value | None = None) -> Value:
     if base is None:
-        return _checked(site, np.log, x)
+        return elementwise_checked(site, np.log, x)
     bases = site.numbers(base)
     exact = {2: np.log2, 10: np.log10}.get(bases[0]) if len(bases) == 1 else None
-    return _checked(site, exact, x) if exact else _checked(site, lambda x, base: np.log(x) / np.log(base), x, base)
+    return (
+        elementwise_checked(site, exact, x)
+        if exact
+        else elementwise_checked(site, lambda x, base: np.log(x) / np.log(base), x, base)
+    )
 
 
 @builtin("round")
@@ -118,39 +122,6 @@ def _signif(site: Site, x: Value, digits: Value | None = None) -> Value:
 def _parallel_extreme(site: Site, x: Value, *others: Value, na_rm: Value | None = None) -> Value:
     choices = (np.fmin, np.fmax) if site.flag(na_rm, "na.rm") else (np.minimum, np.maximum)
     return elementwise(site, lambda *arrays: reduce(choices[site.name == "pmax"], arrays), x, *others)
-
-
-def _distribution(site: Site, x: Value, centre: Value | None, spread: Value | None, lower_tail: Value | None) -> Value:
-    sign = 1 if site.flag(lower_tail, "lower.tail", True) else -1
-    cdf, inverse = (special.ndtr, special.ndtri) if site.name[1:] == "norm" else (special.expit, special.logit)
-
-    def function(x: Floats, centre: Floats, spread: Floats) -> Floats:
-        spread = sign * np.where(spread < 0, np.nan, spread)
-        return cdf((x - centre) / spread) if site.name[0] == "p" else centre + spread * inverse(x)
-
-    return _checked(site, function, x, _ZERO if centre is None else centre, _ONE if spread is None else spread)
-
-
-@builtin("pnorm", "qnorm")
-def _normal(
-    site: Site, x: Value, mean: Value | None = None, sd: Value | None = None, lower_tail: Value | None = None
-) -> Value:
-    return _distribution(site, x, mean, sd, lower_tail)
-
-
-@builtin("plogis", "qlogis")
-def _logistic(
-    site: Site, x: Value, location: Value | None = None, scale: Value | None = None, lower_tail: Value | None = None
-) -> Value:
-    return _distribution(site, x, location, scale, lower_tail)
-
-
-@builtin("dnorm")
-def _normal_density(site: Site, x: Value, mean: Value | None = None, sd: Value | None = None) -> Value:
-    def density(x: Floats, mean: Floats, sd: Floats) -> Floats:
-        return np.exp(-0.5 * ((x - mean) / sd) ** 2) / (np.where(sd < 0, np.nan, sd) * np.sqrt(2 * np.pi))
-
-    return _checked(site, density, x, _ZERO if mean is None else mean, _ONE if sd is None else sd)
 
 
 @builtin("is.na", "is.nan")

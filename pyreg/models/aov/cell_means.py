@@ -12,14 +12,12 @@ import pandas as pd
 from pyreg.base.arguments import checked, did_you_mean, match_option, quoted
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, ComparisonWarning, warn
-from pyreg.models.aov.fit import VarianceFit, need_aov
+from pyreg.models.aov.fit import AovFit, need_aov
 from pyreg.numerics.blocks import Block
-from pyreg.report.fits import PartedReport
+from pyreg.report.base import Report
 from pyreg.report.layout import Cells, matrix_lines, numeric_matrix_lines, vector_lines
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number, format_numbers, zap_small
-
-__all__ = ["model_tables"]
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,7 @@ class TermCells:
         return pd.Series(self.values, axes[0] if len(axes) == 1 else pd.MultiIndex.from_product(axes[::-1]))
 
 
-def factor_terms(fit: VarianceFit, wanted: str | Sequence[str] | None) -> list[str]:
+def factor_terms(fit: AovFit, wanted: str | Sequence[str] | None) -> list[str]:
     """The labels of the terms made of factors alone that the fit estimates, or of the `wanted` among them."""
     labels, levels = fit.terms.labels, fit.design.levels
     wanted = [wanted] if isinstance(wanted, str) else wanted
@@ -71,7 +69,7 @@ def factor_terms(fit: VarianceFit, wanted: str | Sequence[str] | None) -> list[s
     return factors
 
 
-def term_cells(fit: VarianceFit, label: str, with_margins: bool) -> TermCells:
+def term_cells(fit: AovFit, label: str, with_margins: bool) -> TermCells:
     """Cell averages of the part of the fit that the term adds in its turn, alone or with its margins' parts."""
     term = fit.terms.terms[fit.terms.labels.index(label)]
     included = [set(other) <= set(term) if with_margins else other == term for other in [(), *fit.terms.terms]]
@@ -115,7 +113,7 @@ def model_tables(x: Any, type: str = "effects", se: bool = False, cterms: Any = 
 
 
 @dataclass(repr=False)
-class ModelTables(PartedReport):
+class ModelTables(Report):
     """The result of `model_tables`, with `tables` by term, and `se` if that was asked for."""
 
     type: str

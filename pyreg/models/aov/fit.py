@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from pyreg.base.arguments import check_count, checked
 from pyreg.base.errors import ArgumentError, UnsupportedError
-from pyreg.design.inputs import gather
 from pyreg.fit.call import record_call
+from pyreg.fit.estimates import one_row
 from pyreg.inference.anova.sequential import sequential_squares, variance_table
+from pyreg.inference.broom.terms import tidy_anova
 from pyreg.language.syntax import Call, walk
-from pyreg.language.terms import as_formula
+from pyreg.language.terms import read_formula
 from pyreg.models.lm.fit import LinearFit
 from pyreg.models.lm.summary import LinearSummary
 from pyreg.report.coefficients import anova_cells
@@ -20,8 +22,6 @@ from pyreg.report.layout import Cells, label_texts, pad
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number, format_numbers, zap_small
 from pyreg.report.tables import AnovaTable
-
-__all__ = ["aov", "summary_lm"]
 
 _BALANCED_WITHIN = 1.5e-8
 
@@ -35,7 +35,7 @@ def aov(
     weights: Any = None,
     na_action: Any = None,
     offset: Any = None,
-) -> "VarianceFit":
+) -> "AovFit":
     """Fit as `lm` does, or take a fit from `lm`. Its summary is the table of sums of squares; see also `TukeyHSD`.
 
     >>> summary(aov("weight ~ group", data("PlantGrowth")))["F value"].round(3).tolist()
@@ -47,11 +47,10 @@ def aov(
             raise ArgumentError("aov() takes a fit as it is; update() it first, or give a formula")
         call = record_call("aov", {"formula": formula, "data": data, **arguments})
         inputs = formula.frame.inputs
-        return VarianceFit.build(inputs if data is None else inputs.changed(data=data), call)
-    if any(isinstance(node, Call) and node.function == "Error" for node in walk(as_formula(formula).rhs)):
+        return AovFit.build(inputs if data is None else inputs.changed(data=data), call)
+    if any(isinstance(node, Call) and node.function == "Error" for node in walk(read_formula(formula).rhs)):
         raise UnsupportedError("aov() has no Error() strata; with one value in each cell, add the subject as a factor")
-    inputs = gather(formula, data, **arguments)
-    return VarianceFit.build(inputs, record_call("aov", {"formula": inputs.formula, "data": data, **arguments}))
+    return AovFit.called(aov, locals())
 
 
 @checked
@@ -66,14 +65,29 @@ def summary_lm(object: Any, correlation: bool = False) -> LinearSummary:
     return LinearFit.summary(object, correlation)
 
 
-def need_aov(fit: Any, function: str) -> "VarianceFit":
-    if not isinstance(fit, VarianceFit):
+def need_aov(fit: Any, function: str) -> "AovFit":
+    if not isinstance(fit, AovFit):
         raise UnsupportedError(f"{function}() takes a fit from aov(); for one from lm(), write {function}(aov(fit))")
     return fit
 
 
-class VarianceFit(LinearFit):
-    """The result of `aov`."""
+class AovFit(LinearFit):
+    """The result of `aov`.
+
+    >>> isinstance(aov("weight ~ group", data("PlantGrowth")), AovFit)
+    True
+    """
+
+    cluster_type = "HC0"
+
+    def tidy(self) -> pd.DataFrame:
+        """A row for each term, with broom's columns."""
+        return tidy_anova(self.summary())
+
+    def glance(self) -> pd.DataFrame:
+        """The fit in one row, with broom's columns."""
+        last = {"deviance": self.deviance, "nobs": self.nobs(), "r.squared": self.r_squared()[0]}
+        return one_row(self.likelihood_measures() | last)
 
     @property
     def coef(self) -> Any:
@@ -81,10 +95,10 @@ class VarianceFit(LinearFit):
         return self.coefficients.dropna()
 
     @checked
-    def summary(self, *, digits: int = 4) -> "VarianceSummary":  # type: ignore[override]
+    def summary(self, *, digits: int = 4) -> "AovSummary":
         """The sequential table of sums of squares."""
         table = variance_table(self)
-        summary = VarianceSummary(table if self.df_residual else table.iloc[:-1, :3])
+        summary = AovSummary(table if self.df_residual else table.iloc[:-1, :3])
         summary.digits, summary.omitted = check_count("digits", digits), self.frame.omitted
         return summary
 
@@ -116,7 +130,7 @@ def _omitted_note(count: int) -> list[str]:
     return [line.strip(" ()") for line in omitted_lines(count)]
 
 
-class VarianceSummary(AnovaTable):
+class AovSummary(AnovaTable):
     """R's `summary.aov`: the table with fewer digits and no heading."""
 
     _metadata = ["digits", "omitted"]  # noqa: RUF012

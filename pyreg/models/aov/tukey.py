@@ -12,7 +12,7 @@ from pyreg.distributions.tukey import ptukey, qtukey
 from pyreg.models.aov.cell_means import TermCells, factor_terms, term_cells
 from pyreg.models.aov.fit import need_aov
 from pyreg.plots import style
-from pyreg.report.fits import PartedReport
+from pyreg.report.base import Report
 from pyreg.report.layout import Cells, label_texts
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number, format_numbers, round_all
@@ -21,7 +21,6 @@ from pyreg.report.tables import RMatrix
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-__all__ = ["TukeyHSD"]
 
 MOST_COMPARED = 1500
 _COLUMNS = ["diff", "lwr", "upr", "p adj"]
@@ -68,7 +67,7 @@ def _differences(cells: TermCells, variance: float, df: int, ordered: bool, leve
     return RMatrix(values, index=pd.Index(rows), columns=pd.Index(_COLUMNS))
 
 
-class TukeyIntervals(PartedReport, Mapping[str, pd.DataFrame]):
+class TukeyIntervals(Report, Mapping[str, pd.DataFrame]):
     """The result of `TukeyHSD`: a table for each term."""
 
     def __init__(self, tables: Mapping[str, pd.DataFrame], call: str, conf_level: float, ordered: bool) -> None:

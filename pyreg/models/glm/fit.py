@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from math import inf, nan
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -13,29 +13,28 @@ from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, ConvergenceWarning, SeparationWarning, warn
 from pyreg.design.coding import Design, build_design
 from pyreg.design.frame import Frame
-from pyreg.design.inputs import gather
-from pyreg.design.new_rows import in_levels
-from pyreg.fit.call import Call, record_call
-from pyreg.fit.capabilities import LogLik
-from pyreg.fit.prediction import Spread, predict_rows, term_contributions, wald_quantile
-from pyreg.fit.predictors import GlmPredictor, log_likelihood, pearson_dispersion
-from pyreg.fit.regression import Regression, prior_weights
-from pyreg.fit.submodels.glm import GlmSubmodels
-from pyreg.fit.submodels.linear import Submodels
+from pyreg.design.recipe import in_levels
+from pyreg.fit.call import CallLine
+from pyreg.fit.capabilities import HasProfile, terms_of_columns
+from pyreg.fit.estimates import LogLik, wald_quantile
+from pyreg.fit.prediction import predict_rows, term_contributions
+from pyreg.fit.predictors import GlmPredictor, Spread, log_likelihood, pearson_dispersion, prior_weights
+from pyreg.fit.regression import HasFamily
+from pyreg.fit.submodels.generalised import GlmSubmodels
+from pyreg.fit.submodels.scores import Submodels
+from pyreg.inference.broom.terms import glance_fit
 from pyreg.language.terms import Formula
+from pyreg.models.fit import Fit
 from pyreg.models.glm.inputs import as_control, as_family, binary_classes, glm_source, warn_of_response
+from pyreg.models.glm.profile import GlmProfile
 from pyreg.models.glm.summary import GlmSummary, glm_fit_parts
 from pyreg.numerics.blocks import Block
-from pyreg.numerics.families import Family, gaussian
-from pyreg.numerics.irls import Estimate, Iterate, fit_glm, null_deviance
+from pyreg.numerics.families import gaussian
+from pyreg.numerics.irls import Estimate, Iterate, fit_glm
 from pyreg.numerics.separation import separating_columns
 from pyreg.report.markup import Part
 from pyreg.values.convert import as_numbers, to_value
 from pyreg.values.kinds import Factor, Matrix, Text
-
-__all__ = ["glm"]
-
-_DEFAULTS = {"family": gaussian}
 
 
 @checked
@@ -67,22 +66,21 @@ def glm(
     """
     if hasattr(family, "columns"):
         raise ArgumentError("glm's second argument is the family; name the frame, as in glm('y ~ x', data=d)")
-    arguments = {"weights": weights, "subset": subset, "na_action": na_action}
-    inputs = gather(formula, data, **arguments, offset=offset, contrasts=contrasts)
-    settings = {"epsilon": epsilon, "maxit": maxit, "trace": trace}
-    given = {"formula": inputs.formula, "family": family, "data": data, **arguments, "start": start, "offset": offset}
-    call = record_call("glm", given | {"control": control, "contrasts": contrasts, **settings}, _DEFAULTS)
-    return GlmFit.build(inputs, call, family=family, start=start, control=control, **settings)
+    return GlmFit.called(glm, locals())
 
 
-class GlmFit(Regression):
-    """The result of `glm`."""
+class GlmFit(Fit, HasFamily, HasProfile):
+    """The result of `glm`.
 
-    family: Family
+    >>> isinstance(glm("am ~ wt", binomial, data("mtcars")), GlmFit)
+    True
+    """
+
+    plumbing = "find_estimate summary_class classes assign"
     predictor: GlmPredictor
 
     def __init__(
-        self, frame: Frame, call: Call, family: Any, start: Any = None, control: Any = None, **settings: Any
+        self, frame: Frame, call: CallLine, family: Any, start: Any = None, control: Any = None, **settings: Any
     ) -> None:
         family = as_family(family)
         super().__init__(frame, call, family=family, start=start, control=control, **settings)
@@ -100,6 +98,7 @@ class GlmFit(Regression):
 
     def adopt_estimate(self, estimate: Estimate) -> None:
         self.estimate, self.family = estimate, estimate.final.family
+        self.link, self.family_name = self.family.link_function, self.family.family
         self.adopt(estimate.solution, GlmPredictor(estimate))
         self.deviance, self.converged, self.boundary = estimate.deviance, estimate.converged, estimate.boundary
         self.iter = estimate.iterations if self.coefficient_names else 0
@@ -117,10 +116,8 @@ class GlmFit(Regression):
 
     def _warn_of_doubts(self) -> None:
         columns = separating_columns(self.source, self.estimate)
-        self.separated_terms: list[str] = []
         if columns is not None:
-            terms = dict.fromkeys(self.design.assign[columns].tolist())
-            self.separated_terms = [self.terms.labels[term - 1] for term in terms if term] or ["(Intercept)"]
+            self.separated_terms = terms_of_columns(self, columns)
             cause = "predict the response perfectly on some rows" if self.family.is_binomial else "pick out only zeros"
             warn(
                 f"separation: values of {quoted(self.separated_terms)} {cause}, so those estimates are really infinite "
@@ -141,13 +138,8 @@ class GlmFit(Regression):
             )
 
     @cached_property
-    def dispersion(self) -> float:  # type: ignore[override]
+    def dispersion(self) -> float:
         return self.family.dispersion or pearson_dispersion(self.source, self.predictor, self.df_residual)
-
-    @cached_property
-    def null_deviance(self) -> float:
-        has_offset = self.source.outcome.offset is not None
-        return null_deviance(self.source, self.family, self.design.intercept, has_offset, self.control)
 
     @cached_property
     def _log_likelihood(self) -> float:
@@ -155,10 +147,6 @@ class GlmFit(Regression):
 
     def logLik(self) -> LogLik:
         return LogLik(self._log_likelihood, self.rank + self.family.counts_dispersion, self.nobs())
-
-    @property
-    def aic(self) -> float:
-        return self.AIC() if self.family.log_likelihood else nan
 
     def extractAIC(self, scale: float = 0, k: float = 2) -> Floats:
         if scale:
@@ -236,10 +224,6 @@ class GlmFit(Regression):
             raise ArgumentError('terms= goes with type="terms"')
         return predict_rows(self, source, self.family.link_function if kind == "response" else None, spread, se_fit)
 
-    def expected(self, newdata: Any = None) -> Floats:
-        mean = super().expected(newdata)
-        return mean if self.classes is None else np.column_stack([1 - mean, mean])
-
     def observed(self, newdata: Any = None) -> pd.Series:
         if self.family.is_binomial and isinstance(self.frame.sample.response, Matrix):
             frame = self.frame_on(newdata, with_response=True)
@@ -259,6 +243,21 @@ class GlmFit(Regression):
             known = self.estimate if self.options["start"] is None else None
             return GlmSubmodels(self.source, self.family, self.control, known)
         return GlmSubmodels(glm_source(frame, design, self.family)[0], self.family, self.control)
+
+    @cached_property
+    def _profile(self) -> GlmProfile:
+        return GlmProfile(self)
+
+    def profile_limits(self, j: int, level: float) -> Floats:
+        return self._profile.limits(j, level)
+
+    @property
+    def kind(self) -> str:
+        return f"glm {self.family_name}"
+
+    def glance(self) -> pd.DataFrame:
+        """The fit in one row, with broom's columns."""
+        return glance_fit(self, **{"null.deviance": self.null_deviance, "df.null": self.df_null})
 
     def parts(self) -> list[Part]:
         return glm_fit_parts(self)

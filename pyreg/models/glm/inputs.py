@@ -12,22 +12,41 @@ from pyreg.base.errors import ArgumentError, DataError, DataWarning, PyregError,
 from pyreg.design.coding import Design
 from pyreg.design.frame import Frame
 from pyreg.design.sources import FrameSource, Outcome, open_source
+from pyreg.fit.linear import numeric_response
 from pyreg.language.deparse import deparse
 from pyreg.language.parse import parse
 from pyreg.language.syntax import Call, Constant, Name
-from pyreg.models.lm.fit import numeric_response
-from pyreg.numerics import families
-from pyreg.numerics.families import Family
+from pyreg.numerics.families import (
+    Family,
+    Gamma,
+    binomial,
+    gaussian,
+    inverse_gaussian,
+    poisson,
+    quasi,
+    quasibinomial,
+    quasipoisson,
+)
 from pyreg.numerics.irls import Control
 from pyreg.numerics.negative_binomial import negative_binomial
 from pyreg.report.numbers import format_number
 from pyreg.values.convert import as_numbers
 from pyreg.values.kinds import Factor, Logical, Matrix, Text, Value
 
-__all__ = ["glm_control"]
-
-_FAMILIES: dict[str, Callable[..., Family]] = {name: getattr(families, name) for name in families.__all__}
-_FAMILIES["negative_binomial"] = negative_binomial
+_FAMILIES: dict[str, Callable[..., Family]] = {
+    family.__name__: family
+    for family in (
+        Gamma,
+        binomial,
+        gaussian,
+        inverse_gaussian,
+        poisson,
+        quasi,
+        quasibinomial,
+        quasipoisson,
+        negative_binomial,
+    )
+}
 
 
 def as_family(family: Any) -> Family:

@@ -1,21 +1,18 @@
 """A glm's printed form and its summary."""
 
 from math import inf
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from pyreg.base.arguments import check_positive
+from pyreg.fit.regression import HasFamily
 from pyreg.fit.summary import RegressionSummary
 from pyreg.report.fits import coefficient_vector, omitted_lines
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number, format_numbers, signif
 
-if TYPE_CHECKING:
-    from pyreg.models.glm.fit import GlmFit
 
-
-def glm_fit_parts(fit: "GlmFit") -> list[Part]:
+def glm_fit_parts(fit: HasFamily) -> list[Part]:
     null, deviance, aic = (format_number(signif(x, 4)) for x in (fit.null_deviance, fit.deviance, fit.aic))
     null = null.replace("NA", "NaN")
     parts: list[Part] = [f"\nCall:  {fit.call}\n"]
@@ -34,11 +31,11 @@ def glm_fit_parts(fit: "GlmFit") -> list[Part]:
 class GlmSummary(RegressionSummary):
     """R's `summary.glm`, with the fields `coefficients`, `dispersion`, `deviance`, `null_deviance` and `aic`."""
 
-    _fit: "GlmFit"
+    _fit: HasFamily
 
     def __init__(
         self,
-        fit: "GlmFit",
+        fit: HasFamily,
         dispersion: float | None = None,
         correlation: bool = False,
         digits: int = 4,

@@ -14,13 +14,14 @@ from pyreg.base.arguments import checked, match_option
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, ConvergenceWarning, DataError, DataWarning, warn
 from pyreg.distributions.random.indices import sample_positions
-from pyreg.fit.call import Call
+from pyreg.fit.call import CallLine
 from pyreg.models.glmnet.fit import Glmnet, PenalisedModel, call_line, log_lambda_axis, mean_response
 from pyreg.models.glmnet.options import Options
 from pyreg.models.glmnet.partitions import fold_moments
 from pyreg.models.glmnet.solver.folds import FoldFit, fit_paths, fit_paths_from
-from pyreg.models.glmnet.solver.path import Path, Sample, Settings
+from pyreg.models.glmnet.solver.path import Observations, Path, PathSettings
 from pyreg.models.glmnet.training import Training
+from pyreg.numerics.ranks import share_below
 from pyreg.numerics.threads import ordered_map
 from pyreg.plots.panels.paths import plot_error_curve
 from pyreg.report.coefficients import anova_cells
@@ -46,7 +47,7 @@ _DEFAULT_FOLDS = 10
 
 
 @dataclass(frozen=True)
-class Plan:
+class FoldPlan:
     """How to cross-validate. `foldid`, if given, has a label for each row in use; for Dask it is R code."""
 
     measure: str
@@ -78,6 +79,9 @@ class CvGlmnet(PenalisedModel):
 
     `lambda_min` has the best mean, and `lambda_1se` is the largest within one standard error of it. The latter
     is the default of `coef` and `predict`, and the one that `metrics` and `cross_validate` score.
+
+    >>> isinstance(cv_glmnet("mpg ~ .", data=data("mtcars")), CvGlmnet)
+    True
     """
 
     cvm: Any
@@ -86,7 +90,7 @@ class CvGlmnet(PenalisedModel):
     cvlo: Any
     fit_preval: pd.DataFrame | None
 
-    def __init__(self, training: Training, options: Options, plan: Plan, call: Call) -> None:
+    def __init__(self, training: Training, options: Options, plan: FoldPlan, call: CallLine) -> None:
         super().__init__(training, options, call)
         self._plan = plan
         settings = options.settings(training.names)
@@ -95,7 +99,7 @@ class CvGlmnet(PenalisedModel):
         validate = self._validate_rows if training.partitioned is None else self._validate_partitions
         path, fits, measure, grouped = validate(settings)
         texts = {name: text for name, text in call.arguments.items() if name not in _OWN_ARGUMENTS}
-        self.glmnet_fit = Glmnet(training, options, settings, path, Call("glmnet", texts))
+        self.glmnet_fit = Glmnet(training, options, settings, path, CallLine("glmnet", texts))
         if path.converged and not all(fit.path.converged for fit in fits):
             warn(f"some folds did not converge within maxit={settings.maxit} passes; raise maxit", ConvergenceWarning)
         self.name = MEASURES[training.family][measure]
@@ -105,7 +109,7 @@ class CvGlmnet(PenalisedModel):
             curves = (self.cvm, self.cvsd, self.cvup, self.cvlo)
             self.cvm, self.cvsd, self.cvup, self.cvlo = (pd.Series(each, self.nzero.index) for each in curves)
 
-    def _validate_rows(self, settings: Settings) -> tuple[Path, list[FoldFit], str, bool]:
+    def _validate_rows(self, settings: PathSettings) -> tuple[Path, list[FoldFit], str, bool]:
         """The paths, the measure and whether it is grouped by fold; the scores are set meanwhile."""
         plan, sample = self._plan, self._training.sample
         ids = plan.fold_ids(len(sample.y))
@@ -122,7 +126,7 @@ class CvGlmnet(PenalisedModel):
             self.fit_preval = pd.DataFrame(in_order, index=self._training.labels).add_prefix("s")
         return path, fits, measure, grouped
 
-    def _validate_partitions(self, settings: Settings) -> tuple[Path, list[FoldFit], str, bool]:
+    def _validate_partitions(self, settings: PathSettings) -> tuple[Path, list[FoldFit], str, bool]:
         plan, training = self._plan, self._training
         if plan.measure == "mae" or plan.keep or plan.by_fraction or not plan.grouped:
             training.need_rows()
@@ -223,7 +227,7 @@ class CvGlmnet(PenalisedModel):
         return [f"\n{call_line(self.call)}\n\nMeasure: {self.name} \n", self._cells()]
 
 
-def _workable(plan: Plan, rows_per_fold: float) -> tuple[str, bool]:
+def _workable(plan: FoldPlan, rows_per_fold: float) -> tuple[str, bool]:
     """The measure, and whether its standard error comes from folds or from rows, once small folds are allowed for."""
     measure, grouped = plan.measure, plan.grouped
     if measure == "auc" and rows_per_fold < 10:
@@ -237,12 +241,12 @@ def _workable(plan: Plan, rows_per_fold: float) -> tuple[str, bool]:
 
 @dataclass(frozen=True)
 class _Scorer:
-    sample: Sample
+    sample: Observations
     family: str
     measure: str
     grouped: bool
     lambdas: Floats
-    plan: Plan
+    plan: FoldPlan
 
     def score(self, fold: tuple[Integers, FoldFit]) -> tuple[Floats, Floats, Floats | None]:
         """Scores, with a row for the fold or for each of its rows; their weights; and any predictions to keep."""
@@ -279,7 +283,5 @@ class _Scorer:
 
 
 def _area_under_curve(scores: Floats, y: Floats, weights: Floats) -> float:
-    """The weighted chance that an event outscores a non-event, with ties counting half."""
-    ranks = np.unique(scores, return_inverse=True)[1]
-    events, others = np.bincount(ranks, weights * y), np.bincount(ranks, weights * (1 - y))
-    return float(events @ (others.cumsum() - others / 2) / (events.sum() * others.sum()))
+    order, events = scores.argsort(), weights * y
+    return float(share_below(scores[order], scores, (weights - events)[order]) @ events / events.sum())

@@ -15,13 +15,13 @@ from scipy.special import expit
 from pyreg.base.arguments import checked, match_option
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, ConvergenceWarning, SeparationWarning, UnsupportedError, warn
-from pyreg.design.dask.frame import outline
-from pyreg.design.new_rows import in_levels
-from pyreg.design.partitions.table import PartitionedTable
-from pyreg.fit.call import Call
+from pyreg.design.recipe import in_levels
+from pyreg.design.tables import PartitionedTable
+from pyreg.fit.call import CallLine
+from pyreg.fit.estimates import Estimates
 from pyreg.fit.model import Model
 from pyreg.models.glmnet.options import Options, read_lambdas
-from pyreg.models.glmnet.solver.path import Path, Settings
+from pyreg.models.glmnet.solver.path import Path, PathSettings
 from pyreg.models.glmnet.training import NewRows, Training, read_training
 from pyreg.plots.panels.paths import plot_paths
 from pyreg.report.coefficients import anova_cells
@@ -77,7 +77,7 @@ def log_lambda_axis(lambdas: Floats, sign: int) -> tuple[Floats, str]:
         return sign * np.log(lambdas), "Log(\u03bb)" if sign > 0 else "-Log(\u03bb)"
 
 
-def call_line(call: Call) -> str:
+def call_line(call: CallLine) -> str:
     """glmnet's `Call:` line, which joins the pieces of a long call with spaces."""
     return f"Call:  {' '.join(repr(call).splitlines())} "
 
@@ -85,9 +85,10 @@ def call_line(call: Call) -> str:
 class PenalisedModel(Model):
     """What a path and its cross-validation have in common: they are scored at one lambda."""
 
-    def __init__(self, training: Training, options: Options, call: Call) -> None:
+    def __init__(self, training: Training, options: Options, call: CallLine) -> None:
         self._training, self._options, self.call = training, options, call
         self.family, self.nobs, self.classnames = training.family, training.rows, training.classes
+        self.frame, self.design, self.family_name = training.frame, training.design, training.family
         self.classes = (
             None
             if isinstance(training.response, Matrix) and training.response.values.shape[1] > 1
@@ -116,11 +117,29 @@ class PenalisedModel(Model):
     def rows_at(self, positions: Integers) -> Any:
         return self._training.rows_at(positions)
 
+    def weights_or_ones(self) -> Floats:
+        return np.ones(self.nobs) if self._training.weights is None else self._training.weights
+
+    @property
+    def is_weighted(self) -> bool:
+        return self._training.weights is not None
+
+    def shown_estimates(self) -> Estimates | None:
+        table = self.coef()  # type: ignore[attr-defined]
+        blank = np.full(len(table), np.nan)
+        return Estimates(list(table.index), table.to_numpy()[:, 0], blank) if table.shape[1] == 1 else None
+
 
 class Glmnet(PenalisedModel):
-    """An elastic net path. `lambda_`, `df`, `dev_ratio` and `a0` have a value, and `beta` a column, for each lambda."""
+    """An elastic net path. `lambda_`, `df`, `dev_ratio` and `a0` have a value, and `beta` a column, for each lambda.
 
-    def __init__(self, training: Training, options: Options, settings: Settings, path: Path, call: Call) -> None:
+    >>> isinstance(glmnet("mpg ~ .", data=data("mtcars")), Glmnet)
+    True
+    """
+
+    def __init__(
+        self, training: Training, options: Options, settings: PathSettings, path: Path, call: CallLine
+    ) -> None:
         super().__init__(training, options, call)
         self._settings, self._path = settings, path
         self.npasses, self.offset = path.passes, training.offset is not None
@@ -142,7 +161,7 @@ class Glmnet(PenalisedModel):
             )
 
     @classmethod
-    def of(cls, training: Training, options: Options, call: Call) -> Glmnet:
+    def of(cls, training: Training, options: Options, call: CallLine) -> Glmnet:
         """Fit the path."""
         settings = options.settings(training.names)
         return cls(training, options, settings, training.fit_path(settings), call)
@@ -225,7 +244,7 @@ class Glmnet(PenalisedModel):
 
     def _predict_lazily(self, new: Any, **options: Any) -> Any:
         frame, light = self._training.frame, copy.copy(self)
-        light._training = replace(self._training, partitioned=None, frame=frame and outline(frame))
+        light._training = replace(self._training, partitioned=None, frame=frame and frame.without_rows())
         table = PartitionedTable(new)
         partitions = table.only(table.names if frame is None else frame.predictor_names)
         predict: Callable[[pd.DataFrame], Any] = partial(light.predict, **options)

@@ -10,16 +10,14 @@ from pyreg.base.arrays import Integers
 from pyreg.base.errors import ArgumentError
 from pyreg.base.labels import same_order
 from pyreg.design.frame import evaluate_on_rows
-from pyreg.fit.call import Call, record_call
+from pyreg.fit.call import CallLine, record_call
 from pyreg.language.parse import parse
-from pyreg.language.terms import Formula, as_formula
-from pyreg.models.glmnet.cv import MEASURES, CvGlmnet, Plan
+from pyreg.language.terms import Formula, read_formula
+from pyreg.models.glmnet.cv import MEASURES, CvGlmnet, FoldPlan
 from pyreg.models.glmnet.fit import Glmnet
 from pyreg.models.glmnet.options import Options, read_family
 from pyreg.models.glmnet.training import Training, read_training
 from pyreg.values.convert import as_factor, to_value
-
-__all__ = ["cv_glmnet", "glmnet"]
 
 
 @checked
@@ -117,18 +115,18 @@ def cv_glmnet(
     )
     if training.frame is None:
         same_order([("x", x), ("y", y), ("foldid", foldid)])
-    plan = Plan(measure, folds, _fold_labels(foldid, training), by_fraction, bool(grouped), bool(keep))
+    plan = FoldPlan(measure, folds, _fold_labels(foldid, training), by_fraction, bool(grouped), bool(keep))
     return CvGlmnet(training, Options.of(arguments, training.names), plan, _call(cv_glmnet, arguments))
 
 
-def _call(function: Callable[..., Any], arguments: Mapping[str, Any]) -> Call:
+def _call(function: Callable[..., Any], arguments: Mapping[str, Any]) -> CallLine:
     defaults = defaults_of(function)
     values = {name: arguments[name] for name in defaults}
     if not isinstance(values["x"], str | Formula):
         return record_call(function.__name__, values, defaults)
-    call = record_call(function.__name__, values | {"x": as_formula(values["x"])}, defaults)
+    call = record_call(function.__name__, values | {"x": read_formula(values["x"])}, defaults)
     renamed = {"x": "formula", "y": "data"}
-    return Call(
+    return CallLine(
         call.function, {renamed.get(name, name): text for name, text in call.arguments.items() if text is not None}
     )
 

@@ -11,7 +11,7 @@ import pandas as pd
 from pyreg.base.arguments import check_count, check_positive, check_probability, did_you_mean, match_option, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError
-from pyreg.models.glmnet.solver.path import Settings
+from pyreg.models.glmnet.solver.path import PathSettings
 
 _LINKS = {"gaussian": "identity", "binomial": "logit", "poisson": "log"}
 _CONTROLS = {"thresh": 1e-7, "maxit": 100_000, "dfmax": None}
@@ -42,7 +42,7 @@ def read_lambdas(name: str, values: Any) -> Floats:
 class Options:
     """Checked settings and the columns that they were given for. A refit on fewer rows may lack some of those."""
 
-    given: Settings
+    given: PathSettings
     names: list[str]
 
     @classmethod
@@ -50,7 +50,7 @@ class Options:
         """Read the arguments of glmnet or cv_glmnet."""
         return cls(_read_settings(arguments, names), names)
 
-    def settings(self, names: list[str]) -> Settings:
+    def settings(self, names: list[str]) -> PathSettings:
         """The settings for these columns. One that the first fit lacked is treated as the others typically are."""
         if names == self.names:
             return self.given
@@ -63,7 +63,7 @@ class Options:
         return replace(self.given, penalty_factor=factor, lower=lower, upper=upper)
 
 
-def _read_settings(options: Mapping[str, Any], names: Sequence[str]) -> Settings:
+def _read_settings(options: Mapping[str, Any], names: Sequence[str]) -> PathSettings:
     control = options["control"] or {}
     if not isinstance(control, Mapping) or not set(control) <= set(_CONTROLS):
         raise ArgumentError(f"control= should be a dict with any of {quoted(_CONTROLS)}")
@@ -88,7 +88,7 @@ def _read_settings(options: Mapping[str, Any], names: Sequence[str]) -> Settings
         raise ArgumentError("penalty_factor cannot be negative, and should be positive and finite for some column")
     if (lower > 0).any() or (upper < 0).any():
         raise ArgumentError("the limits should allow zero: lower_limits at most 0, and upper_limits at least 0")
-    return Settings(
+    return PathSettings(
         family=read_family(options["family"]),
         alpha=float(alpha),
         nlambda=check_count("nlambda", options["nlambda"]),

@@ -13,9 +13,9 @@ from pyreg.design.coding import Design
 from pyreg.design.frame import Frame, evaluate_on_rows
 from pyreg.design.sources import FrameSource
 from pyreg.distributions.random.indices import sample_positions
+from pyreg.fit.linear import linear_source, response_centre
 from pyreg.language.parse import parse
 from pyreg.models.glmnet.solver.gram import Moments
-from pyreg.models.lm.fit import linear_source, response_centre
 from pyreg.numerics.blocks import Block
 from pyreg.values.convert import as_factor
 

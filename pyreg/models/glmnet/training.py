@@ -9,20 +9,19 @@ import pandas as pd
 
 from pyreg.base.arguments import quoted
 from pyreg.base.arrays import Floats, Integers
-from pyreg.base.errors import ArgumentError, DataError, DataWarning, LimitError, warn
+from pyreg.base.errors import ArgumentError, DataError, DataWarning, LimitError, needs_memory, warn
 from pyreg.base.labels import same_order
 from pyreg.design.coding import Design, build_design
 from pyreg.design.encoding import Encoder
 from pyreg.design.frame import Frame, argument_value, build_frame
 from pyreg.design.inputs import Inputs, gather
-from pyreg.design.new_rows import frame_for
-from pyreg.design.partitions.table import needs_memory
-from pyreg.design.sources import FrameSource, Outcome
+from pyreg.design.recipe import Recipe
+from pyreg.design.sources import matrix_of
 from pyreg.design.tables import row_labels
 from pyreg.language.terms import Formula
 from pyreg.models.glmnet.partitions import MOST_CELLS, fold_moments
 from pyreg.models.glmnet.solver.folds import fit_paths, fit_paths_from
-from pyreg.models.glmnet.solver.path import Path, Sample, Settings
+from pyreg.models.glmnet.solver.path import Observations, Path, PathSettings
 from pyreg.values.convert import as_factor, as_numbers, is_missing, length, take, to_value
 from pyreg.values.kinds import Factor, Matrix, Text, Value
 
@@ -59,7 +58,11 @@ class Training:
     def rows(self) -> int:
         return len(self.x) if self.partitioned is None else self.partitioned.rows
 
-    def fit_path(self, settings: Settings) -> Path:
+    @cached_property
+    def recipe(self) -> Recipe | None:
+        return None if self.frame is None or self.design is None else Recipe.of(self.frame, self.design)
+
+    def fit_path(self, settings: PathSettings) -> Path:
         if self.partitioned is None or self.design is None:
             return fit_paths(self.sample, settings)[0]
         return fit_paths_from(fold_moments(self.partitioned, self.design, 1), settings)[0]
@@ -69,7 +72,7 @@ class Training:
             needs_memory()
 
     @property
-    def sample(self) -> Sample:
+    def sample(self) -> Observations:
         """The numbers to fit."""
         return self._coded[0]
 
@@ -79,7 +82,7 @@ class Training:
         return self._coded[1]
 
     @cached_property
-    def _coded(self) -> tuple[Sample, tuple[str, ...] | None]:
+    def _coded(self) -> tuple[Observations, tuple[str, ...] | None]:
         weights = np.ones(len(self.x)) if self.weights is None else self.weights
         if (weights < 0).any() or not weights.any():
             raise DataError("weights cannot be negative, or all zero")
@@ -94,7 +97,7 @@ class Training:
         if self.family == "poisson" and y.min() < 0:
             raise DataError(f'y has the negative value {y.min():g}, but family="poisson" needs counts')
         self._check_finite(y)
-        return Sample(self.x, y, weights, np.zeros(len(y)) if self.offset is None else self.offset), classes
+        return Observations(self.x, y, weights, np.zeros(len(y)) if self.offset is None else self.offset), classes
 
     def _check_finite(self, y: Floats) -> None:
         with np.errstate(all="ignore"):
@@ -130,8 +133,8 @@ class Training:
         if new is None or isinstance(new, Training):
             self.need_rows()
             return (new or self).response, (new or self).labels
-        if self.frame is not None and self.design is not None:
-            frame = frame_for(new, self.frame, self.design, with_response=True)
+        if self.recipe is not None:
+            frame = self.recipe.frame_for(new, with_response=True)
             return frame.response, frame.labels
         if not isinstance(new, pd.DataFrame) or self.response_name not in new.columns:
             wanted = "a column named as y was" if self.response_name is None else f"the column {self.response_name!r}"
@@ -145,10 +148,10 @@ class Training:
         if isinstance(new, Training):
             new.need_rows()
             return NewRows(new.x, new.offset, new.labels)
-        if self.frame is not None and self.design is not None:
+        if self.recipe is not None and self.design is not None:
             if newoffset is not None:
                 raise ArgumentError("newoffset= is for a fit from a matrix; a formula finds its offset() in newdata")
-            frame = frame_for(new, self.frame, self.design)
+            frame = self.recipe.frame_for(new)
             return NewRows(_encoded(frame, self.design), frame.offset, frame.labels)
         if (newoffset is None) != (self.offset is None):
             raise ArgumentError(
@@ -222,7 +225,7 @@ def _from_inputs(inputs: Inputs, family: str) -> Training:
 
 
 def _encoded(frame: Frame, design: Design) -> Floats:
-    x = FrameSource(frame, design, Outcome(), np.zeros(len(design.names))).matrix()[:, int(design.intercept) :]
+    x = matrix_of(frame, design)[:, int(design.intercept) :]
     if frame.incomplete is not None:
         x[frame.incomplete] = np.nan
     return x

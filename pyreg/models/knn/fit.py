@@ -12,8 +12,8 @@ from pyreg.base.labels import same_order
 from pyreg.design.coding import build_design
 from pyreg.design.frame import Frame
 from pyreg.design.inputs import gather
-from pyreg.design.sources import FrameSource, Outcome
-from pyreg.fit.call import Call, record_call
+from pyreg.design.sources import matrix_of
+from pyreg.fit.call import CallLine, record_call
 from pyreg.fit.classifier import MOST_CLASSES, Classifier
 from pyreg.language.terms import Formula
 from pyreg.models.knn.neighbours import neighbour_votes, winners
@@ -22,8 +22,6 @@ from pyreg.rbase.columns import as_categorical, as_column, numbered_rows, numeri
 from pyreg.rbase.frames.scalers import SCALES, origin_and_unit
 from pyreg.report.markup import Part
 from pyreg.values.convert import is_missing
-
-__all__ = ["kNN", "knn"]
 
 
 @checked
@@ -49,7 +47,7 @@ def kNN(
     inputs = gather(formula, train)
     given = {"formula": inputs.formula, "train": train, "test": test, "k": k, "scaler": scaler, "type": type, "l": l}
     call = record_call("kNN", given, {"k": 1, "scaler": False, "type": "class", "l": 0})
-    model = Neighbours.build(inputs, call, k=k, scaler=scaler, l=l)
+    model = KnnFit.build(inputs, call, k=k, scaler=scaler, l=l)
     if test is not None:
         return model.predict(test, type)
     if type != "class":
@@ -106,12 +104,18 @@ def _vote_sizes(k: Any, least: Any, rows: int) -> tuple[int, int]:
     return k, least
 
 
-class Neighbours(Classifier):
-    """The scaled training rows, ready to vote."""
+class KnnFit(Classifier):
+    """The scaled training rows, ready to vote.
+
+    >>> isinstance(kNN("Species ~ .", data("iris"), k=3), KnnFit)
+    True
+    """
+
+    plumbing = "points_of votes origin unit points least"
 
     origin: Floats | float
 
-    def __init__(self, frame: Frame, call: Call, k: int, scaler: Any, l: int) -> None:  # noqa: E741
+    def __init__(self, frame: Frame, call: CallLine, k: int, scaler: Any, l: int) -> None:  # noqa: E741
         super().__init__(frame, call, k=k, scaler=scaler, l=l)
         self.k, self.least = _vote_sizes(k, l, frame.rows)
         self.scale = None if scaler is False or scaler is None else "minmax"
@@ -140,6 +144,14 @@ class Neighbours(Classifier):
         votes = self.votes(self.points_of(self.frame_on(newdata)), self.k)
         return votes / votes.sum(axis=1, keepdims=True)
 
+    def expected_with_gaps(self, newdata: Any) -> Floats:
+        frame = self.frame_on(newdata)
+        gaps = [*map(is_missing, frame.values.values()), *([] if frame.incomplete is None else [frame.incomplete])]
+        complete, shares = np.flatnonzero(~np.any(gaps, axis=0)), np.full((frame.rows, len(self.classes)), np.nan)
+        if len(complete):
+            shares[complete] = self.expected(newdata if len(complete) == frame.rows else frame.inputs_at(complete))
+        return shares
+
     def points_of(self, frame: Frame) -> Floats:
         return self.points if frame is self.frame else (self._columns(frame, "test") - self.origin) / self.unit
 
@@ -158,6 +170,6 @@ class Neighbours(Classifier):
             frame.refuse(is_missing(frame.values[label]), f"{label!r} has missing values in {role}, {mend}")
         if frame.incomplete is not None:
             frame.refuse(frame.incomplete, f"a factor has missing values in {role}, {mend}")
-        matrix = FrameSource(frame, self.design, Outcome(), np.zeros(len(self.design.names))).matrix()
+        matrix = matrix_of(frame, self.design)
         frame.refuse(~(np.abs(matrix).max(axis=1) < 1e150), f"a predictor has infinite values in {role}, {mend}")
         return matrix[:, int(self.design.intercept) :]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from math import log, nan, pi
+from math import nan
 from typing import Any
 
 import numpy as np
@@ -12,32 +12,27 @@ from pyreg.base.arguments import check_positive, check_probability, checked, mat
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, warn
 from pyreg.design.coding import Design, build_design
-from pyreg.design.encoding import centre_of, typical_rows
 from pyreg.design.frame import Frame, argument_value
-from pyreg.design.inputs import Inputs, gather, row_argument
-from pyreg.design.sources import FrameSource, Outcome, open_source
-from pyreg.design.spoilt import refuse_spoilt_numbers
-from pyreg.fit.call import Call, record_call
-from pyreg.fit.capabilities import LogLik
-from pyreg.fit.prediction import Spread, predict_rows, term_contributions, wald_quantile
-from pyreg.fit.regression import Predictor, Regression, prior_weights
-from pyreg.fit.submodels.linear import LinearSubmodels, Submodels
+from pyreg.design.inputs import Inputs, row_argument
+from pyreg.design.sources import FrameSource
+from pyreg.fit.call import CallLine
+from pyreg.fit.estimates import LogLik, normal_likelihood, wald_quantile
+from pyreg.fit.linear import factorise, linear_source
+from pyreg.fit.prediction import predict_rows, term_contributions
+from pyreg.fit.predictors import Predictor, Spread, prior_weights
+from pyreg.fit.regression import HasSumsOfSquares
+from pyreg.fit.submodels.linear import LinearSubmodels
+from pyreg.fit.submodels.scores import Submodels
+from pyreg.inference.broom.terms import glance_fit
 from pyreg.language.builtin import stretched
 from pyreg.language.terms import Formula
+from pyreg.models.fit import Fit
+from pyreg.models.lm.multivariate import MultiResponseFit
 from pyreg.models.lm.summary import LinearSummary
 from pyreg.numerics.blocks import Block
-from pyreg.numerics.least_squares import Factor as Root
-from pyreg.numerics.least_squares import Solution, least_squares
 from pyreg.numerics.refinement import refine
-from pyreg.report.fits import coefficient_vector
-from pyreg.report.markup import Part
 from pyreg.values.convert import as_numbers, length
-from pyreg.values.kinds import Factor, Matrix, Text
-
-__all__ = ["lm"]
-
-_DEFAULTS = {"tol": 1e-7}
-_SAMPLED_ROWS = 512
+from pyreg.values.kinds import Matrix
 
 
 def lm(
@@ -60,16 +55,19 @@ def lm(
     >>> fit.coef.round(3).tolist()
     [37.227, -3.878, -0.032]
     """
-    arguments = {"subset": subset, "weights": weights, "na_action": na_action, "contrasts": contrasts, "offset": offset}
-    inputs = gather(formula, data, **arguments)
-    call = record_call("lm", {"formula": inputs.formula, "data": data, **arguments, "tol": tol}, _DEFAULTS)
-    return LinearFit.build(inputs, call, tol=tol)
+    return LinearFit.called(lm, locals())
 
 
-class LinearFit(Regression):
-    """The result of `lm`. `factor` holds all that any submodel needs."""
+class LinearFit(Fit, HasSumsOfSquares):
+    """The result of `lm`.
 
-    def __init__(self, frame: Frame, call: Call, tol: float = 1e-7) -> None:
+    >>> isinstance(lm("dist ~ speed", data("cars")), LinearFit)
+    True
+    """
+
+    cluster_type = "HC1"
+
+    def __init__(self, frame: Frame, call: CallLine, tol: float = 1e-7) -> None:
         super().__init__(frame, call, tol=tol)
         check_positive("tol", tol, or_zero=True)
         self.design = build_design(frame)
@@ -88,14 +86,8 @@ class LinearFit(Regression):
     def class_for(cls, frame: Frame) -> Any:
         response = frame.sample.response
         if isinstance(response, Matrix) and response.values.shape[1] > 1:
-            from pyreg.models.lm.multivariate import MultiResponseFit
-
-            return MultiResponseFit
+            return partial(MultiResponseFit, single=LinearFit)
         return cls
-
-    @property
-    def weights(self) -> pd.Series | None:
-        return None if self.source.outcome.weights is None else self.source.per_row(prior_weights)
 
     @checked
     def summary(
@@ -160,10 +152,8 @@ class LinearFit(Regression):
         return source.with_outcome(weights=as_numbers(stretched(value, source.rows), "weights"))
 
     def logLik(self) -> LogLik:
-        n = self.nobs()
         log_weights = 0.0 if self.source.outcome.weights is None else self.source.total(_log_weights)
-        value = 0.5 * (log_weights - n * (log(2 * pi * self.deviance / n) + 1)) if self.deviance else np.inf
-        return LogLik(value, self.rank + 1, n)
+        return normal_likelihood(self.deviance, self.nobs(), log_weights, self.rank)
 
     def extractAIC(self, scale: float = 0, k: float = 2) -> Floats:
         return np.array([self.rank, LinearSubmodels.misfit(self.deviance, self.nobs(), scale) + k * self.rank])
@@ -175,51 +165,16 @@ class LinearFit(Regression):
         source = linear_source(frame, design)
         return LinearSubmodels(factorise(source, tol)[0], source, tol)
 
-    def parts(self) -> list[Part]:
-        heading = f"\nCall:\n{self.call}\n"
-        if not self.coefficient_names:
-            return [heading, "No coefficients", ""]
-        return [heading, "Coefficients:", coefficient_vector(self.coefficient_names, self.estimates.tolist()), ""]
+    def glance(self) -> pd.DataFrame:
+        """The fit in one row, with broom's columns."""
+        summary, model_df = LinearSummary(self), self.rank - self.design.intercept
+        row = {"r.squared": summary.r_squared, "adj.r.squared": summary.adj_r_squared, "sigma": summary.sigma}
+        statistic = nan if summary.fstatistic is None else summary.fstatistic.iloc[0]
+        return glance_fit(self, **row, statistic=statistic, **{"p.value": summary.f_pvalue}, df=model_df or nan)
 
-
-def linear_source(frame: Frame, design: Design) -> FrameSource:
-    return open_source(frame, design, _linear_outcome)
-
-
-def _linear_outcome(frame: Frame) -> Outcome:
-    return Outcome(numeric_response(frame), frame.weights, frame.offset)
-
-
-def numeric_response(frame: Frame) -> Floats:
-    response, label = frame.response, frame.terms.response
-    if isinstance(response, Factor | Text):
-        refuse_spoilt_numbers(response.levels, str(label))
-        advice = "glm(..., family=binomial)" if len(response.levels) <= 2 else "multinom(), polr() or a binomial glm()"
-        raise DataError(f"the response {label!r} is a factor or text, not numbers; use {advice}")
-    if isinstance(response, Matrix) and response.values.shape[1] > 1:
-        raise DataError(f"the response {label!r} has {response.values.shape[1]} columns, but this model takes one")
-    return as_numbers(response, f"the response {label!r}")
-
-
-def factorise(source: FrameSource, tolerance: float) -> tuple[Root, Solution, float]:
-    """The factor and solution for the response less its offset and, given an intercept, less the centre returned."""
-    centre = response_centre(source)
-    return *least_squares(source, partial(_centred_problem, centre), tolerance), centre
-
-
-def response_centre(source: FrameSource) -> float:
-    """A number near the weighted mean of the response less its offset, if an intercept can absorb it."""
-    if not source.design.intercept:
-        return 0.0
-    y, weights, offset, _ = source.outcome.parts
-    rows = typical_rows(len(y), weights, _SAMPLED_ROWS)
-    return float(
-        centre_of(y[rows] if offset is None else y[rows] - offset[rows], None if weights is None else weights[rows])
-    )
-
-
-def _centred_problem(centre: float, block: Block) -> tuple[Floats, Floats | None]:
-    return (block.y if block.offset is None else block.y - block.offset) - centre, block.weights
+    @property
+    def weights(self) -> pd.Series | None:
+        return self.source.per_row(prior_weights) if self.is_weighted else None
 
 
 def _log_weights(block: Block) -> float:

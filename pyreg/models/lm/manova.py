@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from math import nan, sqrt
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from scipy.linalg import eigh
@@ -11,17 +11,15 @@ from scipy.special import fdtrc
 from pyreg.base.arguments import match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import FitError
+from pyreg.fit.capabilities import HasParts
 from pyreg.fit.comparable import check_alike, model_list
 from pyreg.report.tables import AnovaTable
-
-if TYPE_CHECKING:
-    from pyreg.models.lm.multivariate import MultiResponseFit
 
 TESTS = ("Pillai", "Wilks", "Hotelling-Lawley", "Roy")
 _TITLE = "Analysis of Variance Table\n"
 
 
-def multivariate_anova(fits: Sequence["MultiResponseFit"], test: Any) -> AnovaTable:
+def multivariate_anova(fits: Sequence[HasParts], test: Any) -> AnovaTable:
     """One fit's terms in turn, or each of several fits against the one before."""
     test = match_option("test", "Pillai" if test is None else test, TESTS)
     check_alike(fits)
@@ -33,7 +31,7 @@ def multivariate_anova(fits: Sequence["MultiResponseFit"], test: Any) -> AnovaTa
         columns = {"Df": [*counts, largest.df_residual]} | _test_columns(test, [*rows, (nan,) * 5])
         return AnovaTable.of(columns, [*labels, "Residuals"], [_TITLE])
     residual_df = np.array([fit.df_residual for fit in fits])
-    df, products = np.diff(residual_df), np.array([fit.residual_products for fit in fits])
+    df, products = np.diff(residual_df), np.array([residual_products(fit) for fit in fits])
     changes = np.diff(products, axis=0) * np.sign(df)[:, None, None]
     rows = [_test(test, *hypothesis, largest) for hypothesis in zip(changes, np.abs(df), strict=True)]
     spread = np.exp(np.linalg.slogdet(products)[1] / len(largest.fits)) / residual_df
@@ -41,8 +39,14 @@ def multivariate_anova(fits: Sequence["MultiResponseFit"], test: Any) -> AnovaTa
     return AnovaTable.of(columns, range(1, len(fits) + 1), [_TITLE, model_list([fit.formula for fit in fits])])
 
 
-def _check_full_rank(fit: "MultiResponseFit") -> None:
-    products, count = fit.residual_products, len(fit.fits)
+def residual_products(fit: HasParts) -> Floats:
+    """The weighted sums of squares and products of the residuals."""
+    residuals = np.array([each.source.collect(each.predictor.pearson_residuals) for each in fit.fits.values()])
+    return residuals @ residuals.T
+
+
+def _check_full_rank(fit: HasParts) -> None:
+    products, count = residual_products(fit), len(fit.fits)
     sizes = np.sqrt(products.diagonal())
     usable = fit.df_residual >= count and sizes.all()
     if not usable or np.linalg.eigvalsh(products / np.outer(sizes, sizes))[0] < 1e-10:
@@ -52,7 +56,7 @@ def _check_full_rank(fit: "MultiResponseFit") -> None:
         )
 
 
-def _sequential_products(fit: "MultiResponseFit") -> tuple[list[str], list[int], list[Floats]]:
+def _sequential_products(fit: HasParts) -> tuple[list[str], list[int], list[Floats]]:
     """The label, degrees of freedom, and sums of squares and products of the intercept and of each term."""
     effects = []
     for each in fit.fits.values():
@@ -69,11 +73,11 @@ def _test_columns(test: str, rows: Sequence[tuple[float, ...]]) -> dict[str, Any
     return dict(zip((test, "approx F", "num Df", "den Df", "Pr(>F)"), np.array(rows).T, strict=True))
 
 
-def _test(test: str, hypothesis: Floats, q: int, fit: "MultiResponseFit") -> tuple[float, ...]:
+def _test(test: str, hypothesis: Floats, q: int, fit: HasParts) -> tuple[float, ...]:
     """The statistic for a hypothesis on `q` degrees of freedom, its F value, that F's two df, and the p-value."""
     if not q:
         return (nan,) * 5
-    roots, df = eigh(hypothesis, fit.residual_products, eigvals_only=True), fit.df_residual
+    roots, df = eigh(hypothesis, residual_products(fit), eigvals_only=True), fit.df_residual
     p = len(roots)
     least, most = min(p, q), max(p, q)
     below: float

@@ -2,25 +2,25 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import checked, did_you_mean, quoted
+from pyreg.base.arguments import checked
 from pyreg.base.arrays import Floats
-from pyreg.base.errors import ArgumentError, UnsupportedError
 from pyreg.design.frame import Frame
-from pyreg.fit.call import Call
-from pyreg.fit.capabilities import Fit
+from pyreg.design.inputs import Inputs
+from pyreg.fit.call import CallLine
+from pyreg.fit.capabilities import HasParts
 from pyreg.fit.estimates import Estimates, tidy_frame
+from pyreg.fit.regression import HasSumsOfSquares
 from pyreg.language import syntax
 from pyreg.language.deparse import deparse
 from pyreg.language.terms import Formula
-from pyreg.models.lm.fit import LinearFit
-from pyreg.models.lm.manova import multivariate_anova
-from pyreg.report.fits import PartedReport
+from pyreg.models.fit import Fit
+from pyreg.models.lm.manova import multivariate_anova, residual_products
+from pyreg.report.base import Report
 from pyreg.report.layout import Cells, matrix_lines, numeric_matrix_lines
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_numbers
@@ -28,7 +28,7 @@ from pyreg.report.tables import AnovaTable
 from pyreg.values.kinds import Matrix
 
 
-class ByResponse(PartedReport, Mapping[str, Any]):
+class ByResponse(Report, Mapping[str, Any]):
     """A summary or a table for each response, found by its name, with or without R's "Response "."""
 
     def __init__(self, items: dict[str, Any]) -> None:
@@ -60,24 +60,23 @@ class ByResponse(PartedReport, Mapping[str, Any]):
         return parts
 
 
-class MultiResponseFit(Fit):
+class MultiResponseFit(Fit, HasParts):
     """The result of `lm` on `cbind(y1, y2) ~ x`. `fits` has each response's own fit, which takes every verb.
 
     `estimates` and `covariance` run through the responses in turn.
     """
 
-    def __init__(self, frame: Frame, call: Call, tol: float = 1e-7) -> None:
-        super().__init__(frame, call, tol=tol)
-        if frame.partitioned:
-            raise UnsupportedError("on a Dask frame lm() takes one response; fit each in turn")
+    def __init__(self, frame: Frame, call: CallLine, single: type[HasSumsOfSquares], tol: float = 1e-7) -> None:
+        super().__init__(frame, call, single=single, tol=tol)
+        frame.inputs.need_memory("lm() of several responses")
         response = frame.response
         assert isinstance(response, Matrix)
         self._headings = response.names
-        self.fits: dict[str, LinearFit] = {}
+        self.fits: dict[str, Any] = {}
         for j, (name, node) in enumerate(_columns(frame, response)):
             shown = call.changed({"formula": Formula(syntax.Name(name), frame.inputs.formula.rhs)})
             key = f"{name}.{j + 1}" if name in self.fits else name
-            self.fits[key] = LinearFit(_with_response(frame, node, response.values[:, j]), shown, tol)
+            self.fits[key] = single(_with_response(frame, node, response.values[:, j]), shown, tol=tol)
         first = self._first = next(iter(self.fits.values()))
         self.design, self.rank, self.df_residual = first.design, first.rank, first.df_residual
         self.wald_df = self.df_residual
@@ -86,19 +85,9 @@ class MultiResponseFit(Fit):
         self.coefficient_names = [f"{prefix}:{name}" for prefix in prefixes for name in self.design.names]
 
     @classmethod
-    def class_for(cls, frame: Frame) -> Any:
-        return LinearFit.class_for(frame)
-
-    def __getitem__(self, response: str) -> LinearFit:
-        if response not in self.fits:
-            near = did_you_mean(str(response), self.fits) or f"; the fit has {quoted(self.fits)}"
-            raise ArgumentError(f"{response!r} is not a response{near}")
-        return self.fits[response]
-
-    def lacks(self, what: str) -> UnsupportedError:
-        return UnsupportedError(
-            f"a fit of several responses does not have {what}; take one of them, as in fit[{next(iter(self.fits))!r}]"
-        )
+    def build(cls, inputs: Inputs, call: CallLine, **options: Any) -> Self:
+        """An update may leave one response."""
+        return options.pop("single").build(inputs, call, **options)
 
     @property
     def _labels(self) -> list[str]:
@@ -110,50 +99,27 @@ class MultiResponseFit(Fit):
         return pd.DataFrame(columns, index=self.design.names, columns=self._labels, copy=True)
 
     @property
-    def deviance(self) -> pd.Series:  # type: ignore[override]
+    def deviance(self) -> pd.Series:
         return pd.Series([fit.deviance for fit in self.fits.values()], index=self._labels)
 
     def sigma(self) -> pd.Series:
         return pd.Series([fit.sigma() for fit in self.fits.values()], index=self._labels)
 
-    def nobs(self) -> int:
-        return self._first.nobs()
-
-    @property
-    def weights(self) -> pd.Series | None:
-        return self._first.weights
-
-    @cached_property
-    def residual_products(self) -> Floats:
-        """The weighted sums of squares and products of the residuals."""
-        residuals = np.array([fit.source.collect(fit.predictor.pearson_residuals) for fit in self.fits.values()])
-        return residuals @ residuals.T
-
     def covariance(self) -> Floats:
-        return np.kron(self.residual_products / (self.df_residual or np.nan), self._first.unscaled_covariance())
+        return np.kron(residual_products(self) / (self.df_residual or np.nan), self._first.unscaled_covariance())
 
     def _side_by_side(self, columns: Sequence[pd.Series]) -> pd.DataFrame:
         values = np.array([column.to_numpy() for column in columns]).T
         return pd.DataFrame(values, index=columns[0].index, columns=self._labels, copy=False)
 
-    @property
-    def residuals(self) -> pd.DataFrame:
-        return self._side_by_side([fit.residuals for fit in self.fits.values()])
-
-    @property
-    def fitted_values(self) -> pd.DataFrame:
-        return self._side_by_side([fit.fitted_values for fit in self.fits.values()])
-
-    resid, fitted = residuals, fitted_values
-
-    def residuals_of(self, type: str | None = None) -> pd.DataFrame:
-        columns = [fit.residuals_of(type) for fit in self.fits.values()]
+    def residuals_of(self, type: str | None = None, pad: bool = True) -> pd.DataFrame:
+        columns = [fit.residuals_of(type, pad) for fit in self.fits.values()]
         if columns[0].ndim > 1:
             raise self.lacks("partial residuals")
         return self._side_by_side(columns)
 
-    def fitted_of(self) -> pd.DataFrame:
-        return self._side_by_side([fit.fitted_of() for fit in self.fits.values()])
+    def fitted_of(self, pad: bool = True) -> pd.DataFrame:
+        return self._side_by_side([fit.fitted_of(pad) for fit in self.fits.values()])
 
     @checked
     def predict(self, newdata: Any = None, se_fit: bool = False, *, interval: str = "none") -> pd.DataFrame:
@@ -178,7 +144,7 @@ class MultiResponseFit(Fit):
         options: dict[str, Any] = {"digits": digits, "signif_stars": signif_stars}
         return ByResponse({name: fit.summary(correlation, **options) for name, fit in self.fits.items()})
 
-    def anova_of(self, others: Sequence[Any], test: Any) -> AnovaTable:
+    def anova(self, *others: Any, test: Any = None) -> AnovaTable:
         """`test` is "Pillai" (the default), "Wilks", "Hotelling-Lawley" or "Roy"."""
         return multivariate_anova([self, *others], test)
 
@@ -190,15 +156,6 @@ class MultiResponseFit(Fit):
         responses = [name for name in self.fits for _ in self.design.names]
         return tidy_frame({"response": responses} | estimates.wald_columns(conf_int, conf_level))
 
-    def glance(self) -> pd.DataFrame:
-        raise self.lacks("one row of measures")
-
-    def augment(self, *args: Any, **options: Any) -> pd.DataFrame:
-        raise self.lacks("one fitted value for each row")
-
-    def plot(self, *args: Any, **options: Any) -> Any:
-        raise self.lacks("diagnostic plots")
-
     def parts(self) -> list[Part]:
         heading, count = f"\nCall:\n{self.call}\n", len(self.design.names)
         if not count:
@@ -206,10 +163,10 @@ class MultiResponseFit(Fit):
         texts = format_numbers(self.estimates.tolist(), 4)
         columns = [texts[start : start + count] for start in range(0, len(texts), count)]
         names = self._headings or [f"[,{j + 1}]" for j in range(len(columns))]
-        return [heading, "Coefficients:", _Coefficients(self.design.names, names, columns), ""]
+        return [heading, "Coefficients:", _CoefficientColumns(self.design.names, names, columns), ""]
 
 
-class _Coefficients(Cells):
+class _CoefficientColumns(Cells):
     def lines(self) -> list[str]:
         return matrix_lines(self.row_names, self.column_names, self.columns, right=False, gap=2)
 

@@ -1,35 +1,32 @@
 """The summary of a linear model."""
 
 from math import inf, nan
-from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
 from pyreg.base.errors import ConvergenceWarning, warn
+from pyreg.fit.regression import HasSumsOfSquares
 from pyreg.fit.summary import RegressionSummary
 from pyreg.report.fits import QUARTILES, named_numbers, omitted_lines, quartile_text
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number, format_pvalues, format_significant, signif
 
-if TYPE_CHECKING:
-    from pyreg.models.lm.fit import LinearFit
-
 
 class LinearSummary(RegressionSummary):
     """R's `summary.lm`, with the fields `coefficients`, `sigma`, `r_squared`, `adj_r_squared` and `fstatistic`."""
 
-    def __init__(self, fit: "LinearFit", correlation: bool = False, digits: int = 4, signif_stars: bool = True) -> None:
+    _fit: HasSumsOfSquares
+
+    def __init__(
+        self, fit: HasSumsOfSquares, correlation: bool = False, digits: int = 4, signif_stars: bool = True
+    ) -> None:
         super().__init__(fit, fit.dispersion, fit.df_residual, correlation, digits, signif_stars)
         self.sigma = fit.sigma()
-        intercept, rss, df = int(fit.design.intercept), fit.deviance, fit.df_residual
-        effects, centre = fit.solution.effects[intercept:], fit.predictor.centre
-        explained, self._model_df = float(np.einsum("i,i", effects, effects)), fit.rank - intercept
-        self.r_squared = self.adj_r_squared = self._f_value = 0.0
+        df, centre, explained = fit.df_residual, fit.predictor.centre, fit.explained_squares()
+        self._model_df, self._f_value = fit.rank - fit.design.intercept, 0.0
+        self.r_squared, self.adj_r_squared = fit.r_squared()
         if self._model_df:
-            self.r_squared = explained / (explained + rss) if explained + rss else nan
-            self.adj_r_squared = 1 - (1 - self.r_squared) * (fit.nobs() - intercept) / df if df else nan
             self._f_value = explained / self._model_df / fit.dispersion if fit.dispersion else explained * inf
         if df and fit.dispersion <= 1e-30 * (centre * centre + explained / fit.nobs()) < inf:
             warn("essentially perfect fit: the standard errors and p-values are rounding noise", ConvergenceWarning)

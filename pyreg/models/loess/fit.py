@@ -8,34 +8,23 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
-from pyreg.base.arguments import check_count, check_positive, checked, did_you_mean, match_option, quoted
+from pyreg.base.arguments import check_count, check_positive, checked, defaults_of, did_you_mean, match_option, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, ConvergenceWarning, DataError, FormulaError, UnsupportedError, warn
 from pyreg.design.coding import Design, Variable
 from pyreg.design.frame import Frame
-from pyreg.design.inputs import gather
-from pyreg.fit.call import Call, record_call
+from pyreg.fit.call import CallLine
 from pyreg.fit.comparable import check_alike
-from pyreg.fit.curve import CurveDesign, CurveModel, refuse_partitions
+from pyreg.fit.curve import CurveDesign, CurveModel
+from pyreg.fit.estimates import wald_quantile
+from pyreg.fit.linear import numeric_response
 from pyreg.language.terms import Formula
-from pyreg.models.lm.fit import numeric_response
-from pyreg.models.loess.solver import LocalRegression, Settings
+from pyreg.models.loess.solver import LocalRegression, LoessSettings
 from pyreg.models.loess.summary import LoessPrediction, LoessSummary
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number, round_to, signif
 from pyreg.report.tables import AnovaTable
 from pyreg.values.kinds import Matrix
-
-__all__ = ["loess", "loess_control"]
-
-_DEFAULTS = {
-    "span": 0.75,
-    "degree": 2,
-    "parametric": False,
-    "drop_square": False,
-    "normalize": True,
-    "family": "gaussian",
-}
 
 
 @checked
@@ -66,19 +55,7 @@ def loess(
     >>> predict(fit, data_frame(speed=[10, 20, 30])).round(2).tolist()
     [21.87, 56.46, nan]
     """
-    rows = {"weights": weights, "subset": subset, "na_action": na_action}
-    options = {"span": span, "enp_target": enp_target, "degree": degree, "parametric": parametric}
-    options |= {
-        "drop_square": drop_square,
-        "normalize": normalize,
-        "family": family,
-        "control": control,
-        "surface": surface,
-    }
-    inputs = gather(formula, data, **rows)
-    refuse_partitions(inputs, "loess")
-    call = record_call("loess", {"formula": inputs.formula, "data": data, **rows, **options}, _DEFAULTS)
-    return LoessFit.build(inputs, call, **options)
+    return LoessFit.called(loess, locals())
 
 
 @checked
@@ -105,17 +82,21 @@ def loess_control(
 
 
 class LoessFit(CurveModel):
-    """The result of `loess`, with R's fields `n`, `enp`, `s`, `trace_hat`, `one_delta`, `two_delta` and `robust`."""
+    """The result of `loess`, with R's fields `n`, `enp`, `s`, `trace_hat`, `one_delta`, `two_delta` and `robust`.
 
-    def __init__(self, frame: Frame, call: Call, **options: Any) -> None:
+    >>> isinstance(loess("dist ~ speed", data("cars")), LoessFit)
+    True
+    """
+
+    def __init__(self, frame: Frame, call: CallLine, **options: Any) -> None:
         super().__init__(frame, call, **options)
-        options = _DEFAULTS | options
+
         self.design, self._y, self.n = _numeric_design(frame), numeric_response(frame), frame.rows
         self.xnames = [
             label + suffix for label, variable in self.design.variables.items() for suffix in variable.suffixes
         ]
         self._x = self._predictors(frame)
-        self.family_name = match_option("family", options["family"], ("gaussian", "symmetric"))
+        self._family = match_option("family", options["family"], ("gaussian", "symmetric"))
         self.pars, self.normalize = self._settings(options), bool(options["normalize"])
         if frame.weights is not None and not frame.weights.any():
             raise DataError("every weight is zero, so there is nothing to fit")
@@ -130,15 +111,15 @@ class LoessFit(CurveModel):
                 ConvergenceWarning,
             )
 
-    def _settings(self, options: dict[str, Any]) -> Settings:
+    def _settings(self, options: dict[str, Any]) -> LoessSettings:
         control, degree = options.get("control") or {}, check_count("degree", options["degree"], least=0)
         known = ("surface", "statistics", "trace_hat", "cell", "iterations")
         if not isinstance(control, Mapping) or any(name not in known for name in control):
             raise ArgumentError(f"control= should come from loess_control(), or be a dict with any of {quoted(known)}")
         control = loess_control(**{**control, **({"surface": options["surface"]} if options.get("surface") else {})})
-        if self.family_name == "gaussian" and control["iterations"] not in (1, loess_control()["iterations"]):
+        if self._family == "gaussian" and control["iterations"] not in (1, loess_control()["iterations"]):
             raise ArgumentError('iterations= goes with family="symmetric"')
-        control["iterations"] = control["iterations"] if self.family_name == "symmetric" else 1
+        control["iterations"] = control["iterations"] if self._family == "symmetric" else 1
         parametric, dropped = (self._flags(name, options[name]) for name in ("parametric", "drop_square"))
         if degree > 2:
             raise ArgumentError(f"degree={degree} should be 0, 1 or 2")
@@ -148,15 +129,15 @@ class LoessFit(CurveModel):
             raise ArgumentError("drop_square= needs degree=2 and two or more predictors")
         span = check_positive("span", options["span"])
         if options.get("enp_target") is not None:
-            if span != _DEFAULTS["span"]:
+            if span != defaults_of(loess)["span"]:
                 raise ArgumentError("give span= or enp_target=, not both")
-            local = Settings(span, degree, parametric, dropped, **control).local_parameters
+            local = LoessSettings(span, degree, parametric, dropped, **control).local_parameters
             span = 1.2 * local / check_positive("enp_target", options["enp_target"])
         if span > 1:
             raise ArgumentError(
                 f"a span of {span:g} is above 1, the most that is supported; for less bend, lower degree="
             )
-        return Settings(span, degree, parametric, dropped, **control)
+        return LoessSettings(span, degree, parametric, dropped, **control)
 
     def _flags(self, argument: str, given: Any) -> tuple[bool, ...]:
         """One flag for each predictor, from names or from flags."""
@@ -226,7 +207,7 @@ class LoessFit(CurveModel):
                 raise ArgumentError(f"newdata should be a frame or dict with {quoted(self.frame.predictor_names)}")
             newdata = {self.xnames[0]: np.atleast_1d(newdata)}
         if not se:
-            return self.predicted(newdata)
+            return super().predict(newdata)
         frame = self.frame_on(newdata)
         values = self._fitted.copy() if newdata is None else self.curve_on(frame)
         fit, errors = (
@@ -237,9 +218,22 @@ class LoessFit(CurveModel):
     def _lookup_df(self) -> float:
         return self.one_delta**2 / self.two_delta if self.two_delta else nan
 
+    def limits_on(self, newdata: Any, interval: str, level: float) -> tuple[Floats, Floats] | None:
+        if interval != "confidence":
+            return None
+        frame = self.frame_on(newdata)
+        curve, half = (
+            self.curve_on(frame),
+            wald_quantile(level, self._lookup_df()) * self._where_covered(self._smooth.errors, frame),
+        )
+        return curve - half, curve + half
+
+    def measures(self) -> dict[str, float]:
+        return {"RSE": self.s}
+
     def summary(self) -> LoessSummary:
         """R's summary: the fit with its settings."""
-        return LoessSummary(self)
+        return LoessSummary(self, self.pars, self._family, self.normalize, self.n, self.enp, self.s, self.trace_hat)
 
     def anova(self, *others: "LoessFit") -> AnovaTable:
         """Approximate F tests of each fit against the one before."""
@@ -252,12 +246,12 @@ class LoessFit(CurveModel):
         rss, change, df = scales**2 * first, np.abs(np.diff(first)), roughest._lookup_df()
         with np.errstate(all="ignore"):
             f = np.abs(np.diff(rss)) / change / roughest.s**2
-            chances = fdtrc(change**2 / np.abs(np.diff(second)), df, f)
+            p_values = fdtrc(change**2 / np.abs(np.diff(second)), df, f)
         columns = {
             "ENP": [round_to(fit.enp, 2) for fit in fits],
             "RSS": rss,
             "F-value": [nan, *f],
-            "Pr(>F)": [nan, *chances],
+            "Pr(>F)": [nan, *p_values],
         }
         calls = (" ".join(line.strip() for line in str(fit.call).splitlines()) for fit in fits)
         heading = [f"Model {number}: {call}" for number, call in enumerate(calls, 1)]
@@ -277,7 +271,7 @@ class LoessFit(CurveModel):
         return frame.inputs.table.to_pandas().assign(**columns)
 
     def parts(self) -> list[Part]:
-        scale = "Standard Error" if self.family_name == "gaussian" else "Scale Estimate"
+        scale = "Standard Error" if self._family == "gaussian" else "Scale Estimate"
         return [
             f"Call:\n{self.call}\n\nNumber of Observations: {self.n} \n"
             f"Equivalent Number of Parameters: {format_number(round_to(self.enp, 2))} \n"

@@ -15,6 +15,7 @@ import numpy as np
 
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import FitError, LimitError
+from pyreg.models.loess.engine import netlib_loess
 from pyreg.models.loess.trace import deltas, low_rank_trace
 
 _BLOCK_CELLS = 2_000_000
@@ -28,7 +29,7 @@ _CACHED_CELLS = 50_000
 
 
 @dataclass(frozen=True)
-class Settings:
+class LoessSettings:
     """`parametric` and `drop_square` have a flag for each predictor; `iterations` is the number of fits."""
 
     span: float
@@ -59,7 +60,7 @@ class Settings:
 class LocalRegression:
     """A fitted surface. It is `doubtful` if some local fits were singular, or the k-d tree ran out of room."""
 
-    def __init__(self, x: Floats, y: Floats, weights: Floats | None, settings: Settings) -> None:
+    def __init__(self, x: Floats, y: Floats, weights: Floats | None, settings: LoessSettings) -> None:
         # Powers of two change no digit, and keep squares from overflowing.
         self._x_unit, self._y_unit = _unit(x), _unit(y)
         self.x, self.y, self.settings = x / self._x_unit, y / self._y_unit, settings
@@ -162,7 +163,7 @@ class LocalRegression:
     def _run(
         self, y: Floats, iterations: int = 1, statistics: str = "approximate", trace_hat: str = "approximate"
     ) -> tuple[Any, bool]:
-        from skmisc.loess import loess
+        loess = netlib_loess()
 
         settings = self.settings
         engine = loess(
@@ -299,7 +300,7 @@ def _laid_out(x: Floats) -> Floats:
 @cache
 def _reads_by_column() -> bool:
     """scikit-misc 0.5 hands a matrix stored by rows to code that reads it by columns. Then it misses a plain plane."""
-    from skmisc.loess import loess
+    loess = netlib_loess()
 
     x = np.sin(np.arange(40.0).reshape(20, 2) ** 2)
     engine = loess(x, x.sum(axis=1), span=1, degree=1, surface="direct")

@@ -1,15 +1,16 @@
 """The summary and the predictions of a loess fit, as R prints them."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
+from pyreg.fit.call import CallLine
+from pyreg.fit.model import Model
 from pyreg.fit.prediction import Prediction
-from pyreg.report.fits import PartedReport, list_lines
+from pyreg.models.loess.solver import LoessSettings
+from pyreg.report.base import Report
+from pyreg.report.fits import list_lines
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number, round_to
-
-if TYPE_CHECKING:
-    from pyreg.models.loess.fit import LoessFit
 
 
 class LoessPrediction(Prediction):
@@ -25,25 +26,35 @@ class LoessPrediction(Prediction):
         )
 
 
-class LoessSummary(PartedReport):
+@dataclass(repr=False, eq=False)
+class LoessSummary(Report):
     """R's `summary.loess`, with the fields `n`, `enp`, `s`, `trace_hat` and `pars`."""
 
-    def __init__(self, fit: "LoessFit") -> None:
-        self._fit, self.call, self.pars = fit, fit.call, fit.pars
-        self.n, self.enp, self.s, self.trace_hat = fit.n, fit.enp, fit.s, fit.trace_hat
+    _fit: Model
+    pars: LoessSettings
+    family: str
+    normalize: bool
+    n: int
+    enp: float
+    s: float
+    trace_hat: float
+
+    @property
+    def call(self) -> CallLine:
+        return self._fit.call
 
     def parts(self) -> list[Part]:
         fit, pars = self._fit, self.pars
-        iterations = f"\t    iterations = {pars.iterations}" if fit.family_name == "symmetric" else ""
+        iterations = f"\t    iterations = {pars.iterations}" if self.family == "symmetric" else ""
         cell = f"\t  cell = {format_number(pars.cell)}" if pars.surface == "interpolate" else ""
         lines = [
             f"Trace of smoother matrix: {format_number(round_to(self.trace_hat, 2))}  ({pars.trace_hat})",
             "\nControl settings:",
             f"  span     :  {format_number(pars.span)} ",
             f"  degree   :  {pars.degree} ",
-            f"  family   :  {fit.family_name}{iterations}",
+            f"  family   :  {self.family}{iterations}",
             f"  surface  :  {pars.surface}{cell}",
-            f"  normalize:  {_flags([fit.normalize])}",
+            f"  normalize:  {_flags([self.normalize])}",
             f" parametric:  {_flags(pars.parametric)}",
             f"drop.square:  {_flags(pars.drop_square)} ",
         ]

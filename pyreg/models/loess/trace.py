@@ -7,6 +7,7 @@ from math import comb, sqrt
 import numpy as np
 
 from pyreg.base.arrays import Floats
+from pyreg.models.loess.engine import netlib_loess
 
 _TILTS = (5, 20, 80, 200, 600)
 
@@ -44,7 +45,8 @@ def deltas(
     does not expose it, so it is read from a small fit that is tuned to have the same z.
     """
     from scipy.optimize import brentq
-    from skmisc.loess import loess
+
+    loess = netlib_loess()
 
     predictors = len(drop_square)
     terms = comb(predictors + max(degree, 1), predictors) - sum(drop_square)

@@ -7,16 +7,16 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_count, checked, did_you_mean
+from pyreg.base.arguments import check_count, checked
 from pyreg.base.arrays import Floats
-from pyreg.base.errors import ArgumentError, DataError
+from pyreg.base.errors import DataError
 from pyreg.base.labels import label_index
 from pyreg.design.coding import Design, build_design
 from pyreg.design.frame import Frame
-from pyreg.design.inputs import Inputs, gather
+from pyreg.design.inputs import Inputs
 from pyreg.design.sources import FrameSource, Outcome
-from pyreg.fit.call import Call, record_call
-from pyreg.fit.capabilities import Fit
+from pyreg.fit.call import CallLine
+from pyreg.fit.capabilities import HasLikelihood, HasLogits, Mode
 from pyreg.fit.categorical import (
     CategoricalFit,
     CategoricalSubmodels,
@@ -24,11 +24,12 @@ from pyreg.fit.categorical import (
     refuse_weightless,
     response_factor,
 )
-from pyreg.fit.estimates import Estimates, one_row, tidy_frame
-from pyreg.fit.submodels.linear import Submodels
+from pyreg.fit.estimates import chosen_positions, one_row, tidy_frame
+from pyreg.fit.submodels.scores import Submodels
 from pyreg.inference.anova.likelihood_ratios import ratio_table
 from pyreg.language.terms import Formula
-from pyreg.models.multinom.summary import MultinomialSummary, trace_lines
+from pyreg.models.fit import Fit
+from pyreg.models.multinom.summary import MultinomialSummary
 from pyreg.numerics.categorical import Multinomial
 from pyreg.numerics.least_squares import unshift
 from pyreg.report.fits import coefficient_vector
@@ -36,10 +37,6 @@ from pyreg.report.markup import Part
 from pyreg.report.rounded import Slices, number_cells
 from pyreg.report.tables import AnovaTable
 from pyreg.values.kinds import Matrix
-
-__all__ = ["multinom"]
-
-_DEFAULTS = {"Hess": False, "maxit": 100, "reltol": 1e-8, "trace": True}
 
 
 @checked
@@ -66,31 +63,33 @@ def multinom(
     4        11.04 -3.46
     5        10.07 -3.43
     """
-    arguments = {"weights": weights, "subset": subset, "na_action": na_action, "contrasts": contrasts}
-    inputs = gather(formula, data, **arguments)
-    options = {"Hess": Hess, "maxit": maxit, "reltol": reltol, "trace": trace}
-    call = record_call("multinom", {"formula": inputs.formula, "data": data, **arguments, **options}, _DEFAULTS)
-    return MultinomialFit.build(inputs, call, **options)
+    return MultinomialFit.called(multinom, locals())
 
 
 class _Criterion(float):
-    def __new__(cls, fit: Fit) -> Self:
-        return super().__new__(cls, Fit.AIC(fit))
+    def __new__(cls, fit: HasLikelihood) -> Self:
+        return super().__new__(cls, HasLikelihood.AIC(fit))
 
-    def __init__(self, fit: Fit) -> None:
+    def __init__(self, fit: HasLikelihood) -> None:
         self._fit = fit
 
     def __call__(self, k: float = 2) -> float:
-        return Fit.AIC(self._fit, k)
+        return HasLikelihood.AIC(self._fit, k)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return float, (float(self),)
 
 
-class MultinomialFit(CategoricalFit):
-    """The result of `multinom`. `coefficients` has a row for each category but the first; with two, it is a Series."""
+class MultinomialFit(Fit, CategoricalFit, HasLogits):
+    """The result of `multinom`. `coefficients` has a row for each category but the first; with two, it is a Series.
 
-    def __init__(self, frame: Frame, call: Call, **options: Any) -> None:
+    >>> isinstance(multinom("gear ~ wt", data("mtcars"), trace=False), MultinomialFit)
+    True
+    """
+
+    plumbing = "by_class has_counts is_binomial"
+
+    def __init__(self, frame: Frame, call: CallLine, **options: Any) -> None:
         super().__init__(frame, call, **options)
         self.has_counts = _is_counts(frame)
         self.prepare(build_design(frame), options["maxit"], options["reltol"])
@@ -106,11 +105,12 @@ class MultinomialFit(CategoricalFit):
         self._to_raw = np.full(basis.matrix.shape, nan)
         self._to_raw[basis.kept] = unshift(basis.matrix, self.source.shift)[basis.kept]
         self.estimates = (self.optimum.parameters.reshape(len(others), -1) @ self._to_raw.T).ravel()
+        self.to_parameters = np.kron(np.eye(len(others)), self._to_raw[basis.kept])
         self.df_residual = _counted_rows(frame) * len(others) - self.edf
         self.Hessian = self._information() if options["Hess"] else None
 
     @classmethod
-    def build(cls, inputs: Inputs, call: Call, **options: Any) -> Self:
+    def build(cls, inputs: Inputs, call: CallLine, **options: Any) -> Self:
         """Only the user's own call is traced, and not the refits of a search or a cross-validation."""
         trace = check_count("trace", options["trace"], 0)
         fit = super().build(inputs, call, **options)
@@ -142,12 +142,21 @@ class MultinomialFit(CategoricalFit):
         return Multinomial(source, len(self.classes))
 
     def covariance(self) -> Floats:
-        others, rank = len(self.classes) - 1, self._to_raw.shape[1]
-        blocks = self.parameter_covariance.reshape(others, rank, others, rank).swapaxes(1, 2)
-        return (self._to_raw @ blocks @ self._to_raw.T).swapaxes(1, 2).reshape(len(self.estimates), -1)
+        covariance, kept = np.full((len(self.estimates),) * 2, nan), np.flatnonzero(~np.isnan(self.estimates))
+        covariance[np.ix_(kept, kept)] = self.parameter_covariance()
+        return covariance
 
-    def standard_errors(self) -> Floats:
-        return np.sqrt(self.covariance().diagonal())
+    def nobs(self) -> int:
+        return _counted_rows(self.frame)
+
+    def modes(self) -> dict[str, Mode]:
+        """The latent scores are the logs of the probabilities less their mean."""
+        prob = Mode(self.predicted_at, "prob", str(self.terms.response), self.classes, self.edf)
+        return {"prob": prob, "latent": prob._replace(function=self._centred_logs, label="emmean", scale="clr")}
+
+    def _centred_logs(self, frame: Frame, parameters: Floats) -> Floats:
+        logs = np.log(self.predicted_at(frame, parameters))
+        return logs - logs.mean(axis=1, keepdims=True)
 
     def _information(self) -> pd.DataFrame:
         covariance = self.vcov(complete=False)
@@ -157,9 +166,6 @@ class MultinomialFit(CategoricalFit):
     def AIC(self) -> Any:
         """R's field `fit$AIC`, which can still be called as the method that it hides."""
         return _Criterion(self)
-
-    def nobs(self) -> int:
-        return _counted_rows(self.frame)
 
     def by_class(self, values: Floats) -> Any:
         """One value for each estimate, laid out as the coefficients are."""
@@ -175,20 +181,11 @@ class MultinomialFit(CategoricalFit):
     def shaped(self, table: pd.DataFrame) -> Any:
         return table.iloc[:, 1].rename(None) if self.is_binomial else table
 
-    def _residuals(self, pad: bool) -> Any:
-        return self.shaped(self.source.per_row(lambda block: block.y - self._chances(block), self.classes, pad))
-
-    @property
-    def residuals(self) -> Any:
+    def residuals_of(self, type: str | None = None, pad: bool = True) -> Any:
         """The observed shares less the fitted probabilities."""
-        return self._residuals(pad=False)
-
-    resid = residuals
-
-    def residuals_of(self, type: str | None = None) -> Any:
         if type not in (None, "response"):
             raise self.lacks(f'residuals of type {type!r}, but only of type "response"')
-        return self._residuals(pad=True)
+        return self.shaped(self.source.per_row(lambda block: block.y - self._probabilities(block), self.classes, pad))
 
     def observed(self, newdata: Any = None) -> pd.Series:
         if self.has_counts:
@@ -198,22 +195,20 @@ class MultinomialFit(CategoricalFit):
     @checked
     def summary(self, correlation: bool = False, digits: int = 7, Wald_ratios: bool = False) -> MultinomialSummary:
         """R's summary; `Wald_ratios` adds the estimates over their standard errors."""
-        return MultinomialSummary(self, correlation, check_count("digits", digits), Wald_ratios)
+        return MultinomialSummary(self, self.by_class, correlation, check_count("digits", digits), Wald_ratios)
 
     def confint(self, parm: str | Sequence[str] | None = None, level: float = 0.95) -> pd.DataFrame:
         """Wald intervals. With several categories, `confint(fit)["High"]` is the table of one."""
         names = self.design.names
-        chosen = names if parm is None else [parm] if isinstance(parm, str) else list(parm)
-        for name in chosen:
-            if name not in names:
-                raise ArgumentError(f"{name!r} is not a coefficient of the model{did_you_mean(str(name), names)}")
+        chosen = [names[j] for j in chosen_positions(names, parm)]
         bounds = super().confint(None, level)
         if self.is_binomial:
             return bounds.loc[chosen]
         values = np.hstack(np.split(bounds.to_numpy(), len(self.classes) - 1))[[names.index(name) for name in chosen]]
         return Slices(values, index=chosen, columns=pd.MultiIndex.from_product([self.lev[1:], bounds.columns]))
 
-    def anova_of(self, others: Sequence[Any], test: Any) -> AnovaTable:
+    def anova(self, *others: Any, test: Any = None) -> AnovaTable:
+        """Likelihood ratio tests between nested fits."""
         return ratio_table([self, *others], test, "Multinomial Models", deviance_columns)
 
     def submodels(self, frame: Frame, design: Design) -> Submodels:
@@ -226,7 +221,7 @@ class MultinomialFit(CategoricalFit):
         """A row for each coefficient of each category, with broom's columns."""
         names, others = self.design.names, self.lev[1:]
         columns = {"y.level": [level for level in others for _ in names]}
-        estimates = Estimates(names * len(others), self.estimates, self.standard_errors())
+        estimates = self.wald_estimates()._replace(names=names * len(others))
         return tidy_frame(columns | estimates.wald_columns(conf_int, conf_level, exponentiate))
 
     def glance(self) -> pd.DataFrame:
@@ -252,3 +247,16 @@ def _counted_rows(frame: Frame) -> int:
 
 class MultinomialSubmodels(CategoricalSubmodels):
     has_plain_table = True
+
+
+def trace_lines(fit: "MultinomialFit", every: int) -> list[str]:
+    """Minus the log likelihood along Newton's iterations, in R's layout. R counts a network's fixed weights too."""
+    width, values = fit.source.width, [deviance / 2 for deviance in fit.optimum.deviances]
+    all_weights = (width + 1) * (1 if fit.is_binomial else len(fit.classes)) + bool(fit.terms.offsets)
+    return [
+        f"# weights:  {all_weights} ({fit.edf} variable)",
+        f"initial  value {values[0]:f} ",
+        *(f"iter{i:4d} value {values[i]:f}" for i in range(every, len(values), every)),
+        f"final  value {values[-1]:f} ",
+        "converged" if fit.converged else f"stopped after {fit.niter} iterations",
+    ]

@@ -9,14 +9,12 @@ import pandas as pd
 from pyreg.base.arguments import match_option
 from pyreg.design.frame import Frame
 from pyreg.design.from_columns import RESPONSE
-from pyreg.fit.call import Call, argument_spellings
+from pyreg.fit.call import CallLine, argument_spellings
 from pyreg.language.syntax import Name
 from pyreg.models.naive_bayes.fit import NaiveBayes, classifier_inputs
 from pyreg.models.naive_bayes.tables import Categorical, Conditional, Gaussian
 from pyreg.report.markup import Part
 from pyreg.report.printed import GroupMatrix, OneWayTable, TwoWayTable
-
-__all__ = ["naiveBayes"]
 
 
 def naiveBayes(
@@ -36,13 +34,13 @@ def naiveBayes(
     inputs = classifier_inputs(x, y, formula, data, subset)
     if inputs.formula.lhs != Name(RESPONSE):
         spelt |= {"x": None, "y": None, "formula": inputs.formula, "data": spelt["y"] or spelt["data"]}
-    return E1071Bayes.build(inputs, Call("naiveBayes", spelt), laplace=laplace)
+    return E1071Bayes.build(inputs, CallLine("naiveBayes", spelt), laplace=laplace)
 
 
 class E1071Bayes(NaiveBayes):
     """`apriori` counts the classes, and `tables` has a row for each class: a mean and an sd, or the levels' shares."""
 
-    def __init__(self, frame: Frame, call: Call, laplace: float) -> None:
+    def __init__(self, frame: Frame, call: CallLine, laplace: float) -> None:
         super().__init__(frame, call, None, laplace, False, False)
         self.options = {"laplace": laplace}
 

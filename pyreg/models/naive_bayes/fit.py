@@ -14,7 +14,7 @@ from pyreg.design.coding import Design, Variable
 from pyreg.design.frame import Frame
 from pyreg.design.from_columns import RESPONSE, as_columns, formula_or_columns
 from pyreg.design.inputs import Inputs
-from pyreg.fit.call import Call, argument_spellings
+from pyreg.fit.call import CallLine, argument_spellings
 from pyreg.fit.classifier import Classifier
 from pyreg.language.syntax import Name
 from pyreg.models.naive_bayes.tables import RULE, Categorical, Conditional, Gaussian, Kernel, Poisson, kernel_curve
@@ -24,8 +24,6 @@ from pyreg.report.numbers import format_number, round_to
 from pyreg.report.printed import OneWayTable
 from pyreg.values.convert import as_numbers, is_missing, to_value
 from pyreg.values.kinds import Factor, Logical
-
-__all__ = ["naive_bayes"]
 
 _DEFAULTS = {"laplace": 0, "usekernel": False, "usepoisson": False}
 _TITLE = " Naive Bayes ".center(80, "=")
@@ -59,10 +57,10 @@ def naive_bayes(
     spelt = argument_spellings("naive_bayes", given, _DEFAULTS)
     inputs = classifier_inputs(x, y, formula, data, subset)
     if inputs.formula.lhs == Name(RESPONSE):
-        return NaiveBayes.build(inputs, Call("naive_bayes.default", spelt), **options)
+        return NaiveBayes.build(inputs, CallLine("naive_bayes.default", spelt), **options)
     arguments = {"formula": inputs.formula, "data": spelt["y"] or spelt["data"]}
     arguments |= {name: spelt[name] for name in (*options, "subset")}
-    return NaiveBayes.build(inputs, Call("naive_bayes.formula", arguments), **options)
+    return NaiveBayes.build(inputs, CallLine("naive_bayes.formula", arguments), **options)
 
 
 def classifier_inputs(x: Any, y: Any, formula: Any, data: Any, subset: Any) -> Inputs:
@@ -73,9 +71,15 @@ def classifier_inputs(x: Any, y: Any, formula: Any, data: Any, subset: Any) -> I
 
 
 class NaiveBayes(Classifier):
-    """`prior` holds the classes' probabilities, and `tables` each predictor's distribution within them."""
+    """`prior` holds the classes' probabilities, and `tables` each predictor's distribution within them.
 
-    def __init__(self, frame: Frame, call: Call, prior: Any, laplace: float, usekernel: bool, usepoisson: bool) -> None:
+    >>> isinstance(naive_bayes("Species ~ .", data("iris")), NaiveBayes)
+    True
+    """
+
+    def __init__(
+        self, frame: Frame, call: CallLine, prior: Any, laplace: float, usekernel: bool, usepoisson: bool
+    ) -> None:
         super().__init__(frame, call, prior=prior, laplace=laplace, usekernel=usekernel, usepoisson=usepoisson)
         self.laplace = check_positive("laplace", laplace, or_zero=True)
         self.usekernel, self.usepoisson = bool(usekernel), bool(usepoisson)
@@ -119,7 +123,7 @@ class NaiveBayes(Classifier):
         return _normalised(self._log_joint(self.frame_on(newdata), 0.001, 0))
 
     def frame_on(self, newdata: Any, with_response: bool = False) -> Frame:
-        as_given = newdata is None or isinstance(newdata, Inputs)
+        as_given = newdata is None or isinstance(newdata, Inputs | Frame)
         return super().frame_on(newdata if as_given else as_columns(newdata, _column_name, "newdata"), with_response)
 
     def summary(self) -> "NaiveBayesSummary":

@@ -81,7 +81,7 @@ class Categorical(Conditional):
     shares: Floats
 
     @property
-    def kind(self) -> str:  # type: ignore[override]
+    def kind(self) -> str:
         return "Bernoulli" if len(self.levels) == 2 else "Categorical"
 
     def log_densities(self, x: Integers, threshold: float, eps: float) -> Floats:

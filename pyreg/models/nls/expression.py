@@ -17,7 +17,7 @@ from pyreg.fit.curve import CurveDesign
 from pyreg.language.deparse import deparse
 from pyreg.language.environment import Environment
 from pyreg.language.evaluate import evaluate
-from pyreg.language.syntax import Call, Name, Node, variable_names, walk
+from pyreg.language.syntax import Call, Name, Node, rewritten, variable_names, walk
 from pyreg.language.terms import Terms
 from pyreg.models.nls.starts import spelt_out
 from pyreg.values.convert import as_numbers, length
@@ -35,13 +35,6 @@ _UNARY: dict[str, Callable[[Any], Any]] = {
     "log": np.log,
     "sqrt": np.sqrt,
 }
-
-
-def rewritten(node: Node, rule: Callable[[Node], Node]) -> Node:
-    """`node` with `rule` applied to each of its parts, innermost first."""
-    if isinstance(node, Call):
-        node = Call(node.function, tuple(rewritten(arg, rule) for arg in node.args), node.names)
-    return rule(node)
 
 
 def _is_field(node: Node) -> bool:

@@ -1,9 +1,9 @@
 """Nonlinear least squares."""
 
 import copy
-from collections.abc import Sequence
 from dataclasses import replace
-from math import inf, log, nan, pi, sqrt
+from functools import partial
+from math import inf, nan, sqrt
 from types import SimpleNamespace
 from typing import Any, Self
 
@@ -12,21 +12,25 @@ import pandas as pd
 from scipy.linalg import lapack
 from scipy.special import fdtrc
 
-from pyreg.base.arguments import check_probability, checked, match_option, quoted
+from pyreg.base.arguments import checked, match_option
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, ConvergenceWarning, DataError, FitError, UnsupportedError, warn
 from pyreg.design.frame import Frame
-from pyreg.design.inputs import Inputs, gather
-from pyreg.fit.call import Call, record_call
-from pyreg.fit.capabilities import Fit, LogLik
+from pyreg.design.inputs import Inputs
+from pyreg.fit.call import CallLine
+from pyreg.fit.capabilities import HasCurve, HasLikelihood, HasProfile, HasScores
 from pyreg.fit.comparable import check_alike, model_list
-from pyreg.fit.curve import CurveModel, refuse_partitions
-from pyreg.fit.estimates import likelihood_measures, one_row
+from pyreg.fit.curve import CurveModel
+from pyreg.fit.estimates import LogLik, Parm, normal_likelihood
+from pyreg.fit.linear import numeric_response
+from pyreg.inference.broom.terms import glance_fit
+from pyreg.inference.intervals.limits import confidence_intervals
 from pyreg.language import syntax
 from pyreg.language.deparse import deparse
-from pyreg.language.terms import Formula, as_formula
-from pyreg.models.lm.fit import numeric_response
-from pyreg.models.nls.expression import Expression, curve_design, curve_frame, rewritten
+from pyreg.language.syntax import rewritten
+from pyreg.language.terms import Formula, read_formula
+from pyreg.models.fit import Fit
+from pyreg.models.nls.expression import Expression, curve_design, curve_frame
 from pyreg.models.nls.inputs import read_bounds, read_control, read_start, self_started_names
 from pyreg.models.nls.profile import profile_t_limits
 from pyreg.models.nls.solver import CONVERGED, Point, Problem
@@ -35,12 +39,8 @@ from pyreg.models.nls.summary import NlsSummary
 from pyreg.report.fits import coefficient_vector
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number
-from pyreg.report.printed import PrintedSeries
-from pyreg.report.tables import AnovaTable, RMatrix
+from pyreg.report.tables import AnovaTable
 
-__all__ = ["nls"]
-
-_DEFAULTS = {"algorithm": "default", "trace": False}
 # Where no path of R's is there to follow, the estimates go on to this tolerance.
 _FINE_TOLERANCE = 1e-7
 
@@ -69,23 +69,22 @@ def nls(
     >>> fit.coef.round(2).to_dict()
     {'Vm': 190.81, 'K': 0.06}
     """
-    rows = {"subset": subset, "weights": weights, "na_action": na_action}
-    options, bounds = (
-        {"start": start, "control": control, "algorithm": algorithm, "trace": trace},
-        {"lower": lower, "upper": upper},
-    )
-    inputs = gather(formula, data, **rows)
-    call = record_call("nls", {"formula": inputs.formula, "data": data, **options, **rows, **bounds}, _DEFAULTS)
-    return NlsFit.build(inputs, call, **options, **bounds)
+    return NlsFit.called(nls, locals())
 
 
-class NlsFit(CurveModel, Fit):  # type: ignore[misc]
-    """The result of `nls`. `convInfo` has `isConv`, `finIter`, `finTol` and `stopMessage`."""
+class NlsFit(CurveModel, Fit, HasCurve, HasScores, HasLikelihood, HasProfile):  # type: ignore[misc]
+    """The result of `nls`. `convInfo` has `isConv`, `finIter`, `finTol` and `stopMessage`.
+
+    >>> isinstance(nls("dist ~ a * speed", data("cars"), {"a": 1}), NlsFit)
+    True
+    """
+
+    plumbing = "convergence_text"
 
     def __init__(
         self,
         frame: Frame,
-        call: Call,
+        call: CallLine,
         start: Any = None,
         control: Any = None,
         algorithm: str = "default",
@@ -112,8 +111,8 @@ class NlsFit(CurveModel, Fit):  # type: ignore[misc]
             self._fitted, self._learned = expression(self.estimates), expression.env.learned
 
     @classmethod
-    def build(cls, inputs: Inputs, call: Call, **options: Any) -> Self:
-        refuse_partitions(inputs, "nls")
+    def build(cls, inputs: Inputs, call: CallLine, **options: Any) -> Self:
+        inputs.need_memory("nls()")
         start = options.get("start")
         names = self_started_names(inputs.formula.rhs) if start is None else read_start(start)
         return cls(curve_frame(inputs, names), call, **options)
@@ -182,9 +181,6 @@ class NlsFit(CurveModel, Fit):  # type: ignore[misc]
             isConv=point.message == CONVERGED, finIter=point.iterations, finTol=point.offset, stopMessage=point.message
         )
 
-    def nobs(self) -> int:
-        return self.frame.rows if self.frame.weights is None else int(np.count_nonzero(self.frame.weights))
-
     def sigma(self) -> float:
         return sqrt(self.deviance / self.df_residual) if self.df_residual else nan
 
@@ -196,56 +192,67 @@ class NlsFit(CurveModel, Fit):  # type: ignore[misc]
         return self.sigma() ** 2 * self.unscaled_covariance()
 
     def logLik(self) -> LogLik:
-        n, weights = self.nobs(), self.frame.weights
-        log_weights = 0.0 if weights is None else float(np.log(weights[weights > 0]).sum())
-        value = 0.5 * (log_weights - n * (log(2 * pi * self.deviance / n) + 1)) if self.deviance else inf
-        return LogLik(value, self.rank + 1, n)
+        weights = self.weights_or_ones()
+        return normal_likelihood(self.deviance, self.nobs(), float(np.log(weights[weights > 0]).sum()), self.rank)
 
     def curve_on(self, frame: Frame) -> Floats:
+        return self.predicted_at(frame, self.estimates)
+
+    def predicted_at(self, frame: Frame, parameters: Floats) -> Floats:
         with np.errstate(all="ignore"):
-            values = self._expression(frame, self._learned)(self.estimates).copy()
+            values = self._expression(frame, self._learned)(parameters).copy()
         if frame.incomplete is not None:
             values[frame.incomplete] = nan
         return values
 
-    @checked
-    def predict(self, newdata: Any = None, se_fit: bool = False, *, interval: str = "none") -> pd.Series:
-        """The curve at `newdata`, a frame or a dict, or at the fitted rows."""
-        if se_fit or interval != "none":
-            raise self.lacks("standard errors or intervals for predictions")
-        return self.predicted(newdata)
+    def estfun(self) -> Floats:
+        """The weighted residuals times the gradient, which is taken by central differences."""
+        steps = np.diag(1e-5 * np.maximum(np.abs(self.estimates), np.sqrt(self.covariance().diagonal())))
+        at = partial(self.predicted_at, self.frame)
+        gradient = np.array(
+            [(at(self.estimates + step) - at(self.estimates - step)) / (2 * step.sum()) for step in steps]
+        )
+        return (gradient * (self._y - self._fitted) * self.weights_or_ones()).T
 
-    def residuals_of(self, type: str | None = None) -> pd.Series:
+    def bread(self) -> Floats:
+        return self.frame.rows * self.unscaled_covariance()
+
+    def measures(self) -> dict[str, float]:
+        return super().measures() | {"RSE": self.sigma()}
+
+    def residuals_of(self, type: str | None = None, pad: bool = True) -> pd.Series:
         """Residuals of type "response" or "pearson", which are weighted and divided by sigma."""
         if match_option("type", type or "response", ("response", "pearson")) == "response":
-            return super().residuals_of()
-        roots = 1.0 if self.frame.weights is None else np.sqrt(self.frame.weights)
-        return self.frame.label((self._y - self._fitted) * roots / (self.sigma() or nan), pad=True)
+            return super().residuals_of(None, pad)
+        return self.frame.label(
+            (self._y - self._fitted) * np.sqrt(self.weights_or_ones()) / (self.sigma() or nan), pad=pad
+        )
 
     @checked
     def summary(self, correlation: bool = False, *, digits: int = 4, signif_stars: bool = True) -> NlsSummary:
         """R's summary."""
-        return NlsSummary(self, correlation, digits, signif_stars)
+        return NlsSummary(
+            self,
+            self.convInfo,
+            self.convergence_text(digits),
+            self.unscaled_covariance(),
+            correlation,
+            digits,
+            signif_stars,
+        )
 
-    def confint(self, parm: str | Sequence[str] | None = None, level: float = 0.95) -> Any:
+    def confint(self, parm: Parm = None, level: float = 0.95) -> Any:
         """Intervals from the profile of the sum of squares; `confint_default` gives Wald's."""
-        names, level = super().confint(parm, level).index, check_probability("level", level)
         if not self.df_residual or not self.deviance:
             raise FitError("the curve passes through every row, so there is no error variance to give intervals")
-        errors, chosen = np.sqrt(self.covariance().diagonal()), map(self.coefficient_names.index, names)
-        with np.errstate(all="ignore"):
-            problem = self._problem(self._expression(self.frame))
-            limits = np.array(
-                [profile_t_limits(problem, self._point, j, errors[j], self.df_residual, level) for j in chosen]
-            ).reshape(-1, 2)
-        if len(unbounded := names[np.isnan(limits).any(axis=1)]):
-            warn(f"the profile of {quoted(unbounded)} ends before a limit, which is left missing", ConvergenceWarning)
-        labels = [f"{format_number(round(50 + side * 50 * level, 1))}%" for side in (-1, 1)]
-        if parm is not None and len(names) == 1:
-            return PrintedSeries(limits[0], index=labels)
-        return RMatrix(limits, index=names, columns=labels)
+        return confidence_intervals(self, parm, level, percent="%")
 
-    def anova_of(self, others: Sequence[Any], test: Any) -> AnovaTable:
+    def profile_limits(self, j: int, level: float) -> Floats:
+        with np.errstate(all="ignore"):
+            problem, error = self._problem(self._expression(self.frame)), self.wald_estimates().standard_errors[j]
+            return profile_t_limits(problem, self._point, j, error, self.df_residual, level)
+
+    def anova(self, *others: Any, test: Any = None) -> AnovaTable:
         """An F test of each fit against the one before, on the error variance of the larger of the two."""
         if not others:
             raise UnsupportedError("anova() of nls fits compares two or more, as in anova(smaller, larger)")
@@ -266,15 +273,13 @@ class NlsFit(CurveModel, Fit):  # type: ignore[misc]
 
     def glance(self) -> pd.DataFrame:
         """The measures of fitness, in one row."""
-        row = {"sigma": self.sigma(), "isConv": self.convInfo.isConv, "finTol": self._point.offset}
-        sizes = {"deviance": self.deviance, "df.residual": self.df_residual, "nobs": self.nobs()}
-        return one_row(row | likelihood_measures(self) | sizes)
+        return glance_fit(self, sigma=self.sigma(), isConv=self.convInfo.isConv, finTol=self._point.offset)
 
     def update(self, formula: str | Formula | None = None, **changes: Any) -> Self:
         """Fit again with other arguments, or with another formula, in which `.` is the old side."""
         twin = copy.copy(self)
         if formula is not None:
-            new, old = as_formula(formula), self.formula
+            new, old = read_formula(formula), self.formula
             changed = Formula(_with_dot(new.lhs or syntax.DOT, old.lhs), _with_dot(new.rhs, old.rhs))
             twin.frame = replace(self.frame, inputs=self.frame.inputs.changed(formula=changed))
             twin.call = self.call.changed({"formula": changed})

@@ -11,12 +11,10 @@ from pyreg.base.arguments import check_count, check_positive, checked, did_you_m
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError
 from pyreg.language.syntax import Call, Name, Node
-from pyreg.models.nls.solver import Control
+from pyreg.models.nls.solver import NlsControl
 from pyreg.models.nls.starts import SELF_STARTS, self_start_arguments
 
-__all__ = ["nls_control"]
-
-_DEFAULT = Control()
+_DEFAULT = NlsControl()
 
 
 @checked
@@ -36,10 +34,10 @@ def nls_control(
     """
     limits = check_count("maxiter", maxiter), check_positive("tol", tol), check_positive("minFactor", minFactor)
     offset = check_positive("scaleOffset", scaleOffset, or_zero=True)
-    return asdict(Control(*limits, bool(warnOnly), offset, bool(nDcentral)))
+    return asdict(NlsControl(*limits, bool(warnOnly), offset, bool(nDcentral)))
 
 
-def read_control(control: Any) -> Control:
+def read_control(control: Any) -> NlsControl:
     if control is None:
         return _DEFAULT
     if not isinstance(control, Mapping):
@@ -47,7 +45,7 @@ def read_control(control: Any) -> Control:
     known = asdict(_DEFAULT)
     for name in control.keys() - known.keys():
         raise ArgumentError(f"control= has no setting {name!r}{did_you_mean(str(name), known) or ': ' + quoted(known)}")
-    return Control(**nls_control(**control))
+    return NlsControl(**nls_control(**control))
 
 
 def read_start(start: Any) -> dict[str, Floats]:

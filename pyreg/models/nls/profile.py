@@ -9,9 +9,10 @@ import numpy as np
 
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import FitError
-from pyreg.fit.prediction import wald_quantile
+from pyreg.fit.estimates import wald_quantile
 from pyreg.models.nls.solver import CONVERGED, Point, Problem
 from pyreg.numerics.profile_search import NEAR_ENOUGH
+from pyreg.numerics.splines import fmm_spline
 
 _MOST_STEPS, _STEPS_TO_EDGE, _FURTHEST = 100, 5, 10
 Trace = list[tuple[Floats, float]]
@@ -24,7 +25,7 @@ def profile_t_limits(problem: Problem, best: Point, j: int, error: float, df: in
     points = [*below[::-1], (best.parameters, 0.0), *above]
     values, statistics = np.array([(parameters[j], statistic) for parameters, statistic in points]).T
     grid = np.linspace(values[0], values[-1], 3 * len(values))
-    curve = _spline(values, statistics, grid)
+    curve = fmm_spline(values, statistics, grid)
     order, quantile = curve.argsort(kind="stable"), wald_quantile(level, df)
     guesses = np.interp([-quantile, quantile], curve[order], grid[order], nan, nan)
     sides = zip((below, above), guesses, strict=True)
@@ -96,16 +97,3 @@ def _held(problem: Problem, guess: Floats, j: int) -> Point | None:
     bounds = problem.bounds and (problem.bounds[0][free], problem.bounds[1][free])
     point = replace(problem, curve=lambda others: problem.curve(completed(others)), bounds=bounds).solve(guess[free])
     return replace(point, parameters=completed(point.parameters)) if point.message == CONVERGED else None
-
-
-def _spline(x: Floats, y: Floats, grid: Floats) -> Floats:
-    """The cubic spline whose third derivative at each end is that of the cubic through the last four points."""
-    from scipy.interpolate import make_interp_spline
-
-    if len(x) < 2:
-        return np.zeros(len(grid))
-    x, grid = ((places - x[0]) / (x[-1] - x[0]) for places in (x, grid))
-    if len(x) < 5:
-        return np.polyval(np.polyfit(x, y, len(x) - 1), grid)
-    ends = [[(3, 6 * np.polyfit(x[part], y[part], 3)[0])] for part in (slice(4), slice(-4, None))]
-    return make_interp_spline(x, y, bc_type=ends)(grid)

@@ -20,7 +20,7 @@ _RANK_TOLERANCE, _SAFE_PIVOT, _MANY_ROWS = 1e-7, 1e-2, 1000
 
 
 @dataclass(frozen=True, slots=True)
-class Control:
+class NlsControl:
     maxiter: int = 50
     tol: float = 1e-5
     minFactor: float = 1 / 1024
@@ -52,7 +52,7 @@ class Problem:
 
     curve: Callable[[Floats], Floats]
     y: Floats
-    control: Control
+    control: NlsControl
     bounds: tuple[Floats, Floats] | None = None
 
     def at(self, parameters: Floats) -> Point:

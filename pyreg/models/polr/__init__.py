@@ -1,1 +1,1 @@
-"""Regression for ordered categories."""
+"""HasInfluence for ordered categories."""

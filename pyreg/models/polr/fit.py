@@ -1,8 +1,9 @@
-"""Regression for ordered categories: proportional odds and its kin."""
+"""HasInfluence for ordered categories: proportional odds and its kin."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import pairwise
-from math import nan
+from math import inf, nan
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,9 @@ from pyreg.base.errors import ArgumentError, DataError, DataWarning, warn
 from pyreg.base.labels import label_index
 from pyreg.design.coding import Design, build_design
 from pyreg.design.frame import Frame, build_frame
-from pyreg.design.inputs import gather
-from pyreg.design.sources import FrameSource, Outcome
-from pyreg.fit.call import Call, record_call
+from pyreg.design.sources import FrameSource, Outcome, matrix_of
+from pyreg.fit.call import CallLine
+from pyreg.fit.capabilities import HasCuts, HasProfile, Mode
 from pyreg.fit.categorical import (
     CategoricalFit,
     CategoricalSubmodels,
@@ -24,11 +25,14 @@ from pyreg.fit.categorical import (
     given_response,
     response_factor,
 )
-from pyreg.fit.estimates import Estimates, likelihood_measures, one_row, tidy_frame
-from pyreg.fit.regression import Predictor
-from pyreg.fit.submodels.linear import Submodels
+from pyreg.fit.estimates import Estimates, tidy_frame
+from pyreg.fit.predictors import Predictor
+from pyreg.fit.submodels.scores import Submodels
 from pyreg.inference.anova.likelihood_ratios import ratio_table
+from pyreg.inference.broom.terms import glance_fit
+from pyreg.inference.intervals.profiles import traced_limits
 from pyreg.language.terms import Formula, update_formula
+from pyreg.models.fit import Fit
 from pyreg.models.polr.summary import OrdinalSummary, ordinal_parts
 from pyreg.numerics.categorical import LATENTS, Cumulative
 from pyreg.numerics.least_squares import unshift
@@ -40,8 +44,6 @@ from pyreg.report.tables import AnovaTable
 from pyreg.values.collation import sort_texts
 from pyreg.values.convert import as_numbers, to_value
 from pyreg.values.kinds import Factor, Text
-
-__all__ = ["polr"]
 
 
 @checked
@@ -67,38 +69,38 @@ def polr(
     >>> fit.coef.round(2).tolist(), fit.zeta.round(2).tolist()
     ([0.56, 1.25], [-0.2, 0.95])
     """
-    arguments = {"subset": subset, "na_action": na_action, "contrasts": contrasts}
-    inputs = gather(formula, data, weights=weights, **arguments)
-    given = {"formula": inputs.formula, "data": data, "weights": weights, "start": start, "control": control}
-    call = record_call(
-        "polr", given | arguments | {"Hess": Hess, "method": method}, {"Hess": False, "method": "logistic"}
-    )
-    return OrdinalFit.build(inputs, call, start=start, control=control, Hess=Hess, method=method)
+    return OrdinalFit.called(polr, locals())
 
 
-class OrdinalFit(CategoricalFit):
-    """The result of `polr`. `coefficients` are the slopes and `zeta` the cuts between levels; `vcov` covers both."""
+class OrdinalFit(Fit, CategoricalFit, HasCuts, HasProfile):
+    """The result of `polr`. `coefficients` are the slopes and `zeta` the cuts between levels; `vcov` covers both.
+
+    >>> isinstance(polr("ordered(gear) ~ wt", data("mtcars")), OrdinalFit)
+    True
+    """
 
     least_decimals = 2
 
-    def __init__(self, frame: Frame, call: Call, **options: Any) -> None:
+    def __init__(self, frame: Frame, call: CallLine, **options: Any) -> None:
         if not frame.terms.intercept:
             warn("polr's cuts stand for an intercept, so it cannot be removed and was kept", DataWarning)
             frame = build_frame(frame.inputs.changed(formula=update_formula(frame.terms.formula(), ". ~ . + 1")))
         super().__init__(frame, call, **options)
         self.method = match_option("method", options["method"], list(LATENTS))
+        self.latent = LATENTS[self.method]
         self.prepare(build_design(frame), **_read_control(options["control"]))
         self.coefficient_names = self.design.names[1:]
         self._kept = self.likelihood.basis.kept[1:] - 1
         self.parameter_names = [self.coefficient_names[j] for j in self._kept]
         self.parameter_names += map("|".join, pairwise(self.classes))
-        self._to_raw = self._raw_transform()
+        self.to_parameters = self._raw_transform()
         self.maximise(self._start(options["start"]))
-        self.parameters = self._to_raw @ self.optimum.parameters
+        self.parameters = self.to_parameters @ self.optimum.parameters
         self.estimates = np.full(len(self.coefficient_names), nan)
         self.estimates[self._kept] = self.parameters[: len(self._kept)]
+        self.zeta = pd.Series(self.parameters[len(self._kept) :], self.parameter_names[len(self._kept) :], copy=True)
         self.df_residual = self.wald_df = self.n - self.edf
-        self.Hessian = self._labelled(np.linalg.inv(self.full_covariance())) if options["Hess"] else None
+        self.Hessian = self._labelled(np.linalg.inv(self.parameter_covariance())) if options["Hess"] else None
 
     def outcome_of(self, frame: Frame) -> tuple[tuple[str, ...], Outcome]:
         label = frame.terms.response
@@ -117,7 +119,7 @@ class OrdinalFit(CategoricalFit):
         return factor.levels, Outcome(factor.codes.astype(np.intp), frame.weights, frame.offset)
 
     def likelihood_on(self, source: FrameSource) -> Cumulative:
-        return Cumulative(source, len(self.classes), LATENTS[self.method])
+        return Cumulative(source, len(self.classes), self.latent)
 
     def _raw_transform(self) -> Floats:
         """Takes the likelihood's parameters to the slopes and cuts. The cuts absorb the shift of the columns."""
@@ -134,7 +136,7 @@ class OrdinalFit(CategoricalFit):
             raise ArgumentError(f"start= should be {len(names)} finite numbers, for {quoted(names)}")
         if (np.diff(values[len(self._kept) :]) <= 0).any():
             raise ArgumentError(f"the last values of start=, for {quoted(names[len(self._kept) :])}, should increase")
-        return np.linalg.solve(self._to_raw, values)
+        return np.linalg.solve(self.to_parameters, values)
 
     def _labelled(self, matrix: Floats) -> pd.DataFrame:
         index = label_index(self.parameter_names)
@@ -147,50 +149,60 @@ class OrdinalFit(CategoricalFit):
         return pd.Series(self.parameters[:count], index=label_index(self.parameter_names[:count]), copy=True)
 
     @property
-    def zeta(self) -> pd.Series:
-        count = len(self._kept)
-        return pd.Series(self.parameters[count:], index=label_index(self.parameter_names[count:]), copy=True)
-
-    @property
     def lp(self) -> pd.Series:
         """The linear predictor."""
         slopes = np.append(0, np.nan_to_num(self.estimates))
         return self.source.per_row(Predictor(slopes, float(self.source.shift @ slopes)).eta)
 
-    def full_covariance(self) -> Floats:
-        """The covariance of `parameters`: the estimable slopes, then the cuts."""
-        return self._to_raw @ self.parameter_covariance @ self._to_raw.T
-
     def covariance(self) -> Floats:
         covariance, count = np.full((len(self.estimates),) * 2, nan), len(self._kept)
-        covariance[np.ix_(self._kept, self._kept)] = self.full_covariance()[:count, :count]
+        covariance[np.ix_(self._kept, self._kept)] = self.parameter_covariance()[:count, :count]
         return covariance
 
     @checked
     def vcov(self, complete: bool = True) -> pd.DataFrame:
         """The covariance of the coefficients and the cuts. Neither has an entry for an aliased column."""
-        return self._labelled(self.full_covariance())
+        return self._labelled(self.parameter_covariance())
 
     def nobs(self) -> int:
         """As in R, the sum of the weights."""
         return self.n
 
-    def residuals_of(self, type: str | None = None) -> Any:
-        raise self.lacks("residuals; compare fitted(fit) with the observed categories instead")
+    def profile_limits(self, j: int, level: float) -> Floats:
+        row, error = self.to_parameters[self._kept.tolist().index(j)], self.wald_estimates().standard_errors[j]
+        walk = partial(constrained_deviance, self.likelihood, self.optimum, row)
+        search = partial(ProfileSearch, self.likelihood, self.optimum.parameters, row)
+        return traced_limits(
+            lambda: walk, search, self.estimates[j], error, self.deviance, 1, inf, level, bool(self.separated_terms)
+        )
 
-    def profile_deviance(self, j: int, value: float) -> float:
-        """The least deviance with estimate `j` held at `value`."""
-        return constrained_deviance(self.likelihood, self.optimum, self._to_raw[self._kept.tolist().index(j)], value)
+    def modes(self) -> dict[str, Mode]:
+        cuts, at = list(self.zeta.index), self.predicted_at
+        return {
+            "latent": Mode(lambda frame, values: -self._cuts_less_score(frame, values).mean(axis=1)),
+            "linear.predictor": Mode(
+                self._cuts_less_score, "emmean", "cut", cuts, scale=self.method.replace("logistic", "logit")
+            ),
+            "prob": Mode(at, "prob", str(self.terms.response), self.classes),
+            "cum.prob": Mode(lambda *given: at(*given).cumsum(axis=1)[:, :-1], "cumprob", "cut", cuts),
+            "exc.prob": Mode(lambda *given: 1 - at(*given).cumsum(axis=1)[:, :-1], "exc.prob", "cut", cuts),
+            "mean.class": Mode(lambda *given: at(*given) @ np.arange(1, len(self.classes) + 1), "mean.class"),
+        }
 
-    def profile_search(self, j: int) -> ProfileSearch:
-        return ProfileSearch(self.likelihood, self.optimum.parameters, self._to_raw[self._kept.tolist().index(j)])
+    def _cuts_less_score(self, frame: Frame, parameters: Floats) -> Floats:
+        slopes, cuts = np.split(parameters, [len(self._kept)])
+        score = matrix_of(frame, self.design)[:, self._kept + 1] @ slopes + (
+            0 if frame.offset is None else frame.offset
+        )
+        return cuts - score[:, None]
 
     @checked
     def summary(self, digits: int = 4, correlation: bool = False) -> OrdinalSummary:
         """R's summary. Its `coefficients` has rows for the cuts too."""
         return OrdinalSummary(self, check_count("digits", digits), correlation)
 
-    def anova_of(self, others: Sequence[Any], test: Any) -> AnovaTable:
+    def anova(self, *others: Any, test: Any = None) -> AnovaTable:
+        """Likelihood ratio tests between nested fits."""
         return ratio_table([self, *others], test, "ordinal regression models", deviance_columns)
 
     def submodels(self, frame: Frame, design: Design) -> Submodels:
@@ -201,7 +213,7 @@ class OrdinalFit(CategoricalFit):
     def tidy(self, conf_int: bool = False, conf_level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:
         """A row for each coefficient and cut, with broom's columns. The intervals are profiled."""
         names, count = self.parameter_names, len(self._kept)
-        estimates = Estimates(names, self.parameters, np.sqrt(self.full_covariance().diagonal()))
+        estimates = Estimates(names, self.parameters, np.sqrt(self.parameter_covariance().diagonal()))
         bounds = None
         if conf_int:
             bounds = np.full((len(names), 2), nan)
@@ -211,14 +223,7 @@ class OrdinalFit(CategoricalFit):
 
     def glance(self) -> pd.DataFrame:
         """The fit in one row, with broom's columns."""
-        row = {
-            "edf": self.edf,
-            **likelihood_measures(self),
-            "deviance": self.deviance,
-            "df.residual": self.df_residual,
-            "nobs": self.n,
-        }
-        return one_row(row)
+        return glance_fit(self, edf=self.edf)
 
     def parts(self) -> list[Part]:
         slopes, cuts = (coefficient_vector(list(x.index), x.tolist(), 7, gap=1) for x in (self.coefficients, self.zeta))

@@ -1,21 +1,18 @@
 """An ordinal fit's printed form and its summary."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
-from pyreg.fit.summary import wald_table
-from pyreg.report.fits import PartedReport, omitted_lines
+from pyreg.fit.categorical import CategoricalFit
+from pyreg.fit.estimates import Estimates
+from pyreg.report.base import Report
+from pyreg.report.fits import omitted_lines
 from pyreg.report.layout import Cells
 from pyreg.report.markup import Part
 from pyreg.report.rounded import VALUE_COLUMNS, number_cells, rounded_cells, rounded_correlations
 
-if TYPE_CHECKING:
-    from pyreg.models.polr.fit import OrdinalFit
 
-
-def ordinal_parts(fit: "OrdinalFit", slopes: Cells, cuts: Cells) -> list[Part]:
+def ordinal_parts(fit: CategoricalFit, slopes: Cells, cuts: Cells) -> list[Part]:
     return [
         f"Call:\n{fit.call}",
         *(["\nCoefficients:", slopes] if len(slopes.row_names) else ["\nNo coefficients"]),
@@ -26,14 +23,16 @@ def ordinal_parts(fit: "OrdinalFit", slopes: Cells, cuts: Cells) -> list[Part]:
     ]
 
 
-class OrdinalSummary(PartedReport):
+class OrdinalSummary(Report):
     """R's `summary.polr`, with the fields `coefficients`, `zeta` and `deviance`; `pc` of the rows are slopes."""
 
-    def __init__(self, fit: "OrdinalFit", digits: int, correlation: bool) -> None:
+    def __init__(self, fit: CategoricalFit, digits: int, correlation: bool) -> None:
         self._fit, self._digits, self._shows_correlation = fit, digits, correlation
         self.call, self.deviance, self.edf, self.df_residual = fit.call, fit.deviance, fit.edf, fit.df_residual
         self.pc = fit.edf - len(fit.classes) + 1
-        self._table = wald_table(fit.parameters, np.sqrt(fit.full_covariance().diagonal()), np.inf)[1][:, :3]
+        self._table = Estimates(
+            fit.parameter_names, fit.parameters, np.sqrt(fit.parameter_covariance().diagonal())
+        ).tests()[1][:, :3]
 
     @property
     def coefficients(self) -> pd.DataFrame:
@@ -43,7 +42,7 @@ class OrdinalSummary(PartedReport):
 
     @property
     def zeta(self) -> pd.Series:
-        return self._fit.zeta
+        return self.coefficients["Value"].iloc[self.pc :].rename(None)
 
     def parts(self) -> list[Part]:
         fit, names, digits = self._fit, self._fit.parameter_names, self._digits

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from string import ascii_lowercase
 from typing import TYPE_CHECKING, Any
 
@@ -16,57 +15,34 @@ from pyreg.design.coding import Design, build_design
 from pyreg.design.frame import build_frame
 from pyreg.design.from_columns import RESPONSE, as_columns, formula_or_columns
 from pyreg.design.inputs import Inputs
-from pyreg.design.new_rows import frame_for
+from pyreg.design.recipe import Recipe
 from pyreg.design.sources import FrameSource
-from pyreg.fit.call import Call, argument_spellings
-from pyreg.fit.submodels.linear import weighted_rows
-from pyreg.models.lm.fit import factorise, linear_source
-from pyreg.models.regsubsets.search import TOLERANCE, Subset, best_subsets
-from pyreg.models.regsubsets.summary import SubsetsSummary, truth_texts
-from pyreg.numerics.least_squares import Factor, Solution, unshift
+from pyreg.fit.call import CallLine, argument_spellings
+from pyreg.fit.linear import factorise, linear_source
+from pyreg.fit.predictors import weighted_rows
+from pyreg.models.regsubsets.search import TOLERANCE, best_subsets
+from pyreg.models.regsubsets.summary import BestSubsets, SubsetsSummary, truth_texts
+from pyreg.numerics.least_squares import Solution, Triangle, unshift
 from pyreg.numerics.threads import one_blas_thread
 from pyreg.plots.panels.subsets import plot_subsets
-from pyreg.report.base import Report
 from pyreg.report.layout import matrix_lines
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-__all__ = ["regsubsets"]
 
 _MOST_WITHOUT_ASKING, _MOST_EXHAUSTIVE, _MOST_KEPT = 50, 400, 50_000_000
 _UNTHREADED_CELLS = 8000
 _DEFAULTS = {"nbest": 1, "nvmax": 8, "intercept": True, "method": "exhaustive", "really_big": False}
 
 
-@dataclass(repr=False, eq=False)
-class Subsets(Report):
-    """The models found, which `id` counts from 1 in the order of the summary. Columns are positions in the design."""
+class SubsetsFit(BestSubsets):
+    """The result of `regsubsets`. `id` counts its models from 1, in the order of the summary.
 
-    source: FrameSource
-    rows: int  # those with weight
-    factor: Factor
-    centre: float  # taken off the response
-    names: list[str]
-    models: list[Subset]
-    forced_in: list[int]
-    forced_out: list[int]
-    last: list[int]  # dependent columns, which the heading lists after the others
-    full_rss: float
-    method: str
-    nbest: int
-    nvmax: int
-    call: Call | None
-
-    @property
-    def intercept(self) -> bool:
-        return self.source.design.intercept
-
-    @property
-    def order(self) -> list[int]:
-        """The columns as leaps shows them: those forced in, the free, and those forced out."""
-        return sorted(range(len(self.names)), key=lambda j: (j not in self.forced_in, j in self.forced_out))
+    >>> isinstance(regsubsets("mpg ~ .", data("mtcars")), SubsetsFit)
+    True
+    """
 
     def lines(self) -> list[str]:
         shown = sorted(self.order, key=lambda j: j in self.last)[1:]
@@ -74,7 +50,11 @@ class Subsets(Report):
         return [
             "Subset selection object",
             # leaps echoes the formula and the data as they were given, which is by position.
-            *([] if self.call is None else [re.sub(r"(?<=[( ])[xy] = ", "", f"Call: {self.call!r}")]),
+            *(
+                []
+                if self.frame.terms.response == RESPONSE
+                else [re.sub(r"(?<=[( ])[xy] = ", "", f"Call: {self.call!r}")]
+            ),
             f"{len(self.names) - self.intercept} Variables {' (and intercept)' * self.intercept}",
             *matrix_lines([self.names[j] for j in shown], ["Forced in", "Forced out"], flags),
             f"{self.nbest} subsets of each size up to {self.nvmax}",
@@ -112,8 +92,7 @@ class Subsets(Report):
         source, coefficients = self.source, np.zeros(len(self.names))
         coefficients[columns] = solution.coefficients
         if newdata is not None:
-            frame = frame_for(as_columns(newdata, _letter, "newdata"), source.frame, source.design)
-            source = source.on(frame)
+            source = source.on(Recipe.of(self.frame, self.design).frame_for(as_columns(newdata, _letter, "newdata")))
         return source.per_row(lambda block: block.times(coefficients) + self.centre)
 
     def plot(self, scale: str = "bic", *, main: str | None = None, ax: Axes | None = None) -> Figure:
@@ -143,7 +122,7 @@ def regsubsets(
     really_big: bool = False,
     *,
     data: Any = None,
-) -> Subsets:
+) -> SubsetsFit:
     """The `nbest` best-fitting subsets of each size up to `nvmax`, by "exhaustive", "forward" or "backward" search.
 
     Give a formula and its data, or predictors `x` and a response `y`. Each dummy of a factor counts as a column of its
@@ -178,10 +157,10 @@ def regsubsets(
     _check_size(len(free), largest, nbest, method, really_big)
     models = best_subsets(factor, forced, free, method, largest, nbest)
     spelt = argument_spellings("regsubsets", given, _DEFAULTS) | {"x": source.frame.inputs.formula}
-    call = None if from_columns else Call("regsubsets.formula", {"x": None, "y": None, "data": None} | spelt)
+    call = CallLine("regsubsets.formula", {"x": None, "y": None, "data": None} | spelt)
     rows = weighted_rows(source)
     full_rss = full.rss if full.rank < rows else 0.0
-    return Subsets(
+    return SubsetsFit(
         source, rows, factor, centre, names, models, forced, barred, dependent, full_rss, method, nbest, nvmax, call
     )
 
@@ -220,7 +199,7 @@ def _columns(argument: str, wanted: Any, names: list[str], first: int) -> list[i
     return sorted(columns)
 
 
-def _dependent(factor: Factor, forced: list[int], free: list[int], names: list[str]) -> list[int]:
+def _dependent(factor: Triangle, forced: list[int], free: list[int], names: list[str]) -> list[int]:
     order = np.array(forced + free, dtype=int)
     dependent = order[factor.select(order).solve(TOLERANCE).aliased].tolist()
     if stuck := [names[j] for j in dependent if j in forced]:

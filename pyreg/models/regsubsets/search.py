@@ -10,7 +10,7 @@ from scipy.linalg.lapack import dgeqrf, dtrtri
 from pyreg.base.arrays import Floats
 from pyreg.base.progress import progress
 from pyreg.models.regsubsets.tree import search_tree
-from pyreg.numerics.least_squares import Factor, upper_triangle
+from pyreg.numerics.least_squares import Triangle, upper_triangle
 
 TOLERANCE = 1e-7
 
@@ -24,7 +24,7 @@ class Subset:
 
 
 def best_subsets(
-    factor: Factor, forced: list[int], free: list[int], method: str, largest: int, nbest: int
+    factor: Triangle, forced: list[int], free: list[int], method: str, largest: int, nbest: int
 ) -> list[Subset]:
     """Up to `nbest` subsets for each number of `free` columns up to `largest`, by size and then by fit."""
     if method == "backward":  # it starts from the whole model, which must be estimable

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from pyreg.base.arrays import Floats
+from pyreg.design.sources import FrameSource
+from pyreg.fit.call import CallLine
+from pyreg.fit.model import Model
 from pyreg.models.regsubsets.search import Subset
+from pyreg.numerics.least_squares import Triangle
 from pyreg.rbase.columns import numbered_rows
 from pyreg.report.base import Report
 from pyreg.report.layout import label_texts, matrix_lines
 from pyreg.report.tables import PrintedFrame, RMatrix
-
-if TYPE_CHECKING:
-    from pyreg.models.regsubsets.fit import Subsets
 
 
 def truth_texts(flags: Iterable[bool]) -> list[str]:
@@ -32,10 +33,37 @@ class StarMatrix(PrintedFrame):
         return matrix_lines(label_texts(self.index), label_texts(self.columns), columns, right=False)
 
 
+@dataclass(repr=False, eq=False)
+class BestSubsets(Model):
+    """What a search found. Columns are positions in the design."""
+
+    source: FrameSource
+    rows: int  # those with weight
+    factor: Triangle
+    centre: float  # taken off the response
+    names: list[str]
+    models: list[Subset]
+    forced_in: list[int]
+    forced_out: list[int]
+    last: list[int]  # dependent columns, which the heading lists after the others
+    full_rss: float
+    method: str
+    nbest: int
+    nvmax: int
+    call: CallLine
+
+    plumbing = "source factor centre last order"
+
+    def __post_init__(self) -> None:
+        self.frame, self.design, self.intercept = self.source.frame, self.source.design, self.source.design.intercept
+        # The columns as leaps shows them: those forced in, the free, and those forced out.
+        self.order = sorted(range(len(self.names)), key=lambda j: (j not in self.forced_in, j in self.forced_out))
+
+
 class SubsetsSummary(Report):
     """`rss`, `rsq`, `adjr2`, `cp` and `bic` are labelled by `id`, from 1, so `bic.idxmin()` is R's `which.min`."""
 
-    def __init__(self, search: Subsets, models: list[Subset], logical: bool) -> None:
+    def __init__(self, search: BestSubsets, models: list[Subset], logical: bool) -> None:
         self.obj, self._models, self._logical = search, models, logical
         self._rss = np.array([model.rss for model in models])
         self._counts = np.array([len(model.columns) for model in models])

@@ -1,7 +1,7 @@
 """Robust linear models, by M-estimation."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property, partial
 from math import inf, nan, sqrt
 from typing import Any
@@ -9,34 +9,34 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_count, check_positive, checked, match_option, quoted
+from pyreg.base.arguments import check_count, check_positive, checked, defaults_of, match_option, quoted
 from pyreg.base.arrays import Floats
-from pyreg.base.errors import ArgumentError, ConvergenceWarning, DataError, FitError, UnsupportedError, warn
+from pyreg.base.errors import ArgumentError, ConvergenceWarning, DataError, FitError, warn
 from pyreg.design.frame import Frame
-from pyreg.design.inputs import gather
-from pyreg.fit.call import Call, record_call
-from pyreg.fit.capabilities import LogLik
-from pyreg.fit.estimates import Estimates, likelihood_measures, one_row, tidy_frame
-from pyreg.fit.regression import Predictor, Regression
+from pyreg.fit.call import CallLine
+from pyreg.fit.capabilities import HasEstimates, HasLikelihood, Mode
+from pyreg.fit.estimates import Estimates, LogLik, one_row, tidy_frame
+from pyreg.fit.linear import factorise
+from pyreg.fit.predictors import Predictor, prior_weights
+from pyreg.fit.regression import HasInfluence
 from pyreg.language.terms import Formula
-from pyreg.models.lm.fit import LinearFit, factorise
-from pyreg.models.rlm.solver import Psi, Recipe, effective_deviation, psi_bisquare, psi_hampel, psi_huber, reweight
-from pyreg.models.rlm.summary import RobustSummary, robust_anova, robust_fit_parts
+from pyreg.models.fit import Fit
+from pyreg.models.lm.fit import LinearFit
+from pyreg.models.rlm.solver import Psi, Tuning, effective_deviation, psi_bisquare, psi_hampel, psi_huber, reweight
+from pyreg.models.rlm.summary import RobustSummary, robust_anova
 from pyreg.numerics.blocks import Block
-from pyreg.numerics.least_squares import Solution
+from pyreg.numerics.least_squares import Solution, unshift
+from pyreg.report.fits import coefficient_vector, omitted_lines
 from pyreg.report.markup import Part
+from pyreg.report.numbers import format_number, signif
 from pyreg.report.tables import AnovaTable
 from pyreg.values.convert import as_numbers, to_value
-
-__all__ = ["rlm"]
 
 _PSIS: dict[str, tuple[Psi, str]] = {
     "psi.huber": (psi_huber, "k"),
     "psi.bisquare": (psi_bisquare, "c"),
     "psi.hampel": (psi_hampel, "abc"),
 }
-_DEFAULTS = {"psi": psi_huber, "init": "ls", "scale_est": "MAD", "k2": 1.345, "maxit": 20, "acc": 1e-4}
-_DEFAULTS |= {"method": "M", "wt_method": "inv.var"}
 
 
 @checked
@@ -71,14 +71,7 @@ def rlm(
     >>> rlm("stack.loss ~ .", data("stackloss")).w.round(2).nsmallest(2).to_dict()
     {21: 0.37, 4: 0.5}
     """
-    arguments = {"weights": weights, "subset": subset, "na_action": na_action, "contrasts": contrasts}
-    inputs = gather(formula, data, **arguments)
-    tuning = {"psi": psi, "k": k, "a": a, "b": b, "c": c, "init": init, "scale_est": scale_est, "k2": k2}
-    tuning |= {"maxit": maxit, "acc": acc}
-    methods = {"method": method, "wt_method": wt_method}
-    given = {"formula": inputs.formula, "data": data, "weights": weights, **tuning, "subset": subset}
-    call = record_call("rlm", given | {"na_action": na_action, **methods, "contrasts": contrasts}, _DEFAULTS)
-    return RobustFit.build(inputs, call, **tuning, **methods)
+    return RobustFit.called(rlm, locals())
 
 
 class RobustPredictor(Predictor):
@@ -96,17 +89,26 @@ class RobustPredictor(Predictor):
         return weights if block.weights is None else weights * block.weights
 
     def scores(self, block: Block) -> Floats:
-        # Least squares' sandwich would take the robustness weights as given, and so understate the errors.
-        raise UnsupportedError("a fit from rlm() does not have a sandwich covariance; use vcov(), or boot()")
+        """Psi of the scaled residual, times the scale and the weight."""
+        residuals = self.response_residuals(block)
+        scaled = (residuals if self.counts_cases else self.pearson_residuals(block)) / (self.scale or inf)
+        return residuals * self.psi(scaled) * prior_weights(block)
 
 
-class RobustFit(Regression):
-    """The result of `rlm`, with the scale `s`, the robustness weights `w`, and `conv`, each iteration's change."""
+class RobustFit(Fit, HasInfluence, HasLikelihood):
+    """The result of `rlm`, with the scale `s`, the robustness weights `w`, and `conv`, each iteration's change.
 
-    def __init__(self, frame: Frame, call: Call, **options: Any) -> None:
+    >>> isinstance(rlm("dist ~ speed", data("cars")), RobustFit)
+    True
+    """
+
+    plumbing = "cases"
+    predicts, wald_test = "typical", "F"
+
+    def __init__(self, frame: Frame, call: CallLine, **options: Any) -> None:
         super().__init__(frame, call, **options)
-        recipe = _recipe(options)
-        self.psi, self.k2 = recipe.psi, options["k2"]
+        tuning = _tuning(options)
+        self.psi, self.k2 = tuning.psi, options["k2"]
         by_case = match_option("wt_method", options["wt_method"], ("inv.var", "case")) == "case"
         self._ordinary = ordinary = LinearFit(frame, call)
         self.design, self.source = ordinary.design, ordinary.source
@@ -125,7 +127,7 @@ class RobustFit(Regression):
             return residuals()
 
         with self.steady_blas():
-            self._found = found = reweight(refit, residuals(), self.cases, ordinary.rank, recipe)
+            self._found = found = reweight(refit, residuals(), self.cases, ordinary.rank, tuning)
         self.s, self.conv, self.converged = found.scale, np.array(found.changes), found.converged
         self.adopt(fits[-1][0], RobustPredictor(fits[-1][1], fits[0][1], self.psi, self.s, by_case))
         squares = found.residuals**2
@@ -166,7 +168,7 @@ class RobustFit(Regression):
     @property
     def weights(self) -> pd.Series:
         """The prior weights."""
-        return self.frame.label(np.ones(self.frame.rows) if self.frame.weights is None else self.frame.weights.copy())
+        return self.frame.label(self.weights_or_ones())
 
     @cached_property
     def stddev(self) -> float:
@@ -186,6 +188,21 @@ class RobustFit(Regression):
 
     def covariance(self) -> Floats:
         return self.stddev**2 * self.unscaled_covariance()
+
+    def wald_estimates(self) -> Estimates:
+        return HasEstimates.wald_estimates(self)
+
+    def score_to_pull(self) -> Floats:
+        """The bread has the slopes of psi, as R takes them, and not the weights: those would understate the errors."""
+        slopes = np.abs(self.psi(self._found.residuals / (self.s or inf), deriv=1))
+        whitener = self._weighted_fit(slopes * self.weights_or_ones())[0].whitener()
+        return unshift(whitener, self.source.shift) @ (self.solution.triangle @ whitener).T
+
+    def modes(self) -> dict[str, Mode]:
+        return {"response": Mode(self.predicted_at, df=nan)}
+
+    def measures(self) -> dict[str, float]:
+        return {"n": self.nobs(), "RSE": self.s}
 
     def _as_linear(self) -> LinearFit:
         """R treats these estimates as those of lm, with the scale `s` as known."""
@@ -217,9 +234,12 @@ class RobustFit(Regression):
             reweighted.__dict__.pop("covariance_root", None)
             reweighted.solution = self._weighted_fit(weights * (self.weights.sum() / weights.sum()))[0]
             unscaled = reweighted.unscaled_covariance()
-        return RobustSummary(self, unscaled, correlation, check_count("digits", digits))
+        df = (self.frame.rows if self.cases is None else self.cases.sum()) - self.rank
+        return RobustSummary(
+            self, self.s, self.stddev, df, self.wresid, unscaled, correlation, check_count("digits", digits)
+        )
 
-    def anova_of(self, others: Sequence[Any], test: Any) -> AnovaTable:
+    def anova(self, *others: Any, test: Any = None) -> AnovaTable:
         """Sums of squares, with no tests: they do not have the distributions that those would need."""
         if test not in (None, False):
             raise self.lacks("tests of sums of squares; use the t values of summary()")
@@ -228,15 +248,14 @@ class RobustFit(Regression):
     @checked
     def tidy(self, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
         """A row for each coefficient, with broom's columns."""
-        estimates = Estimates(self.coefficient_names, self.estimates, np.sqrt(self.covariance().diagonal()))
-        return tidy_frame(estimates.wald_columns(conf_int, conf_level, p_values=False))
+        return tidy_frame(self.wald_estimates().wald_columns(conf_int, conf_level, p_values=False))
 
     def glance(self) -> pd.DataFrame:
         """The fit in one row, with broom's columns."""
         row = {
             "sigma": self.s,
             "converged": self.converged,
-            **likelihood_measures(self),
+            **self.likelihood_measures(),
             "deviance": self.deviance,
             "nobs": self.nobs(),
         }
@@ -246,7 +265,7 @@ class RobustFit(Regression):
         return robust_fit_parts(self)
 
 
-def _recipe(options: dict[str, Any]) -> Recipe:
+def _tuning(options: dict[str, Any]) -> Tuning:
     if options["method"] != "M":
         raise ArgumentError(
             f'method={options["method"]!r} is not available; use "M", with psi=psi_bisquare to reject outliers'
@@ -260,9 +279,9 @@ def _recipe(options: dict[str, Any]) -> Recipe:
         raise ArgumentError(f"{name} has no constant {quoted(unused)}; it takes {quoted(takes)}")
     by_mad = match_option("scale_est", options["scale_est"], ("MAD", "Huber", "proposal 2")) == "MAD"
     k2, maxit = check_positive("k2", options["k2"]), check_count("maxit", options["maxit"])
-    if by_mad and k2 != _DEFAULTS["k2"]:
+    if by_mad and k2 != defaults_of(rlm)["k2"]:
         raise ArgumentError('k2= goes with scale_est="Huber"; the constant of psi_huber is k=')
-    return Recipe(partial(psi, **constants), None if by_mad else k2, maxit, check_positive("acc", options["acc"]))
+    return Tuning(partial(psi, **constants), None if by_mad else k2, maxit, check_positive("acc", options["acc"]))
 
 
 def _check_estimable(ordinary: LinearFit) -> None:
@@ -273,3 +292,16 @@ def _check_estimable(ordinary: LinearFit) -> None:
     if ordinary.rank < ordinary.source.width:
         aliased = quoted(ordinary.coefficient_names[j] for j in ordinary.solution.aliased)
         raise DataError(f"rlm cannot fit a singular model: earlier columns determine {aliased}; leave that out")
+
+
+def robust_fit_parts(fit: "RobustFit") -> list[Part]:
+    steps, rows = len(fit.conv), fit.frame.rows
+    return [
+        f"Call:\n{fit.call}",
+        f"Converged in {steps} iterations" if fit.converged else f"Ran {steps} iterations without convergence",
+        "\nCoefficients:",
+        coefficient_vector(fit.coefficient_names, fit.estimates.tolist(), 7, gap=1),
+        f"\nDegrees of freedom: {rows} total; {rows - fit.rank} residual",
+        *omitted_lines(fit.frame.omitted),
+        f"Scale estimate: {format_number(signif(fit.s, 3))} ",
+    ]

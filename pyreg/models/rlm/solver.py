@@ -13,8 +13,6 @@ from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError
 from pyreg.numerics.families import weighted_sum
 
-__all__ = ["psi_bisquare", "psi_hampel", "psi_huber"]
-
 Psi = Callable[..., Floats]
 # R's two roundings of the normal distribution's median absolute deviation.
 _MAD_TO_SD, _NORMAL_MAD = 1.4826, 0.6745
@@ -58,7 +56,7 @@ def psi_hampel(u: Any, a: float = 2, b: float = 4, c: float = 8, deriv: int = 0)
 
 
 @dataclass(frozen=True, slots=True)
-class Recipe:
+class Tuning:
     """How to reweight. The scale is Huber's proposal 2 with the constant `k2` or, if that is None, the MAD."""
 
     psi: Psi
@@ -79,32 +77,32 @@ class Reweighting:
 
 
 def reweight(
-    refit: Callable[[Floats], Floats], residuals: Floats, cases: Floats | None, rank: int, recipe: Recipe
+    refit: Callable[[Floats], Floats], residuals: Floats, cases: Floats | None, rank: int, tuning: Tuning
 ) -> Reweighting:
     """`refit` takes robustness weights to new residuals. `cases` says how many observations each row stands for."""
     weights = np.ones(len(residuals))
     changes: list[float] = []
     df = (len(residuals) if cases is None else float(cases.sum())) - rank
     scale = 0.0
-    if recipe.k2 is not None:
+    if tuning.k2 is not None:
         middle = _median_size(residuals, cases)
         scale = middle * _MAD_TO_SD if cases is None else middle / _NORMAL_MAD
-    most, converged = recipe.maxit, False
+    most, converged = tuning.maxit, False
     while not converged and len(changes) < most:
-        if recipe.k2 is None:
+        if tuning.k2 is None:
             scale = _median_size(residuals, cases) / _NORMAL_MAD
         else:
-            scale = _proposal_two(residuals, cases, df, scale, recipe.k2)
+            scale = _proposal_two(residuals, cases, df, scale, tuning.k2)
         if scale == 0:
             return Reweighting(weights, scale, residuals, changes, True)
-        weights = recipe.psi(residuals / scale)
+        weights = tuning.psi(residuals / scale)
         before, residuals = residuals, refit(weights)
         moved = residuals - before
         changes.append(sqrt((moved @ moved) / max(1e-20, before @ before)))
-        if changes[-1] <= recipe.acc:
+        if changes[-1] <= tuning.acc:
             # R stops here. But a gross outlier swamps that ratio, so the fit must be still against the scale too.
-            still = sqrt(weights @ moved**2 / len(moved)) <= 10 * recipe.acc * scale
-            converged, most = still or moved @ moved <= 1e-28 * (before @ before), 10 * recipe.maxit
+            still = sqrt(weights @ moved**2 / len(moved)) <= 10 * tuning.acc * scale
+            converged, most = still or moved @ moved <= 1e-28 * (before @ before), 10 * tuning.maxit
     return Reweighting(weights, scale, residuals, changes, bool(converged))
 
 

@@ -1,56 +1,42 @@
-"""A robust fit's printed form, its summary and its sums of squares."""
+"""A robust fit's summary and its sums of squares."""
 
 from collections.abc import Sequence
 from math import nan
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pyreg.base.arrays import Floats
 from pyreg.fit.comparable import check_alike, model_list
-from pyreg.fit.summary import wald_table
-from pyreg.report.fits import QUARTILE_NAMES, QUARTILES, PartedReport, coefficient_vector, named_numbers, omitted_lines
+from pyreg.fit.estimates import Estimates
+from pyreg.fit.regression import HasInfluence
+from pyreg.fit.summary import Summary
+from pyreg.report.fits import QUARTILE_NAMES, QUARTILES, named_numbers, omitted_lines
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number, signif
 from pyreg.report.rounded import VALUE_COLUMNS, rounded_cells, rounded_correlations
 from pyreg.report.tables import AnovaTable
 
-if TYPE_CHECKING:
-    from pyreg.models.rlm.fit import RobustFit
 
-
-def robust_fit_parts(fit: "RobustFit") -> list[Part]:
-    steps, rows = len(fit.conv), fit.frame.rows
-    return [
-        f"Call:\n{fit.call}",
-        f"Converged in {steps} iterations" if fit.converged else f"Ran {steps} iterations without convergence",
-        "\nCoefficients:",
-        coefficient_vector(fit.coefficient_names, fit.estimates.tolist(), 7, gap=1),
-        f"\nDegrees of freedom: {rows} total; {rows - fit.rank} residual",
-        *omitted_lines(fit.frame.omitted),
-        f"Scale estimate: {format_number(signif(fit.s, 3))} ",
-    ]
-
-
-class RobustSummary(PartedReport):
+class RobustSummary(Summary):
     """R's `summary.rlm`, with the fields `coefficients`, `sigma`, `stddev`, `df` and `cov_unscaled`."""
 
-    def __init__(self, fit: "RobustFit", unscaled: Floats, correlation: bool, digits: int) -> None:
-        self._fit, self._unscaled, self._shows_correlation, self._digits = fit, unscaled, correlation, digits
-        self.call, self.sigma, self.stddev = fit.call, fit.s, fit.stddev
-        self.df = np.array([fit.rank, (fit.frame.rows if fit.cases is None else fit.cases.sum()) - fit.rank, fit.rank])
-        self._table = wald_table(fit.estimates, self.stddev * np.sqrt(unscaled.diagonal()), np.inf)[1][:, :3]
-
-    @property
-    def coefficients(self) -> pd.DataFrame:
-        return pd.DataFrame(self._table, index=self._fit.coefficient_names, columns=VALUE_COLUMNS, copy=True)
-
-    coef = coefficients
-
-    @property
-    def residuals(self) -> pd.Series:
-        return self._fit.wresid
+    def __init__(
+        self,
+        fit: HasInfluence,
+        scale: float,
+        stddev: float,
+        df: float,
+        residuals: pd.Series,
+        unscaled: Floats,
+        *options: Any,
+    ) -> None:
+        super().__init__(
+            fit, Estimates(fit.coefficient_names, fit.estimates, stddev * np.sqrt(unscaled.diagonal())), *options
+        )
+        self._columns, self._table, self._unscaled = list(VALUE_COLUMNS), self._table[:, :3], unscaled
+        self.sigma, self.stddev, self.df, self.residuals = scale, stddev, np.array([fit.rank, df, fit.rank]), residuals
 
     @property
     def cov_unscaled(self) -> pd.DataFrame:
@@ -73,7 +59,7 @@ class RobustSummary(PartedReport):
         ]
 
 
-def robust_anova(fit: "RobustFit", others: Sequence[Any]) -> AnovaTable:
+def robust_anova(fit: HasInfluence, others: Sequence[Any]) -> AnovaTable:
     """R's tables for lm, with blanks wherever residual degrees of freedom would enter."""
     title = "Analysis of Variance Table\n"
     if others:

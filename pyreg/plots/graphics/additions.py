@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-__all__ = ["abline", "legend", "lines", "points"]
 
 _PLACES = {
     "bottomright": "lower right",

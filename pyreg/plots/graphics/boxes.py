@@ -13,15 +13,14 @@ from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, FormulaError, LimitError
 from pyreg.language.terms import Formula
 from pyreg.plots.graphics.histogram import draw_bars
-from pyreg.plots.inputs import Variable, as_groups, formula_variables, frame_variables, is_frame, numbers
-from pyreg.plots.options import Frame, as_list, check_names, colour, set_frame
+from pyreg.plots.inputs import Plotted, as_groups, formula_variables, frame_variables, is_frame, numbers
+from pyreg.plots.options import Titles, as_list, check_names, colour, set_frame
 from pyreg.plots.style import FILL, INK, finish, new_axes, scatter, set_categories
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-__all__ = ["boxplot"]
 
 _MOST_BOXES = 2000
 
@@ -38,7 +37,7 @@ def boxplot(
     col: Any = FILL,
     border: Any = INK,
     ax: Axes | None = None,
-    **look: Unpack[Frame],
+    **look: Unpack[Titles],
 ) -> Figure:
     """Box plots of one or more vectors, of a frame's columns, or of "y ~ group" in `data`. The boxes stand at 1, 2, ...
 
@@ -48,7 +47,7 @@ def boxplot(
     >>> [label.get_text() for label in figure.axes[0].get_xticklabels()]
     ['OJ', 'VC']
     """
-    check_names("boxplot", look, Frame)
+    check_names("boxplot", look, Titles)
     if isinstance(x, str | Formula):
         if len(more) + (data is not None) > 1:
             raise ArgumentError("boxplot() takes one data frame after a formula; name the other arguments")
@@ -77,7 +76,7 @@ def _by_formula(formula: str | Formula, data: Any) -> tuple[list[Floats], Sequen
         _check_box_count(len(names) * len(levels), factor.label)
         codes += (factor.values - 1) * len(names)
         names = [f"{name}.{level}" if position else level for level in levels for name in names]
-    groups = Variable(" : ".join(factor.label for factor in factors), codes, tuple(names))
+    groups = Plotted(" : ".join(factor.label for factor in factors), codes, tuple(names))
     return split(numbers(response, "y").values, groups), names, (groups.label, response.label)
 
 
@@ -99,7 +98,7 @@ def _check_box_count(count: int, label: str) -> None:
         raise LimitError(f"{label!r} gives {count:,} groups, and at most {_MOST_BOXES:,} are drawn; bin it with cut()")
 
 
-def split(values: Floats, groups: Variable) -> list[Floats]:
+def split(values: Floats, groups: Plotted) -> list[Floats]:
     """The values of each level of a factor."""
     count = len(groups.levels or ())
     _check_box_count(count, groups.label)

@@ -12,13 +12,12 @@ from pyreg.base.arguments import check_count, checked, match_option
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, LimitError
 from pyreg.plots.inputs import NumberList, numbers
-from pyreg.plots.options import Frame, as_list, check_names, colour, set_frame
+from pyreg.plots.options import Titles, as_list, check_names, colour, set_frame
 from pyreg.plots.style import FILL, POINT, finish, new_axes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["hist"]
 
 _MOST_BINS = 1_000_000
 
@@ -45,7 +44,7 @@ def hist(
     border: Any = POINT,
     plot: bool = True,
     ax: Axes | None = None,
-    **look: Unpack[Frame],
+    **look: Unpack[Titles],
 ) -> Any:
     """Draw a histogram with R's bins and return the Figure; with `plot=False`, return the bins instead.
 
@@ -55,7 +54,7 @@ def hist(
     >>> hist(data("mtcars").mpg, plot=False).counts.tolist()
     [6, 12, 8, 2, 4]
     """
-    check_names("hist", look, Frame)
+    check_names("hist", look, Titles)
     sample = numbers(x, "x")
     bins = histogram(sample.values[np.isfinite(sample.values)], breaks, right)
     if not plot:

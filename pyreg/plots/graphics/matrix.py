@@ -12,9 +12,8 @@ from pyreg.base.arguments import checked, match_option
 from pyreg.base.errors import ArgumentError, DataError, LimitError
 from pyreg.language.terms import Formula
 from pyreg.plots.graphics.histogram import draw_bars, histogram
-from pyreg.plots.graphics.smooth import draw_smooth
-from pyreg.plots.inputs import Variable, as_groups, formula_variables, frame_variables, variable, with_columns
-from pyreg.plots.marks import draw_line, draw_marks
+from pyreg.plots.inputs import Plotted, as_groups, formula_variables, frame_variables, variable, with_columns
+from pyreg.plots.marks import draw_line, draw_marks, draw_smooth
 from pyreg.plots.options import as_list, colour
 from pyreg.plots.style import (
     ACCENT,
@@ -36,7 +35,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-__all__ = ["pairs", "pairs_panels"]
 
 _MOST_COLUMNS = 20
 _MOST_GROUPS = 8
@@ -69,7 +67,7 @@ def pairs(
     return draw_pairs(_columns(x, data), with_columns(look | options, x if data is None else data))
 
 
-def draw_pairs(columns: list[Variable], look: Mapping[str, Any]) -> Figure:
+def draw_pairs(columns: list[Plotted], look: Mapping[str, Any]) -> Figure:
     """The matrix of scatter plots, with the names on its diagonal."""
     if extra := [name for name in look if name not in ("main", "labels", "col", "pch", "cex")]:
         raise ArgumentError(f"a matrix of scatter plots takes main, col, pch and cex, but not {extra[0]!r}")
@@ -129,7 +127,7 @@ def pairs_panels(
     return finish(ax)
 
 
-def _columns(x: Any, data: Any) -> list[Variable]:
+def _columns(x: Any, data: Any) -> list[Plotted]:
     if isinstance(x, str | Formula):
         response, predictors = formula_variables(x, data)
         return predictors if response is None else [response, *predictors]
@@ -138,7 +136,7 @@ def _columns(x: Any, data: Any) -> list[Variable]:
     return frame_variables(x)
 
 
-def _groups(by: Any, data: Any, count: int) -> Variable | None:
+def _groups(by: Any, data: Any, count: int) -> Plotted | None:
     if by is None:
         return None
     name = f"`{by}`" if isinstance(by, str) and by in getattr(data, "columns", ()) else by
@@ -150,7 +148,7 @@ def _groups(by: Any, data: Any, count: int) -> Variable | None:
     return groups
 
 
-def _grid(columns: list[Variable], main: str | None) -> Iterator[tuple[int, int, Axes]]:
+def _grid(columns: list[Plotted], main: str | None) -> Iterator[tuple[int, int, Axes]]:
     """Each panel with its row and column. Margins are fixed: a layout engine takes seconds over so many panels."""
     count = len(columns)
     if count < 2:
@@ -180,7 +178,7 @@ def _grid(columns: list[Variable], main: str | None) -> Iterator[tuple[int, int,
         yield row, column, ax
 
 
-def _limits(column: Variable) -> tuple[float, float]:
+def _limits(column: Plotted) -> tuple[float, float]:
     finite = column.values[np.isfinite(column.values)]
     if not len(finite):
         raise DataError(f"{column.label!r} has no finite values; leave that column out")
@@ -188,7 +186,7 @@ def _limits(column: Variable) -> tuple[float, float]:
     return finite.min() - margin, finite.max() + margin
 
 
-def _ticks(column: Variable, limits: tuple[float, float], most: int) -> list[float]:
+def _ticks(column: Plotted, limits: tuple[float, float], most: int) -> list[float]:
     from matplotlib.ticker import MaxNLocator
 
     ticks = MaxNLocator(most, steps=[1, 2, 5, 10], integer=bool(column.levels)).tick_values(*limits)
@@ -203,7 +201,7 @@ def _write(ax: Axes, text: str, height: float, **font: Any) -> None:
     ax.text(0.5, height, text, transform=ax.transAxes, ha="center", va="center", **font, **PLAIN)
 
 
-def _draw_distribution(ax: Axes, column: Variable, fill: Any) -> None:
+def _draw_distribution(ax: Axes, column: Plotted, fill: Any) -> None:
     values = column.values[np.isfinite(column.values)]
     bins = histogram(values, np.arange(len(column.levels) + 1) + 0.5 if column.levels else "Sturges")
     draw_bars(ax, bins.breaks[:-1], bins.breaks[1:], 0, bins.counts, fill, POINT)
@@ -211,7 +209,7 @@ def _draw_distribution(ax: Axes, column: Variable, fill: Any) -> None:
     _write(ax, shortened(column.label, 22), 0.88, fontsize=10)
 
 
-def _write_correlations(ax: Axes, values: list[float], groups: Variable | None, digits: int) -> None:
+def _write_correlations(ax: Axes, values: list[float], groups: Plotted | None, digits: int) -> None:
     texts = [f"{value:.{digits}f}" if value == value else "NA" for value in values]
     heights = np.linspace(1, 0, len(texts) + 2)[1:-1]
     _write(ax, texts[0], heights[0], fontsize=14 if len(texts) < 6 else 10)

@@ -12,7 +12,8 @@ from scipy.special import ndtri
 from pyreg.base.arguments import check_count, check_probability, checked
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError
-from pyreg.plots.inputs import Coordinates, numbers
+from pyreg.plots.graphics.scatter import Coordinates
+from pyreg.plots.inputs import numbers
 from pyreg.plots.labels import label_points
 from pyreg.plots.marks import draw_line, draw_marks
 from pyreg.plots.options import Look, Stroke, as_list, check_names, set_frame, stroke
@@ -21,8 +22,6 @@ from pyreg.plots.style import finish, latest_axes, new_axes
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-__all__ = ["halfnorm", "ppoints", "qqline", "qqnorm"]
 
 
 def ppoints(n: Any, a: float | None = None) -> Floats:

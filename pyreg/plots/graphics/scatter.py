@@ -3,20 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
+from pyreg.base.arrays import Floats
 from pyreg.base.call_site import written_arguments
 from pyreg.base.errors import ArgumentError, DataError, LimitError
 from pyreg.language.terms import Formula
 from pyreg.plots.graphics.boxes import draw_boxes, split
 from pyreg.plots.graphics.histogram import bin_codes, draw_bars, histogram
 from pyreg.plots.graphics.matrix import draw_pairs
-from pyreg.plots.inputs import Variable, coordinates, formula_variables, frame_variables, is_frame, with_columns
+from pyreg.plots.inputs import (
+    NumberList,
+    Plotted,
+    coordinates,
+    formula_variables,
+    frame_variables,
+    is_frame,
+    with_columns,
+)
 from pyreg.plots.marks import add_key, draw_marks
-from pyreg.plots.options import Frame, Look, as_list, check_names, colour, set_frame
+from pyreg.plots.options import Look, Titles, as_list, check_names, colour, set_frame
 from pyreg.plots.style import FILL, POINT, add_legend, finish, group_colour, new_panels, set_categories, shortened
 
 if TYPE_CHECKING:
@@ -60,7 +70,7 @@ def plot_data(x: Any, y: Any = None, data: Any = None, *, ax: Any = None, **look
     return finish(panels[-1])
 
 
-def _draw(ax: Axes, x: Variable, y: Variable, look: Mapping[str, Any]) -> None:
+def _draw(ax: Axes, x: Plotted, y: Plotted, look: Mapping[str, Any]) -> None:
     present = np.isfinite(x.values) & np.isfinite(y.values)
     if not present.any():
         raise DataError(f"no row has finite values of both {x.label!r} and {y.label!r}, so there is nothing to plot")
@@ -70,7 +80,7 @@ def _draw(ax: Axes, x: Variable, y: Variable, look: Mapping[str, Any]) -> None:
         set_date_axes(ax, x, y)
         add_key(ax, look)
         return
-    check_names("plot of a factor: plot", look, Frame, also=["col"])
+    check_names("plot of a factor: plot", look, Titles, also=["col"])
     if y.levels is None:
         set_frame(ax, look, None, x.label, y.label)
         draw_boxes(ax, split(y.values, x), x.levels or (), col=look.get("col", FILL))
@@ -85,7 +95,7 @@ def _draw(ax: Axes, x: Variable, y: Variable, look: Mapping[str, Any]) -> None:
         _draw_shares(ax, x, y, present, look)
 
 
-def set_date_axes(ax: Axes, x: Variable, y: Variable) -> None:
+def set_date_axes(ax: Axes, x: Plotted, y: Plotted) -> None:
     """Write dates on the axes that hold them."""
     for axis, shown in ((ax.xaxis, x), (ax.yaxis, y)):
         if shown.day:
@@ -100,7 +110,7 @@ def set_date_axes(ax: Axes, x: Variable, y: Variable) -> None:
                 axis.label.set_text(f"{axis.label.get_text()} ({period})")
 
 
-def _draw_shares(ax: Axes, x: Variable, y: Variable, present: Any, look: Mapping[str, Any]) -> None:
+def _draw_shares(ax: Axes, x: Plotted, y: Plotted, present: Any, look: Mapping[str, Any]) -> None:
     """R's spine plot: a bar for each level or bin of x, as wide as its count, split by the levels of y."""
     classes, values = y.levels or (), x.values[present]
     if len(classes) > _MOST_CLASSES:
@@ -127,3 +137,15 @@ def _draw_shares(ax: Axes, x: Variable, y: Variable, present: Any, look: Mapping
     ax.margins(0)
     keys = [shortened(name, 24) for name in classes]
     add_legend(ax, bars[::-1], keys[::-1], y.label, loc="upper left", bbox_to_anchor=(1, 1))
+
+
+@dataclass(slots=True, repr=False, eq=False)
+class Coordinates(NumberList):
+    """Points, as `plot` and `lines` take them."""
+
+    x: Floats
+    y: Floats
+
+    def plot(self, **look: Any) -> Any:
+        """Draw the points, with the graphical parameters of `plot`."""
+        return plot_data(self, **look)

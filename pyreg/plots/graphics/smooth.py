@@ -2,21 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from pyreg.base.arguments import check_count, check_positive, checked
-from pyreg.base.arrays import Floats
 from pyreg.base.errors import DataError
-from pyreg.numerics.lowess import anchor_rows, smooth_sorted
-from pyreg.plots.inputs import Coordinates, coordinates
-from pyreg.plots.style import ACCENT
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-__all__ = ["lowess"]
+from pyreg.numerics.lowess import smooth_sorted
+from pyreg.plots.graphics.scatter import Coordinates
+from pyreg.plots.inputs import coordinates
 
 
 @checked
@@ -39,19 +33,3 @@ def lowess(x: Any, y: Any = None, f: float = 2 / 3, iter: int = 3, delta: float 
     xs = across.values[order]
     reach = 0.01 * float(xs[-1] - xs[0]) if delta is None else check_positive("delta", delta, or_zero=True)
     return Coordinates(xs, smooth_sorted(xs, up.values[order], span, iterations, reach))
-
-
-def draw_smooth(ax: Axes, x: Floats, y: Floats, span: float = 2 / 3, iterations: int = 3, **line: Any) -> None:
-    """Draw the lowess smooth of all the finite points, as R's panel.smooth does."""
-    finite = np.isfinite(x) & np.isfinite(y)
-    if not finite.all():
-        x, y = x[finite], y[finite]
-    if len(x) < 2:
-        return
-    order = x.argsort()
-    x = x[order]
-    delta = 0.01 * float(x[-1] - x[0])
-    corners = anchor_rows(x, delta)
-    smooth = smooth_sorted(x, y[order], span, iterations, delta)
-    line = {"color": ACCENT, "linewidth": 1.5, **line}
-    ax.plot(x[corners], smooth[corners], gid="smooth", **line)

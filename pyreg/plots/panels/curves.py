@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from pyreg.base.arrays import Floats
-from pyreg.plots.inputs import Variable
+from pyreg.plots.inputs import Plotted
 from pyreg.plots.marks import draw_band, draw_segments
 from pyreg.plots.panels.effects import jittered
 from pyreg.plots.style import (
@@ -41,7 +41,7 @@ class Curve(NamedTuple):
 
 
 def draw_observations(
-    ax: Axes, x: Variable, y: Floats, groups: Variable | None, fitted: Floats | None, muted: bool
+    ax: Axes, x: Plotted, y: Floats, groups: Plotted | None, fitted: Floats | None, muted: bool
 ) -> None:
     """The rows, in their groups' colours or else `muted` to grey, each joined to its `fitted` value if given."""
     places = x.values if x.levels is None else jittered(x.values, 0.25)

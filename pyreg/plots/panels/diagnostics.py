@@ -12,9 +12,8 @@ from scipy.special import ndtri
 from pyreg.base.arrays import Booleans, Floats, Integers
 from pyreg.plots.graphics.histogram import pretty
 from pyreg.plots.graphics.quantiles import ppoints, quartile_line
-from pyreg.plots.graphics.smooth import draw_smooth
 from pyreg.plots.labels import label_points, largest
-from pyreg.plots.marks import draw_line, draw_marks, draw_spikes
+from pyreg.plots.marks import draw_line, draw_marks, draw_smooth, draw_spikes
 from pyreg.plots.style import GUIDE, add_legend, guide_line, set_categories, set_labels
 
 if TYPE_CHECKING:
@@ -25,7 +24,7 @@ _CONTOUR_LABEL: dict[str, Any] = {"textcoords": "offset points", "color": "#6666
 
 
 @dataclass(frozen=True, slots=True)
-class Cells:
+class CellGroup:
     """Each row's combination of factor levels, counted with the first factor slowest; and that factor."""
 
     codes: Integers
@@ -49,7 +48,7 @@ class Diagnostics:
     leverage: Floats
     cook: Floats
     rank: int
-    cells: Callable[[], Cells | None]
+    cells: Callable[[], CellGroup | None]
     counts: Floats | None = None
     sampled: Booleans | None = None
 
@@ -211,7 +210,7 @@ def _freeze_limits(ax: Axes) -> tuple[tuple[float, float], tuple[float, float]]:
     return ax.set_xlim(ax.get_xlim()), ax.set_ylim(ax.get_ylim())
 
 
-def _factor_axis(ax: Axes, cells: Cells) -> None:
+def _factor_axis(ax: Axes, cells: CellGroup) -> None:
     width = cells.count / len(cells.levels)
     starts = np.arange(len(cells.levels)) * width - 0.5
     ax.set_xlim(-0.5, cells.count - 0.5)

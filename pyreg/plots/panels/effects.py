@@ -8,7 +8,7 @@ import numpy as np
 
 from pyreg.base.arrays import Floats
 from pyreg.plots.graphics.histogram import draw_bars
-from pyreg.plots.inputs import Variable
+from pyreg.plots.inputs import Plotted
 from pyreg.plots.marks import draw_band
 from pyreg.plots.style import ACCENT, INK, scatter, set_categories
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def draw_effect(
-    ax: Axes, x: Variable, effect: Floats, half: Floats | None, residuals: Floats | None, rug: bool = False, **line: Any
+    ax: Axes, x: Plotted, effect: Floats, half: Floats | None, residuals: Floats | None, rug: bool = False, **line: Any
 ) -> None:
     """A curve, or a step for each level, through a value given for every row; with a band of `half` on either side."""
     from matplotlib.colors import to_rgba

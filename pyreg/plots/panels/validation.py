@@ -55,7 +55,7 @@ def plot_scores(
     return style.finish(ax)
 
 
-class Curve(NamedTuple):
+class EffectCurve(NamedTuple):
     """Predictions at the places along a panel, with their limits if the model has any."""
 
     name: str
@@ -64,7 +64,7 @@ class Curve(NamedTuple):
     upper: Floats | None
 
 
-def draw_curves(ax: Axes, x: Floats, curves: Sequence[Curve], seen: Floats, in_days: bool = False) -> list[Any]:
+def draw_curves(ax: Axes, x: Floats, curves: Sequence[EffectCurve], seen: Floats, in_days: bool = False) -> list[Any]:
     """Lines with bands, over a rug of the values `seen`. Returns a handle for each. Days count from 1970."""
     if in_days:
         from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
@@ -84,7 +84,7 @@ def draw_curves(ax: Axes, x: Floats, curves: Sequence[Curve], seen: Floats, in_d
     return handles
 
 
-def draw_levels(ax: Axes, names: Sequence[str], curves: Sequence[Curve]) -> list[Any]:
+def draw_levels(ax: Axes, names: Sequence[str], curves: Sequence[EffectCurve]) -> list[Any]:
     """A point with a bar at each level, side by side for several curves. Returns a handle for each."""
     handles = []
     for place, curve in enumerate(curves):

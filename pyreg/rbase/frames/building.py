@@ -28,8 +28,6 @@ from pyreg.rbase.naming import make_names, make_unique
 from pyreg.report.tables import RMatrix
 from pyreg.values.convert import with_contrasts
 
-__all__ = ["cbind", "data_frame", "expand_grid", "rbind"]
-
 _MOST_GRID_CELLS = 500_000_000
 
 

@@ -5,8 +5,6 @@ from typing import Any
 from pyreg.base.errors import DataError
 from pyreg.rbase.frames.subsets import complete_cases, na_omit
 
-__all__ = ["na_exclude", "na_fail"]
-
 
 def na_exclude(object: Any) -> Any:
     """`na_omit`, except that as `na_action=` it makes residuals and predictions keep a NaN for each row left out.

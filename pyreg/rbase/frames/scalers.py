@@ -13,8 +13,6 @@ from pyreg.rbase.columns import as_frame, assemble, frame_columns, is_tabular, r
 from pyreg.values.convert import as_numbers, to_value
 from pyreg.values.kinds import Factor, Text
 
-__all__ = ["minmax", "scaler", "zscore"]
-
 SCALES = ("minmax", "zscore")
 
 

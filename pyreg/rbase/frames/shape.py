@@ -10,8 +10,6 @@ from pyreg.base.arguments import checked
 from pyreg.base.errors import ArgumentError, UnsupportedError
 from pyreg.rbase.columns import refuse_lazy
 
-__all__ = ["colnames", "dim", "head", "names", "ncol", "nrow", "rownames", "tail"]
-
 # The fields that R users look for come first, in R's order: those of a fit, then those of a summary of subsets.
 _R_FIELDS = (
     *("coefficients", "residuals", "effects", "rank", "fitted_values", "assign", "df_residual", "xlevels", "call"),

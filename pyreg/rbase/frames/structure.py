@@ -14,8 +14,6 @@ from pyreg.report.layout import WIDTH, display_width, pad, visible
 from pyreg.report.numbers import format_numbers, signif
 from pyreg.values.convert import contrasts_of
 
-__all__ = ["str_"]
-
 _ABBREVIATIONS = {"numeric": "num", "integer": "int", "logical": "logi", "character": "chr"}
 _LONGEST_TEXT = 128
 _TRUNCATED = "| __truncated__"

@@ -18,8 +18,6 @@ from pyreg.language.parse import parse
 from pyreg.rbase.columns import as_column, as_frame, is_tabular
 from pyreg.values.convert import select_rows
 
-__all__ = ["complete_cases", "na_omit", "subset"]
-
 
 def subset(x: Any, subset: Any = None, select: Any = None) -> Any:
     """The rows that an R expression or a boolean mask picks, and the columns that `select` names.

@@ -13,8 +13,6 @@ from pyreg.rbase.columns import as_frame, is_tabular, numeric_matrix
 from pyreg.rbase.vectors.position import Position
 from pyreg.report.tables import RMatrix
 
-__all__ = ["colMeans", "colSums", "cor", "cov", "rowMeans", "rowSums", "which_max", "which_min"]
-
 _USES = ("everything", "all.obs", "complete.obs", "na.or.complete", "pairwise.complete.obs")
 _METHODS = ("pearson", "kendall", "spearman")
 

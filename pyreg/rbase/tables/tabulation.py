@@ -22,8 +22,6 @@ from pyreg.rbase.columns import (
 )
 from pyreg.report.printed import GroupMatrix, OneWayTable, TwoWayTable
 
-__all__ = ["addmargins", "prop_table", "table", "tapply"]
-
 _MOST_CELLS = 100_000_000
 
 Grouping = tuple[str | None, Any]

@@ -13,8 +13,6 @@ from pyreg.distributions.random.stream import STREAM
 from pyreg.rbase.columns import as_categorical, as_column, as_frame, numeric_matrix, r_class
 from pyreg.report.numbers import format_number
 
-__all__ = ["all_equal", "apply", "jitter", "range_", "sort"]
-
 
 @checked
 def sort(x: Any, decreasing: bool = False) -> Any:

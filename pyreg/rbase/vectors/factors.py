@@ -9,19 +9,6 @@ from pyreg.rbase.vectors.helpers import run, shaped_like
 from pyreg.values.convert import foreign_as_pandas, to_value, with_contrasts
 from pyreg.values.kinds import Factor, Text
 
-__all__ = [
-    "as_factor",
-    "as_numeric",
-    "cut",
-    "droplevels",
-    "factor",
-    "interaction",
-    "levels",
-    "nlevels",
-    "ordered",
-    "relevel",
-]
-
 
 @checked
 def factor(x: Any, levels: Any = None, labels: Any = None, exclude: Any = None, ordered: bool | None = None) -> Any:

@@ -20,26 +20,6 @@ from pyreg.report.numbers import format_significant
 from pyreg.values.convert import MAX_LENGTH, length, to_python, to_value
 from pyreg.values.kinds import Factor, Matrix, Value
 
-__all__ = [
-    "bs",
-    "c",
-    "exp",
-    "ifelse",
-    "is_na",
-    "log",
-    "mean",
-    "median",
-    "ns",
-    "poly",
-    "quantile",
-    "rep",
-    "scale",
-    "sd",
-    "seq",
-    "sqrt",
-    "var",
-]
-
 
 def run(function: str, *vectors: Any, learned: dict[str, Any] | None = None, **options: Any) -> Value:
     """R's `function(*vectors, **options)`. An option that is None is left out."""

@@ -12,12 +12,10 @@ from scipy.special import ndtr, ndtri
 from pyreg.base.arguments import check_probability, match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, UnsupportedError, warn
-from pyreg.fit.call import Call, record_call
+from pyreg.fit.call import CallLine, record_call
 from pyreg.report.base import Report
 from pyreg.report.numbers import format_numbers, number_text, round_all
 from pyreg.validation.bootstrap.resamples import Boot
-
-__all__ = ["boot_ci"]
 
 # For each type: its field, its heading, and its name in a warning and in a remark.
 _TYPES = {
@@ -47,7 +45,7 @@ class BootIntervals(Report):
     t0: float
     conf: Floats
     intervals: dict[str, Floats]
-    call: Call
+    call: CallLine
 
     normal, basic, student, percent, bca = map(_interval_field, _TYPES)
 

@@ -15,18 +15,17 @@ from pyreg.base.errors import ArgumentError, DataError
 from pyreg.base.labels import same_order
 from pyreg.base.progress import progress
 from pyreg.distributions.random.indices import sample_positions
-from pyreg.fit.call import Call, record_call
+from pyreg.fit.call import CallLine, record_call
 from pyreg.plots.panels.classifiers import plot_replicates
 from pyreg.rbase.columns import refuse_lazy
 from pyreg.report.base import Report
 from pyreg.report.layout import numeric_matrix_lines
-from pyreg.validation.vectors import as_classes
+from pyreg.values.vectors import as_classes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-__all__ = ["boot"]
 
 _DRAWS_AT_ONCE = 1 << 18
 
@@ -40,7 +39,7 @@ class Boot(Report):
     R: int
     positions: Integers
     strata: list[Integers]
-    call: Call
+    call: CallLine
 
     def lines(self) -> list[str]:
         title = "STRATIFIED BOOTSTRAP" if len(self.strata) > 1 else "ORDINARY NONPARAMETRIC BOOTSTRAP"

@@ -13,14 +13,12 @@ from pyreg.base.errors import ArgumentError, DataError, DataWarning, Unsupported
 from pyreg.base.progress import progress
 from pyreg.design.inputs import is_code
 from pyreg.distributions.random.indices import sample_positions
-from pyreg.fit.call import Call, record_call
-from pyreg.fit.regression import Regression
+from pyreg.fit.call import CallLine, record_call
+from pyreg.fit.model import Model, need
+from pyreg.fit.regression import HasInfluence, HasSumsOfSquares
 from pyreg.language.evaluate import is_rowwise
-from pyreg.models.lm.fit import LinearFit
 from pyreg.report.base import Report
 from pyreg.report.fits import list_lines, named_numbers
-
-__all__ = ["cv_glm"]
 
 Cost = Callable[[Floats, Floats], float]
 # Learned from other rows, these span the same columns: the first kind anywhere, the second beside an intercept.
@@ -33,7 +31,7 @@ _MOST_LEVERAGE = 1 - 1e-6
 class CrossValidatedError(Report):
     """`delta` is the estimate of the prediction error, and then the same adjusted for training on fewer rows."""
 
-    call: Call
+    call: CallLine
     K: int
     delta: Floats
 
@@ -50,7 +48,7 @@ class CrossValidatedError(Report):
 
 
 @checked
-def cv_glm(data: Any, glmfit: Regression, cost: Cost | None = None, K: int | None = None) -> CrossValidatedError:
+def cv_glm(data: Any, glmfit: HasInfluence, cost: Cost | None = None, K: int | None = None) -> CrossValidatedError:
     """The error of a `glm` or `lm` on `K` folds of `data`, by default leaving out one row at a time.
 
     `cost(observed, predicted)` takes two arrays, and is by default their mean squared difference. After `set_seed` the
@@ -62,8 +60,9 @@ def cv_glm(data: Any, glmfit: Regression, cost: Cost | None = None, K: int | Non
     [10.251, 10.225]
     """
     call = record_call("cv_glm", {"data": data, "glmfit": glmfit, "cost": cost, "K": K})
-    if not isinstance(glmfit, Regression) or data is None:
+    if data is None or isinstance(data, Model):
         raise UnsupportedError("cv_glm() takes the data and then a fit from glm() or lm(); see also cross_validate()")
+    glmfit = need(glmfit, HasInfluence, "cv_glm")
     if cost is not None and not callable(cost):
         raise ArgumentError(f"cost={cost!r} should be a function of observed and predicted values; K= sets the folds")
     with withheld_warnings() as heard:
@@ -92,7 +91,7 @@ def _fold_count(n: int, K: Any) -> int:
     return nearest
 
 
-def _delta(fit: Regression, folds: Integers, one_by_one: bool, cost: Cost | None) -> Floats:
+def _delta(fit: HasInfluence, folds: Integers, one_by_one: bool, cost: Cost | None) -> Floats:
     """Equation 6.48 of Davison and Hinkley (1997)."""
     y, fitted = fit.source.outcome.y.astype(float), fit.source.collect(fit.predictor.mean)
     updates = _one_row_updates(fit, y - fitted) if one_by_one and has_closed_form(fit) else None
@@ -111,7 +110,7 @@ def _delta(fit: Regression, folds: Integers, one_by_one: bool, cost: Cost | None
     return np.array([held_out, held_out + optimism])
 
 
-def _refitted(fit: Regression, folds: Integers) -> Iterator[tuple[Integers, Floats]]:
+def _refitted(fit: HasInfluence, folds: Integers) -> Iterator[tuple[Integers, Floats]]:
     """Each fold's rows, and the predictions for all rows of the model fitted without them."""
     every_row = fit.rows_at(np.arange(len(folds)))
     for fold in progress(np.unique(folds), "cross-validation"):
@@ -124,10 +123,10 @@ def _refitted(fit: Regression, folds: Integers) -> Iterator[tuple[Integers, Floa
         yield np.flatnonzero(left_out), expected if expected.ndim == 1 else expected[:, 1]
 
 
-def has_closed_form(fit: Regression) -> bool:
+def has_closed_form(fit: HasInfluence) -> bool:
     """Whether a fit without one row is least squares on the same columns."""
     is_gaussian = fit.family is not None and (fit.family.family, fit.family.link) == ("gaussian", "identity")
-    if not (is_gaussian or isinstance(fit, LinearFit)):
+    if not (is_gaussian or isinstance(fit, HasSumsOfSquares)):
         return False
     terms, inputs = fit.terms, fit.frame.inputs
     for key in fit.frame.learned:
@@ -139,7 +138,7 @@ def has_closed_form(fit: Regression) -> bool:
     return all(map(is_rowwise, nodes))
 
 
-def _one_row_updates(fit: Regression, residuals: Floats) -> tuple[Floats, Floats] | None:
+def _one_row_updates(fit: HasInfluence, residuals: Floats) -> tuple[Floats, Floats] | None:
     """Leaving out row i lowers the fitted values by `rows @ pulls[i]`. None if some row alone fixes a coefficient."""
     whitener, weights = fit.solution.whitener(), fit.source.outcome.weights
     rows = fit.source.collect(lambda block: block.times(whitener))

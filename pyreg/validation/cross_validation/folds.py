@@ -13,7 +13,7 @@ from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, DataError
 from pyreg.distributions.random.indices import sample_positions
 from pyreg.fit.model import Model
-from pyreg.validation.rows import column_on_rows, frame_of
+from pyreg.validation.rows import column_on_rows
 from pyreg.values.convert import as_numbers, is_missing, take
 from pyreg.values.kinds import Factor, Text, Value
 from pyreg.values.times import DAY, Clock
@@ -112,7 +112,7 @@ def shared_rows(fits: Sequence[Model], labels: Sequence[pd.Index]) -> list[Integ
     if all(each.equals(labels[0]) for each in labels[1:]):
         return [np.arange(len(labels[0]))] * len(fits)
     if not all(each.is_unique for each in labels):
-        frames = [frame for frame in map(frame_of, fits) if frame is not None]
+        frames = [frame for frame in (fit.frame for fit in fits) if frame is not None]
         if len(frames) < len(fits) or len({frame.data_rows for frame in frames}) > 1:
             return [np.empty(0, int)] * len(fits)
         labels = [pd.Index(np.arange(each.rows) if each.positions is None else each.positions) for each in frames]

@@ -7,10 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from pyreg.base.arrays import Floats, Integers, rows_by_code
+from pyreg.base.arrays import Floats, rows_by_code
 from pyreg.fit.model import Model
-from pyreg.fit.regression import Predictor
-from pyreg.models.lm.fit import LinearFit
+from pyreg.fit.predictors import Predictor
+from pyreg.fit.regression import HasSumsOfSquares
 from pyreg.numerics.blocks import Block
 from pyreg.numerics.least_squares import Solution
 from pyreg.validation.cross_validation.cv_glm import has_closed_form
@@ -23,7 +23,7 @@ _MOST_CELLS, _MOST_COLUMNS_IF_STRUCTURED = 4_000_000, 60
 
 def linear_shortcut(fit: Model, folds: Folds) -> Floats | None:
     """Each row's prediction, with NaN in the folds that need a real refit; None if they all do."""
-    if type(fit) is not LinearFit or fit.search is not None or not 0 < fit.rank == len(fit.estimates):
+    if not isinstance(fit, HasSumsOfSquares) or fit.search is not None or not 0 < fit.rank == len(fit.estimates):
         return None
     if fit.frame.inputs.contrasts or not has_closed_form(fit):
         return None
@@ -36,7 +36,7 @@ def linear_shortcut(fit: Model, folds: Folds) -> Floats | None:
     is_wide = fit.source.encoder.cell_plans and fit.rank > _MOST_COLUMNS_IF_STRUCTURED
     if is_wide or folds.count * fit.rank**2 > _MOST_CELLS:
         return None
-    source = fit.source.with_outcome(trials=folds.ids)  # lm has no trials, so their place carries the folds to blocks
+    source = fit.source.with_outcome(extra=folds.ids)
     with fit.steady_blas():
         totals = folds.training_totals(source.total(partial(_fold_products, fit.predictor, whitener, folds.count)))
         grams, scores = totals[:, :-1, :-1], totals[:, :-1, -1:]
@@ -58,13 +58,9 @@ def _fold_products(predictor: Predictor, whitener: Floats, count: int, block: Bl
     rows[:, -1] = predictor.response_residuals(block)
     if block.weights is not None:
         rows *= np.sqrt(block.weights)[:, None]
-    parts = (rows.take(positions, axis=0) for positions in rows_by_code(_folds_of(block), count + 1))
+    parts = (rows.take(positions, axis=0) for positions in rows_by_code(block.extra, count + 1))
     return np.array([part.T @ part for part in parts])
 
 
 def _corrected(predictor: Predictor, changes: Floats, block: Block) -> Floats:
-    return predictor.eta(block) + np.einsum("ij,ij->i", block.matrix(), changes.take(_folds_of(block), axis=0))
-
-
-def _folds_of(block: Block) -> Integers:
-    return np.asarray(block.trials, np.intp)
+    return predictor.eta(block) + np.einsum("ij,ij->i", block.matrix(), changes.take(block.extra, axis=0))

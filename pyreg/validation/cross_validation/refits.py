@@ -15,7 +15,6 @@ from pyreg.fit.model import Model
 from pyreg.validation.cross_validation.folds import Folds
 from pyreg.validation.cross_validation.linear import linear_shortcut
 from pyreg.validation.metrics.sums import baseline_of, is_scorable, outcomes_of
-from pyreg.validation.rows import frame_of
 from pyreg.values.convert import as_factor
 
 # Takes a refit and its predictions to predictions on another scale.
@@ -118,10 +117,10 @@ def _predict_fold(
 
 
 def _has_new_level(refit: Model, new: Any, count: int, troubles: Troubles) -> Booleans:
-    unseen, frame = np.zeros(count, bool), frame_of(refit)
+    unseen, frame = np.zeros(count, bool), refit.frame
     if frame is None:
         return unseen
-    for label, levels in getattr(refit, "_training", refit).design.levels.items():  # type: ignore[union-attr]
+    for label, levels in getattr(refit, "_training", refit).design.levels.items():
         value = as_factor(new.evaluate(frame.terms.variables[label], new.environment(frame.learned)))
         known = set(levels)
         if absent := [code for code, level in enumerate(value.levels) if level not in known]:
@@ -130,18 +129,18 @@ def _has_new_level(refit: Model, new: Any, count: int, troubles: Troubles) -> Bo
     return unseen
 
 
-def _in_classes(chances: Floats, known: tuple[str, ...] | None, classes: tuple[str, ...] | None) -> Floats:
+def _in_classes(probabilities: Floats, known: tuple[str, ...] | None, classes: tuple[str, ...] | None) -> Floats:
     """A class that the training rows lack has no chance."""
     if classes is None:  # proportions that happened to be all 0 or 1
-        return chances[:, 1]
+        return probabilities[:, 1]
     if known is None or not set(known) <= set(classes):
         raise DataError(f"the training rows do not have the classes {quoted(classes)}")
-    widened = np.zeros((len(chances), len(classes))) * chances[:, :1]
-    widened[:, [classes.index(name) for name in known]] = chances
+    widened = np.zeros((len(probabilities), len(classes))) * probabilities[:, :1]
+    widened[:, [classes.index(name) for name in known]] = probabilities
     return widened
 
 
 def _learns_its_response(fit: Model) -> bool:
     """As scale(y) does, whose units then differ from fold to fold."""
-    frame = frame_of(fit)
+    frame = fit.frame
     return frame is not None and any(key in str(frame.terms.response) for key in frame.learned)

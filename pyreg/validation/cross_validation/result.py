@@ -13,7 +13,7 @@ from pyreg.base.arguments import match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import FitError
 from pyreg.plots.panels.validation import plot_scores
-from pyreg.report.fits import PartedReport
+from pyreg.report.base import Report
 from pyreg.report.markup import Part
 from pyreg.validation.cross_validation.folds import Folds
 from pyreg.validation.cross_validation.refits import HeldOut
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _LOSSES = ("MAE", "MSE", "RMSE", "log_loss", "Brier")
 
 
-class CrossValidation(PartedReport):
+class CrossValidation(Report):
     """`metrics` has a row for each fit: the scores of its pooled held-out predictions, averaged over any repeats.
 
     AUC alone is not pooled: it is the mean over the folds that hold more than one class.
@@ -97,7 +97,7 @@ class CrossValidation(PartedReport):
         parts = [result.expected for repeats in self._results.values() for result in repeats]
         keys = self._keys()
         if self._event is not None:
-            parts = [chances[:, self._event] for chances in parts]
+            parts = [probabilities[:, self._event] for probabilities in parts]
         elif self._classes is not None:
             keys = self._keys(**{"class": self._classes})
         if keys is None:

@@ -10,16 +10,14 @@ from pyreg.base.arrays import Integers
 from pyreg.base.call_site import name_of
 from pyreg.base.errors import ArgumentError, ComparisonWarning, DataError, DataWarning, FitError, warn
 from pyreg.base.progress import progress
+from pyreg.fit.call import function_of
 from pyreg.fit.model import Model
-from pyreg.fit.requirements import function_of
 from pyreg.validation.cross_validation.folds import Folds, plan_folds, shared_rows
 from pyreg.validation.cross_validation.refits import HeldOut, Troubles, hold_out
 from pyreg.validation.cross_validation.result import CrossValidation
 from pyreg.validation.metrics.scores import event_code, scoring_notes
 from pyreg.validation.metrics.sums import outcomes_of
-from pyreg.validation.rows import check_model, frame_of, response_of
-
-__all__ = ["cross_validate"]
+from pyreg.validation.rows import check_model, response_of
 
 
 @checked
@@ -85,7 +83,7 @@ def named_fits(verb: str, given: Any) -> dict[Any, Model]:
         return dict(given)
     names = [name_of(fit) for fit in fits]
     if not all(name.isidentifier() for name in names):
-        frames = map(frame_of, fits)
+        frames = (fit.frame for fit in fits)
         names = ["y ~ x" if frame is None else " ".join(str(frame.inputs.formula).split()) for frame in frames]
     if len(set(names)) < len(fits) or max(map(len, names)) > 40:
         names = [f"{function_of(fit)} {place}" for place, fit in enumerate(fits, 1)]

@@ -15,15 +15,13 @@ from pyreg.base.errors import ArgumentError, DataError, DataWarning, LimitError,
 from pyreg.fit.classifier import MOST_CLASSES
 from pyreg.plots.panels.classifiers import plot_fourfold
 from pyreg.report.printed import TwoWayTable
-from pyreg.validation.vectors import as_classes, level_code, matched_vectors
 from pyreg.values.convert import as_factor, factor_from_codes
 from pyreg.values.kinds import Factor, Value
+from pyreg.values.vectors import announce_reference, as_classes, level_code, matched_vectors
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-__all__ = ["accuracy", "conf_mat", "conf_mat_plot"]
 
 
 @checked
@@ -83,12 +81,6 @@ def accuracy(pred: Any, actual: Any, cutoff: float | None = None, reference: Any
     """
     counts, _ = _counts(pred, actual, cutoff, reference)
     return float(counts.trace() / counts.sum())
-
-
-def announce_reference(levels: Sequence[str]) -> None:
-    """Say, as liver does, that the first level is the reference."""
-    case = f', case = "{levels[1]}"' if len(levels) == 2 else ""
-    print(f'Setting levels: reference = "{levels[0]}"{case}  ')
 
 
 def _counts(pred: Any, actual: Any, cutoff: Any, reference: Any) -> tuple[Integers, list[str]]:

@@ -10,10 +10,8 @@ from pyreg.base.arguments import checked
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError
 from pyreg.base.labels import same_order
-from pyreg.validation.vectors import as_vector, matched_vectors
 from pyreg.values.convert import as_numbers
-
-__all__ = ["mae", "mse", "rmse"]
+from pyreg.values.vectors import as_vector, matched_vectors
 
 
 @checked

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.arrays import Floats, Integers
-from pyreg.base.errors import DataError, UnsupportedError
-from pyreg.design.partitions.table import needs_memory
+from pyreg.base.errors import DataError, UnsupportedError, needs_memory
 from pyreg.fit.model import Model
-from pyreg.fit.regression import Regression
+from pyreg.fit.regression import HasInfluence
 from pyreg.language.syntax import Name
 from pyreg.numerics.blocks import Block
 from pyreg.validation.metrics.sums import Sums, is_scorable, outcomes_of, score_sums
@@ -29,7 +28,7 @@ class Share(NamedTuple):
 
 def training_baseline(fit: Model) -> Any:
     """The mean response on the fitted rows, or each class's share."""
-    if not isinstance(fit, Regression):
+    if not isinstance(fit, HasInfluence):
         needs_memory()
     mean = fit.source.select(np.arange(0)).total(_response_sum) / fit.source.rows
     return mean if fit.classes is None else np.array([1 - mean, mean])
@@ -40,7 +39,7 @@ def _response_sum(block: Block) -> float:
 
 
 def partition_shares(fit: Model, newdata: Any, by: Any, baseline: Any) -> list[Share]:
-    if not isinstance(fit, Regression):
+    if not isinstance(fit, HasInfluence):
         needs_memory()
     frame: Any = fit.frame_on(newdata, with_response=True)
     names = [] if by is None else list(by) if isinstance(by, list | tuple) else [by]
@@ -54,7 +53,7 @@ def partition_shares(fit: Model, newdata: Any, by: Any, baseline: Any) -> list[S
     return list(filter(None, shares))
 
 
-def _share(fit: Regression, load: Any, names: list[str], baseline: Any, partition: pd.DataFrame) -> Share | None:
+def _share(fit: HasInfluence, load: Any, names: list[str], baseline: Any, partition: pd.DataFrame) -> Share | None:
     frame = load(partition) if len(partition) else None
     if frame is None:
         return None
@@ -70,10 +69,10 @@ def _share(fit: Regression, load: Any, names: list[str], baseline: Any, partitio
     return Share(frame.rows, keys, sums)
 
 
-def _histogram(codes: Integers, chances: Floats, group: Integers, groups: int) -> Integers:
-    usable = is_scorable(codes, chances)
+def _histogram(codes: Integers, probabilities: Floats, group: Integers, groups: int) -> Integers:
+    usable = is_scorable(codes, probabilities)
     with np.errstate(divide="ignore"):
-        places = (np.log(chances[usable, 1] / chances[usable, 0]) / _WIDEST_LOG_ODDS + 1) * (_BINS / 2)
+        places = (np.log(probabilities[usable, 1] / probabilities[usable, 0]) / _WIDEST_LOG_ODDS + 1) * (_BINS / 2)
     cells = (group[usable] * 2 + codes[usable]) * _BINS + places.clip(0, _BINS - 1).astype(int)
     return np.bincount(cells, minlength=groups * 2 * _BINS).reshape(groups, 2, _BINS).astype(np.int32)
 

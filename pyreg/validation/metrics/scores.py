@@ -9,26 +9,14 @@ import pandas as pd
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, DataError
 from pyreg.fit.model import Model
-from pyreg.models.knn.fit import Neighbours
 from pyreg.report.layout import Cells, frame_cells, wrap_text
 from pyreg.report.tables import PrintedFrame
 from pyreg.validation.metrics.partitions import add_shares, partition_shares, training_baseline
 from pyreg.validation.metrics.sums import all_scores, baseline_of, outcomes_of, scores_from
-from pyreg.validation.rows import (
-    check_model,
-    column_on_rows,
-    dates_as_levels,
-    frame_of,
-    is_weighted,
-    response_of,
-    shown_levels,
-    table_of,
-)
-from pyreg.validation.vectors import level_code
-from pyreg.values.convert import as_factor, is_dask, is_missing
+from pyreg.validation.rows import check_model, column_on_rows, dates_as_levels, response_of, shown_levels, table_of
+from pyreg.values.convert import as_factor, is_dask
 from pyreg.values.kinds import Factor
-
-__all__ = ["metrics"]
+from pyreg.values.vectors import level_code
 
 
 def metrics(fit: Model, newdata: Any = None, by: Any = None, *, event: Any = None) -> "Metrics":
@@ -50,7 +38,7 @@ def metrics(fit: Model, newdata: Any = None, by: Any = None, *, event: Any = Non
     >>> scores.n.tolist(), scores.RMSE.round(2).tolist()
     ([19, 13], [2.67, 3.32])
     """
-    lazy_fit = getattr(frame_of(fit), "partitioned", False) if isinstance(fit, Model) else False
+    lazy_fit = getattr(fit.frame, "partitioned", False) if isinstance(fit, Model) else False
     code = event_code(fit if lazy_fit else check_model("metrics", fit), event)
     own = None if lazy_fit else fit.observed()
     baseline = training_baseline(fit) if own is None else baseline_of(outcomes_of(own), fit.classes)
@@ -63,10 +51,10 @@ def metrics(fit: Model, newdata: Any = None, by: Any = None, *, event: Any = Non
     else:
         response = own if own is not None and newdata is None else fit.observed(newdata)
         (group, labels), rows = _groups(by, fit, response.index, newdata), len(response)
-        scores = all_scores(outcomes_of(response), _expected(fit, newdata), baseline, group, len(labels), code)
+        scores = all_scores(outcomes_of(response), fit.expected_with_gaps(newdata), baseline, group, len(labels), code)
     if not (scored := int(scores["n"].sum())):
         raise DataError("there is nothing to score: " + ("every row has a missing value" if rows else "no rows"))
-    omitted = rows - scored + (getattr(frame_of(fit), "omitted", 0) if newdata is None else 0)
+    omitted = rows - scored + (getattr(fit.frame, "omitted", 0) if newdata is None else 0)
     notes = [f"Scored on {'the training rows' if newdata is None else 'new rows'}.", *scoring_notes([fit], code)]
     return Metrics.of(scores, labels, notes, omitted, None if code is None or not fit.classes else fit.classes[code])
 
@@ -117,19 +105,7 @@ def scoring_notes(fits: Sequence[Model], event: int | None) -> list[str]:
         note = f"Precision, recall, F1 and AUC are means over the classes of {response}."
     else:
         note = f'The event is {response} = "{classes[event]}".'
-    return [note, *(["Rows count equally, whatever their weights."] if any(map(is_weighted, fits)) else [])]
-
-
-def _expected(fit: Model, newdata: Any) -> Floats:
-    if newdata is None or not isinstance(fit, Neighbours):
-        return fit.expected(newdata)
-    # A vote refuses incomplete rows, where other models predict NaN.
-    frame = fit.frame_on(newdata)
-    gaps = [*map(is_missing, frame.values.values()), *([] if frame.incomplete is None else [frame.incomplete])]
-    complete, chances = np.flatnonzero(~np.any(gaps, axis=0)), np.full((frame.rows, len(fit.classes)), np.nan)
-    if len(complete):
-        chances[complete] = fit.expected(frame.inputs_at(complete))
-    return chances
+    return [note, *(["Rows count equally, whatever their weights."] if any(fit.is_weighted for fit in fits) else [])]
 
 
 def _groups(by: Any, fit: Model, rows: pd.Index, newdata: Any) -> tuple[Integers | None, pd.Index]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.arrays import Booleans, Floats, Integers, rows_by_code
-from pyreg.validation.roc.curve import share_below
+from pyreg.numerics.ranks import share_below
 
 # For each name, one total (or one for each class) in each group.
 Sums = dict[str, Floats]
@@ -64,12 +64,12 @@ def _error_sums(observed: Floats, predicted: Floats, total: Callable[[Any], Floa
     return {"error": total(errors), "absolute": total(np.abs(errors)), "squared": total(errors * errors)}
 
 
-def _class_sums(codes: Integers, chances: Floats, total: Callable[[Any], Floats]) -> Sums:
-    classes = range(chances.shape[1])
-    called = chances.argmax(axis=1) if len(classes) > 2 else chances[:, 1] > chances[:, 0]
-    own, right = chances[np.arange(len(codes)), codes], called == codes
+def _class_sums(codes: Integers, probabilities: Floats, total: Callable[[Any], Floats]) -> Sums:
+    classes = range(probabilities.shape[1])
+    called = probabilities.argmax(axis=1) if len(classes) > 2 else probabilities[:, 1] > probabilities[:, 0]
+    own, right = probabilities[np.arange(len(codes)), codes], called == codes
     # With two classes the Brier score counts the event alone, which is half of the sum over both.
-    brier = (1 - own) ** 2 if len(classes) == 2 else np.einsum("ij,ij->i", chances, chances) - 2 * own + 1
+    brier = (1 - own) ** 2 if len(classes) == 2 else np.einsum("ij,ij->i", probabilities, probabilities) - 2 * own + 1
     return {
         "actual": np.array([total(codes == code) for code in classes]).T,
         "called": np.array([total(called == code) for code in classes]).T,
@@ -104,11 +104,11 @@ def _error_scores(sums: Sums) -> dict[str, Floats]:
 def _class_scores(sums: Sums, event: int | None, areas: Floats | None) -> dict[str, Floats]:
     n, right, actual, called = sums["n"], sums["right"], sums["actual"], sums["called"]
 
-    def rate(hits: Floats, chances: Floats) -> Floats:
+    def rate(hits: Floats, probabilities: Floats) -> Floats:
         if event is not None:
-            return hits[:, event] / chances[:, event]
+            return hits[:, event] / probabilities[:, event]
         occurs = actual + called > 0
-        return (hits / np.maximum(chances, 1)).sum(axis=1) / occurs.sum(axis=1)
+        return (hits / np.maximum(probabilities, 1)).sum(axis=1) / occurs.sum(axis=1)
 
     return {
         "n": n,
@@ -125,17 +125,19 @@ def _class_scores(sums: Sums, event: int | None, areas: Floats | None) -> dict[s
     }
 
 
-def areas_under_curves(codes: Integers, chances: Floats, group: Integers | None = None, groups: int = 1) -> Floats:
+def areas_under_curves(
+    codes: Integers, probabilities: Floats, group: Integers | None = None, groups: int = 1
+) -> Floats:
     """Each group's AUC; with more than two classes, the mean over those that occur of each against the rest."""
-    rows = np.flatnonzero(is_scorable(codes, chances, group))
+    rows = np.flatnonzero(is_scorable(codes, probabilities, group))
     parts = [rows] if group is None else [rows[part] for part in rows_by_code(group[rows], groups)]
-    return np.array([_area(codes[part], chances[part]) for part in parts])
+    return np.array([_area(codes[part], probabilities[part]) for part in parts])
 
 
-def _area(codes: Integers, chances: Floats) -> float:
+def _area(codes: Integers, probabilities: Floats) -> float:
     areas = []
-    for code in range(chances.shape[1]) if chances.shape[1] > 2 else (1,):
-        is_case, column = codes == code, chances[:, code]
+    for code in range(probabilities.shape[1]) if probabilities.shape[1] > 2 else (1,):
+        is_case, column = codes == code, probabilities[:, code]
         if 0 < np.count_nonzero(is_case) < len(codes):
             areas.append(share_below(np.sort(column[~is_case]), np.sort(column[is_case])).mean())
     return sum(areas) / len(areas) if areas else np.nan

@@ -13,22 +13,21 @@ from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, UnsupportedError, warn
 from pyreg.design.frame import evaluate_frame
 from pyreg.design.inputs import gather
-from pyreg.fit.call import Call, argument_spellings
-from pyreg.language.terms import Formula, expand_terms
+from pyreg.fit.call import CallLine, argument_spellings
+from pyreg.language.terms import Formula
 from pyreg.plots import style
 from pyreg.plots.panels.classifiers import draw_roc, roc_axes
 from pyreg.report.numbers import number_text
 from pyreg.validation.roc.curve import Auc, Roc
 from pyreg.validation.roc.uncertainty import interval_of
-from pyreg.validation.vectors import as_classes, as_vector, level_code, matched_vectors
 from pyreg.values.convert import as_numbers, recode
 from pyreg.values.kinds import Factor, Value
+from pyreg.values.vectors import as_classes, as_vector, level_code, matched_vectors
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-__all__ = ["auc", "ggroc", "roc"]
 
 _DEFAULTS = {"percent": False, "direction": "auto", "quiet": False, "ci": False, "plot": False}
 
@@ -65,7 +64,7 @@ def roc(
     has_formula = isinstance(response, str | Formula)
     given = {"response": response, "predictor": predictor, "controls": controls, "cases": cases, "data": data}
     given |= {"levels": levels, "percent": percent, "direction": direction, "quiet": quiet, "ci": ci, "plot": plot}
-    call = Call("roc.default", argument_spellings("roc", given, _DEFAULTS))
+    call = CallLine("roc.default", argument_spellings("roc", given, _DEFAULTS))
     options: tuple[Any, ...] = (levels, bool(percent), match_option("direction", direction, ("auto", "<", ">")), quiet)
     if (controls is not None or cases is not None) and not (response is None and predictor is None and levels is None):
         raise ArgumentError("give either response and predictor, or controls and cases")
@@ -165,16 +164,16 @@ def ggroc(
     return style.finish(ax)
 
 
-def _formula_curves(formula: Any, data: Any, call: Call, options: tuple[Any, ...]) -> dict[str, Roc]:
+def _formula_curves(formula: Any, data: Any, call: CallLine, options: tuple[Any, ...]) -> dict[str, Roc]:
     inputs = gather(formula, data)
-    terms = expand_terms(inputs.formula, None if inputs.table is None else inputs.table.names)
+    terms = inputs.terms()
     frame, response = evaluate_frame(inputs, terms, inputs.environment()), str(terms.response)
     if not terms.terms or terms.offsets or any(len(term) > 1 for term in terms.terms):
         raise ArgumentError("a ROC curve's formula is a response and plain predictors, as in 'y ~ a + b'")
     rest = {"response": None, "predictor": None, "data": call.arguments["predictor"] or call.arguments["data"]}
     curves = {}
     for name in terms.labels:
-        own_call = Call("roc.formula", {"formula": f"{response} ~ {name}", **call.arguments, **rest})
+        own_call = CallLine("roc.formula", {"formula": f"{response} ~ {name}", **call.arguments, **rest})
         curves[name] = _curve(frame.response, frame.values[name], own_call, (response, name), *options)
     return curves
 
@@ -182,7 +181,7 @@ def _formula_curves(formula: Any, data: Any, call: Call, options: tuple[Any, ...
 def _curve(
     response: Value,
     predictor: Value,
-    call: Call,
+    call: CallLine,
     names: tuple[str, str] | None,
     levels: Sequence[Any] | None,
     percent: bool,

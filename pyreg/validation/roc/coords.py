@@ -12,10 +12,8 @@ from pyreg.rbase.columns import numbered_rows
 from pyreg.report.tables import RFrame
 from pyreg.validation.roc.building import as_curve
 from pyreg.validation.roc.curve import Roc
-from pyreg.validation.vectors import as_vector
 from pyreg.values.convert import as_numbers
-
-__all__ = ["coords"]
+from pyreg.values.vectors import as_vector
 
 _POINT = ("threshold", "specificity", "sensitivity")
 _CRITERIA = ("youden", "closest.topleft")

@@ -10,7 +10,8 @@ import numpy as np
 
 from pyreg.base.arguments import check_positive, checked
 from pyreg.base.arrays import Floats, Integers
-from pyreg.fit.call import Call
+from pyreg.fit.call import CallLine
+from pyreg.numerics.ranks import share_below
 from pyreg.plots import style
 from pyreg.plots.panels.classifiers import draw_roc, roc_axes
 from pyreg.report.base import Report
@@ -55,7 +56,7 @@ class Roc(Report):
     levels: tuple[str, str]
     direction: str
     percent: bool
-    call: Call
+    call: CallLine
     names: tuple[str, str] | None  # of the response and the predictor; None if the two groups were given apart
     ci: Any = None
 
@@ -145,8 +146,3 @@ class Roc(Report):
             ax.text(0.55, 0.4 - 0.06 * earlier, text, color=ax.lines[-1].get_color(), transform=ax.transAxes)
         style.set_labels(ax, main)
         return style.finish(ax)
-
-
-def share_below(sorted_others: Floats, values: Floats) -> Floats:
-    """For each value, the share of the others that are lower, with ties counting half. Sorted values are quickest."""
-    return (sorted_others.searchsorted(values) + sorted_others.searchsorted(values, "right")) / (2 * len(sorted_others))

@@ -23,8 +23,6 @@ from pyreg.validation.roc.uncertainty import (
     resampled_areas,
 )
 
-__all__ = ["ci_auc", "roc_test"]
-
 _BOOT_N = 2000
 _METHODS = ("delong", "bootstrap")
 

@@ -10,8 +10,9 @@ from pyreg.base.arrays import Floats
 from pyreg.base.errors import DataError, DataWarning, warn
 from pyreg.base.progress import progress
 from pyreg.distributions.random.indices import sample_positions
+from pyreg.numerics.ranks import share_below
 from pyreg.report.numbers import number_text
-from pyreg.validation.roc.curve import Roc, area_text, share_below
+from pyreg.validation.roc.curve import Roc, area_text
 
 
 class AucInterval(tuple[float, float, float]):

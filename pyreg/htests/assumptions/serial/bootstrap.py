@@ -11,17 +11,15 @@ from pyreg.base.errors import ArgumentError, DataError
 from pyreg.distributions.random.indices import sample_positions
 from pyreg.distributions.random.variates import normals
 from pyreg.fit.model import Model
-from pyreg.fit.regression import Regression
-from pyreg.fit.requirements import need_regression
+from pyreg.fit.regression import HasInfluence
 from pyreg.htests.assumptions.auxiliary import as_least_squares, refuse_perfect_fit
 from pyreg.htests.assumptions.serial.tests import orthonormal_columns
 from pyreg.htests.samples.inputs import dot, sample
 from pyreg.inference.fit_plots.rows import counted_rows
+from pyreg.inference.requirements import need_influence
 from pyreg.report.base import Report
 from pyreg.report.layout import matrix_lines
 from pyreg.report.numbers import format_numbers
-
-__all__ = ["durbinWatsonTest"]
 
 _RELATIONS = {"two.sided": " != ", "positive": " > ", "negative": " < "}
 _CELLS_AT_ONCE, _SHARED_PASS = 500_000, 32
@@ -73,7 +71,7 @@ def durbinWatsonTest(
     alternative = match_option("alternative", alternative, list(_RELATIONS))
     if lags > 1 and alternative != "two.sided":
         raise ArgumentError("with max_lag above 1, the alternative is two.sided")
-    fit = need_regression(model, "durbinWatsonTest", 1) if isinstance(model, Model) else None
+    fit = need_influence(model, "durbinWatsonTest", 1) if isinstance(model, Model) else None
     residuals = sample(model if fit is None else fit.residuals_of("deviance"), "model")
     if not np.isfinite(residuals).all():
         raise DataError('the residuals have missing values; leave them out, as na_action="na.omit" does')
@@ -100,7 +98,7 @@ def _statistics(residuals: Floats, lags: int) -> Floats:
         return (np.array([np.vecdot(step, step) for step in steps]) / np.vecdot(residuals, residuals)).T
 
 
-def _simulated(fit: Regression, pool: Floats | None, lags: int, reps: int) -> Floats:
+def _simulated(fit: HasInfluence, pool: Floats | None, lags: int, reps: int) -> Floats:
     """The statistics of refits whose errors are drawn from `pool`, or are normal."""
     model = as_least_squares(fit, "durbinWatsonTest")
     refuse_perfect_fit(model, "durbinWatsonTest")

@@ -25,8 +25,6 @@ from pyreg.htests.samples.inputs import check_finite, dot
 from pyreg.numerics.blocks import Block
 from pyreg.report.htest import HTest
 
-__all__ = ["bgtest", "dwtest"]
-
 _EXACT_BELOW, _MOST_EXACT_ROWS = 100, 2000
 _RELATIONS = {"greater": "greater than", "two.sided": "not", "less": "less than"}
 

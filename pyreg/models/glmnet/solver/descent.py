@@ -28,25 +28,25 @@ _ATANH_SERIES = np.array([1 / k for k in range(29, 0, -2)])
 _entry = partial(kernel, _nrt=False, no_cfunc_wrapper=True)
 _inner = partial(_entry, no_cpython_wrapper=True)
 
-STATE = np.dtype(
-    [
-        ("done", "i8"),  # lambdas solved
-        ("entered", "i8"),  # columns that have ever left zero
-        ("known", "i8"),  # columns in the Hessian
-        ("factored", "i8"),  # columns in the Cholesky factor
-        ("passes", "i8"),
-        ("steps", "i8"),  # Newton steps at this lambda
-        ("factor_debt", "i8"),  # extra steps owed to an old factor
-        ("hessian_debt", "i8"),  # extra steps owed to an old Hessian
-        ("evaluated", "i8"),  # whether the gradient is that of the present step
-        ("stale", "i8"),  # whether a new Hessian is due
-        ("shuffle", "i8"),
-        ("work", "f8"),
-        ("loss", "f8"),
-        ("best", "f8"),  # the loss and penalty before the last step
-        ("change", "f8"),  # the last step's effect on the deviance
-    ]
-)
+_FIELDS = [
+    ("done", "i8"),  # lambdas solved
+    ("entered", "i8"),  # columns that have ever left zero
+    ("known", "i8"),  # columns in the Hessian
+    ("factored", "i8"),  # columns in the Cholesky factor
+    ("passes", "i8"),
+    ("steps", "i8"),  # Newton steps at this lambda
+    ("factor_debt", "i8"),  # extra steps owed to an old factor
+    ("hessian_debt", "i8"),  # extra steps owed to an old Hessian
+    ("evaluated", "i8"),  # whether the gradient is that of the present step
+    ("stale", "i8"),  # whether a new Hessian is due
+    ("shuffle", "i8"),
+    ("work", "f8"),
+    ("loss", "f8"),
+    ("best", "f8"),  # the loss and penalty before the last step
+    ("change", "f8"),  # the last step's effect on the deviance
+]
+# As a record, its fields are attributes in plain Python too.
+STATE = np.dtype((np.record, _FIELDS))
 
 
 class Quadratic(NamedTuple):
@@ -62,7 +62,7 @@ class Quadratic(NamedTuple):
     scratch: Floats  # five vectors
 
 
-class Rows(NamedTuple):
+class DescentRows(NamedTuple):
     """The observations of a likelihood, and its candidate columns; those that have entered come first."""
 
     columns: Floats  # one row for each column
@@ -259,7 +259,7 @@ def _logistic(eta: Floats, y: Floats, variance: Floats, loss: Floats) -> None:
 
 
 @partial(_inner, fastmath={"reassoc", "contract"})
-def _evaluate(rows: Rows, q: Quadratic, entered: int, family: int) -> float:
+def _evaluate(rows: DescentRows, q: Quadratic, entered: int, family: int) -> float:
     """The loss at `beta`; sets residuals, curvature and gradient.
 
     A block of rows stays in cache for both products, which take four columns at a time.
@@ -315,7 +315,7 @@ def _swap(x: Floats, y: Floats) -> None:
 
 
 @_inner
-def _enter_violators(rows: Rows, q: Quadratic, s: Any, penalty: float) -> None:
+def _enter_violators(rows: DescentRows, q: Quadratic, s: Any, penalty: float) -> None:
     for j in range(s.entered, len(rows.ids)):
         if _coordinate_minimum(q.terms[j], 0.0, q.gradient[j], 1.0, penalty) != 0:
             k = s.entered
@@ -333,7 +333,7 @@ def _weighted(target: Floats, x: Floats, weights: Floats) -> None:
 
 
 @_inner
-def _descend_on_rows(rows: Rows, q: Quadratic, s: Any, penalty: float, tolerance: float) -> float:
+def _descend_on_rows(rows: DescentRows, q: Quadratic, s: Any, penalty: float, tolerance: float) -> float:
     """Plain coordinate descent, for when the columns far outnumber the rows. Returns the first sweep's change.
 
     Each sweep has its own order, since a fixed one crawls when the columns share a common factor.
@@ -383,7 +383,7 @@ def _extrapolate(q: Quadratic, path: Floats, s: Any) -> None:
 
 @_entry
 def follow_likelihood(
-    rows: Rows,
+    rows: DescentRows,
     q: Quadratic,
     state: Any,
     penalties: Floats,

@@ -11,7 +11,7 @@ import numpy as np
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.progress import progress
 from pyreg.models.glmnet.solver.gram import GramSolver, Moments, block_moments, row_blocks, typical_row
-from pyreg.models.glmnet.solver.path import Path, Sample, Settings, Work, trace_path
+from pyreg.models.glmnet.solver.path import Observations, Path, PathSettings, Work, trace_path
 from pyreg.numerics.threads import one_blas_thread, ordered_map
 
 _SLICE_SECONDS = 0.25
@@ -31,7 +31,9 @@ class FoldFit:
     squared_error: Callable[[Floats], Floats] | None = None
 
 
-def fit_paths(sample: Sample, settings: Settings, folds: Sequence[Integers] = ()) -> tuple[Path, list[FoldFit]]:
+def fit_paths(
+    sample: Observations, settings: PathSettings, folds: Sequence[Integers] = ()
+) -> tuple[Path, list[FoldFit]]:
     """The path for all rows, and for the rows outside each of `folds`, which must partition them."""
     threaded = sample.x.size > _SMALL_CELLS
     with one_blas_thread(threaded):
@@ -42,7 +44,7 @@ def fit_paths(sample: Sample, settings: Settings, folds: Sequence[Integers] = ()
     return whole.path, others
 
 
-def fit_paths_from(folds: Sequence[Moments], settings: Settings) -> tuple[Path, list[FoldFit]]:
+def fit_paths_from(folds: Sequence[Moments], settings: PathSettings) -> tuple[Path, list[FoldFit]]:
     """The same from each fold's moments alone, for a gaussian fit. One fold stands for all the rows."""
 
     def job(held: Moments | None) -> Work[FoldFit]:
@@ -61,7 +63,7 @@ def _outside(fold: Integers, count: int) -> Integers:
     return np.delete(np.arange(count), fold)
 
 
-def _row_jobs(sample: Sample, settings: Settings, folds: Sequence[Integers]) -> list[Work[FoldFit]]:
+def _row_jobs(sample: Observations, settings: PathSettings, folds: Sequence[Integers]) -> list[Work[FoldFit]]:
     from pyreg.models.glmnet.solver.rows import Columns, RowSolver
 
     source = Columns(sample)
@@ -73,7 +75,9 @@ def _row_jobs(sample: Sample, settings: Settings, folds: Sequence[Integers]) -> 
     return [job(fold) for fold in (np.zeros(0, dtype=np.intp), *folds)]
 
 
-def _gram_jobs(sample: Sample, settings: Settings, folds: Sequence[Integers], threaded: bool) -> list[Work[FoldFit]]:
+def _gram_jobs(
+    sample: Observations, settings: PathSettings, folds: Sequence[Integers], threaded: bool
+) -> list[Work[FoldFit]]:
     everything, width = np.arange(len(sample.y)), len(settings.lower) + 1
     shift = typical_row(sample, everything)
 
@@ -110,7 +114,7 @@ def _gram_jobs(sample: Sample, settings: Settings, folds: Sequence[Integers], th
     return [whole(), *map(without, range(len(folds)))]
 
 
-def _column(sample: Sample, j: int, rows: Integers) -> Floats:
+def _column(sample: Observations, j: int, rows: Integers) -> Floats:
     """A column of `[x, y - offset]`, in those of `rows` that carry weight."""
     rows = rows[sample.weights[rows] > 0]
     return sample.x[rows, j] if j < sample.x.shape[1] else sample.y[rows] - sample.offset[rows]

@@ -7,7 +7,7 @@ import numpy as np
 
 from pyreg.base.arrays import Booleans, Floats, Integers
 from pyreg.base.errors import DataError, FitError
-from pyreg.models.glmnet.solver.path import INFINITE, Path, Sample, Settings, Work
+from pyreg.models.glmnet.solver.path import INFINITE, Observations, Path, PathSettings, Work
 
 _BLOCK_CELLS = 1 << 18
 _LAMBDAS_AT_ONCE = 34
@@ -43,7 +43,7 @@ class Moments:
         return np.maximum((squares + 2 * constant * (combination @ self.sums)) / self.weight + constant**2, 0.0)
 
 
-def typical_row(sample: Sample, rows: Integers) -> Floats:
+def typical_row(sample: Observations, rows: Integers) -> Floats:
     """A shift for `Moments`: medians of a few rows, picked in proportion to their weights.
 
     Each is a value of its column, so a constant one gives zeros.
@@ -59,7 +59,7 @@ def row_blocks(rows: Integers, width: int) -> list[Integers]:
     return [rows[start : start + size] for start in range(0, len(rows), size)]
 
 
-def block_moments(sample: Sample, rows: Integers, shift: Floats) -> Moments:
+def block_moments(sample: Observations, rows: Integers, shift: Floats) -> Moments:
     """The moments of a few rows."""
     part = sample.take(rows)
     x, y, root = part.x, part.y - part.offset - shift[-1], np.sqrt(part.weights)
@@ -90,7 +90,7 @@ def check_response_varies(null_deviance: float) -> None:
         raise DataError("y is constant, so there is nothing to fit")
 
 
-def check_started(done: int, settings: Settings) -> None:
+def check_started(done: int, settings: PathSettings) -> None:
     """Refuse to go on if even the unpenalised columns could not be fitted."""
     if not done:
         raise FitError(f"the unpenalised terms did not converge within maxit={settings.maxit} passes; raise maxit")
@@ -99,7 +99,7 @@ def check_started(done: int, settings: Settings) -> None:
 class GramSolver:
     """A `Solver` that never sees a row. `varies` marks the columns of the moments that are not constant."""
 
-    def __init__(self, moments: Moments, varies: Booleans, settings: Settings, tightening: float) -> None:
+    def __init__(self, moments: Moments, varies: Booleans, settings: PathSettings, tightening: float) -> None:
         from pyreg.models.glmnet.solver import descent
 
         self.rows, self._settings, self._follow = moments.rows, settings, descent.follow_quadratic

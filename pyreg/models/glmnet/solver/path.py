@@ -26,7 +26,7 @@ _BLOCK_CELLS = 1 << 20
 
 
 @dataclass(frozen=True)
-class Settings:
+class PathSettings:
     """What a path depends on besides the data. The arrays have one value for each column."""
 
     family: str
@@ -77,7 +77,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Sample:
+class Observations:
     """The data of a fit. Without `offset`, zeros; a binomial `y` is a proportion."""
 
     x: Floats
@@ -85,10 +85,10 @@ class Sample:
     weights: Floats
     offset: Floats
 
-    def take(self, rows: Integers) -> "Sample":
+    def take(self, rows: Integers) -> "Observations":
         """A copy of those rows."""
         x = self.x.T.take(rows, axis=1).T if self.x.flags.f_contiguous else self.x.take(rows, axis=0)
-        return Sample(x, self.y[rows], self.weights[rows], self.offset[rows])
+        return Observations(x, self.y[rows], self.weights[rows], self.offset[rows])
 
 
 @dataclass(frozen=True)
@@ -133,7 +133,7 @@ class Solver(Protocol):
     passes: int
 
     def start(self) -> Work[float]:
-        """Solve at an infinite lambda, and return `Settings.largest_lambda` of the gradient there."""
+        """Solve at an infinite lambda, and return `PathSettings.largest_lambda` of the gradient there."""
 
     def follow(self, lambdas: Floats) -> Work[Floats]:
         """Solve at a few more of `lambdas`, and return the deviances so far. No more means no convergence."""
@@ -142,7 +142,7 @@ class Solver(Protocol):
         """The columns, slopes, centre and levels at those positions in the series."""
 
 
-def trace_path(solver: Solver, settings: Settings) -> Work[Path]:
+def trace_path(solver: Solver, settings: PathSettings) -> Work[Path]:
     """Choose the lambdas and follow them until they end or the fit stops improving."""
     largest = yield from solver.start()
     if settings.lambdas is None:
@@ -196,7 +196,7 @@ def _bridged(largest: float, wanted: Floats, y_scale: float) -> tuple[Floats, In
     return np.array(series), np.array(steps, dtype=np.intp)
 
 
-def _early_end(explained: Floats, solver: Solver, steps: Integers, settings: Settings) -> int | None:
+def _early_end(explained: Floats, solver: Solver, steps: Integers, settings: PathSettings) -> int | None:
     """The length of the path, if it should end among these solutions."""
     if len(explained) < _FEWEST_LAMBDAS:
         return None

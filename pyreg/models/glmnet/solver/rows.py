@@ -7,7 +7,7 @@ from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import DataError
 from pyreg.models.glmnet.solver import descent
 from pyreg.models.glmnet.solver.gram import check_response_varies, check_started, new_quadratic, typical_row
-from pyreg.models.glmnet.solver.path import INFINITE, Sample, Settings, Work
+from pyreg.models.glmnet.solver.path import INFINITE, Observations, PathSettings, Work
 
 _FAMILIES = {"gaussian": descent.GAUSSIAN, "binomial": descent.BINOMIAL, "poisson": descent.POISSON}
 _INTERCEPT = -1
@@ -18,7 +18,7 @@ _BLOCK_CELLS = 1 << 17
 class Columns:
     """The columns of a sample, each contiguous and shifted to near zero. All folds share them."""
 
-    def __init__(self, sample: Sample) -> None:
+    def __init__(self, sample: Observations) -> None:
         self.sample = sample
         self.shift = typical_row(sample, np.arange(len(sample.y)))[:-1]
         self.values = np.empty((sample.x.shape[1], len(sample.y)))
@@ -47,7 +47,7 @@ class RowSolver:
     product then checks that no other should have. A wide ridge is solved on the principal components instead.
     """
 
-    def __init__(self, source: Columns, rows: Integers, settings: Settings, tightening: float) -> None:
+    def __init__(self, source: Columns, rows: Integers, settings: PathSettings, tightening: float) -> None:
         sample = source.sample
         self.rows, self._source, self._settings, self._tightening = len(rows), source, settings, tightening
         self.weight = float(source.sample.weights[rows].sum())
@@ -108,7 +108,7 @@ class RowSolver:
         old, entered = self._quadratic, self._state["entered"][0]
         self._ids = ids
         columns = self._standardised(ids) if columns is None else columns
-        self._rows = descent.Rows(columns, ids, self._y, self._weights, self._offset, *self._vectors)
+        self._rows = descent.DescentRows(columns, ids, self._y, self._weights, self._offset, *self._vectors)
         new = new_quadratic(np.empty((0, 0)), np.zeros(len(ids)), self._terms[ids] if terms is None else terms)
         new.beta[:entered], new.free[:entered] = old.beta[:entered], old.free[:entered]
         self._quadratic = new._replace(hessian=old.hessian, factor=old.factor)

@@ -5,13 +5,12 @@ from math import log
 from typing import Any
 
 from pyreg.base.call_site import argument_texts
-from pyreg.base.errors import ComparisonWarning, UnsupportedError, warn
-from pyreg.fit.capabilities import LogLik
+from pyreg.base.errors import ComparisonWarning, warn
+from pyreg.fit.capabilities import HasLikelihood
 from pyreg.fit.comparable import why_not_comparable
-from pyreg.fit.requirements import described
+from pyreg.fit.estimates import LogLik
+from pyreg.fit.model import need
 from pyreg.report.tables import RFrame
-
-__all__ = ["AIC", "BIC"]
 
 
 def AIC(object: Any, *others: Any, k: float = 2) -> Any:
@@ -33,10 +32,7 @@ def BIC(object: Any, *others: Any) -> Any:
 
 
 def _criterion(name: str, fits: list[Any], penalty: Callable[[LogLik], float]) -> Any:
-    for fit in fits:
-        if not isinstance(fit, LogLik) and not hasattr(type(fit), "logLik"):
-            raise UnsupportedError(f"{name}() needs a fit with a likelihood, not {described(fit)}")
-    likelihoods = [fit if isinstance(fit, LogLik) else fit.logLik() for fit in fits]
+    likelihoods = [fit if isinstance(fit, LogLik) else need(fit, HasLikelihood, name).logLik() for fit in fits]
     values = [-2 * likelihood + penalty(likelihood) * likelihood.df for likelihood in likelihoods]
     if len(fits) == 1:
         return values[0]

@@ -6,8 +6,8 @@ from math import inf, log, nan
 import numpy as np
 
 from pyreg.design.sources import FrameSource
-from pyreg.fit.predictors import GlmPredictor, log_likelihood, pearson_dispersion
-from pyreg.fit.submodels.linear import Columns, Score, Submodels, neighbours, weighted_rows
+from pyreg.fit.predictors import GlmPredictor, log_likelihood, pearson_dispersion, weighted_rows
+from pyreg.fit.submodels.scores import Columns, Score, Submodels, neighbours
 from pyreg.numerics.families import Family
 from pyreg.numerics.irls import Control, Estimate, Iterate, fit_glm
 from pyreg.numerics.nearby_glms import nearby_deviances

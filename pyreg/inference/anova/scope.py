@@ -6,16 +6,16 @@ from typing import Any
 
 from pyreg.design.coding import CodedTerm, Design, build_design, code_terms
 from pyreg.design.frame import Frame, build_frame
-from pyreg.fit.capabilities import Fit
-from pyreg.fit.submodels.linear import Columns, Submodels
-from pyreg.language.terms import Terms, expand_terms, formula_from, update_formula
+from pyreg.fit.capabilities import HasEstimates, HasSubmodels
+from pyreg.fit.submodels.scores import Columns, Submodels
+from pyreg.language.terms import Terms, expand_terms, update_formula
 
 Term = tuple[str, ...]
 
 
-def scope_terms(fit: Fit, scope: Any) -> Terms:
+def scope_terms(fit: HasEstimates, scope: Any) -> Terms:
     """The terms of a scope given as a formula, in which `.` is the model's own side, or as another fit."""
-    return expand_terms(update_formula(fit.formula, getattr(scope, "formula", scope)), None)
+    return expand_terms(update_formula(fit.formula, getattr(scope, "formula", scope)), None, fit.frame.inputs.grammar)
 
 
 def droppable(terms: Sequence[Term], lower: Iterable[Term] = ()) -> list[Term]:
@@ -44,13 +44,13 @@ def _not_among(terms: Iterable[Term], others: Iterable[Term]) -> list[Term]:
     return [term for term in terms if frozenset(term) not in taken]
 
 
-def widened_frame(fit: Fit, upper: Terms) -> Frame:
+def widened_frame(fit: HasEstimates, upper: Terms) -> Frame:
     """The fit's frame with the terms of `upper` too, on the rows where all of them are complete."""
     terms, extra = fit.terms, _not_among(upper.terms, fit.terms.terms)
     if not extra:
         return fit.frame
     variables = upper.variables | terms.variables
-    formula = formula_from(fit.formula.lhs, [*terms.terms, *extra], variables, terms.intercept, terms.offsets)
+    formula = terms.with_terms([*terms.terms, *extra], variables)
     required = (*fit.frame.inputs.required, *terms.variables.values()) if fit.frame.omitted else ()
     return build_frame(replace(fit.frame.inputs, formula=formula, required=required).capturing())
 
@@ -61,14 +61,15 @@ class TermPool:
     How a factor is coded can depend on the other terms. When a model needs a coding that the pool lacks, it grows.
     """
 
-    def __init__(self, fit: Fit, frame: Frame, scale: float = 0) -> None:
-        self.fit, self.frame, self.scale = fit, frame, scale
+    def __init__(self, fit: HasSubmodels, frame: Frame, scale: float = 0, refitted: bool = False) -> None:
+        self.frame, self.scale = frame, scale
+        self._submodels_of = fit.refitted_submodels if refitted else fit.submodels
         self._adopt(fit.design if frame is fit.frame else build_design(frame))
 
     def _adopt(self, design: Design) -> None:
         self.design = design
         self.spans = {frozenset(term): span for term, span in zip(design.coded, design.spans, strict=True)}
-        self.submodels: Submodels = self.fit.submodels(self.frame, design)
+        self.submodels: Submodels = self._submodels_of(self.frame, design)
         if self.scale:
             self.submodels.fix_scale(self.scale)
 

@@ -1,5 +1,6 @@
 """Reading the predictions and outcomes that the scoring functions compare."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from pyreg.base.arguments import quoted
@@ -47,3 +48,9 @@ def level_code(name: str, level: Any, classes: Factor) -> int:
     if len(texts) != 1 or texts[0] not in classes.levels:
         raise ArgumentError(f"{name}={level!r} should be one of the classes {quoted(classes.levels)}")
     return classes.levels.index(texts[0])
+
+
+def announce_reference(levels: Sequence[str]) -> None:
+    """Say, as liver does, that the first level is the reference."""
+    case = f', case = "{levels[1]}"' if len(levels) == 2 else ""
+    print(f'Setting levels: reference = "{levels[0]}"{case}  ')

@@ -14,14 +14,13 @@ from pyreg.distributions.random import sampling
 from pyreg.models.knn.fit import kNN
 from pyreg.models.knn.neighbours import winners
 from pyreg.plots.panels.classifiers import plot_tuning
-from pyreg.validation.metrics.confusion import announce_reference
-from pyreg.validation.vectors import level_code
+from pyreg.rbase.frames.partition import partition
 from pyreg.values.kinds import Factor
+from pyreg.values.vectors import announce_reference, level_code
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["kNN_plot"]
 
 _MEASURES = {"accuracy": "Accuracy", "error": "Error Rate", "MSE": "MSE"}
 
@@ -58,7 +57,7 @@ def kNN_plot(
     if set_seed is not None:
         sampling.set_seed(set_seed)
     if test is None:
-        parts = sampling.partition(train, ratio)
+        parts = partition(train, ratio)
         train, test = parts.part1, parts.part2
     model = kNN(formula, train, k=max(ks), scaler=scaler)
     frame = model.frame_on(test, with_response=True)
