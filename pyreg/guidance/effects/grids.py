@@ -221,7 +221,7 @@ def _panel_names(model: FormulaModel, which: Any, by: str | None, known: Mapping
     return names
 
 
-def _groups_of(model: Model, values: pd.Series) -> list[Any]:
+def _groups_of(model: FormulaModel, values: pd.Series) -> list[Any]:
     if not is_discrete(model, values) and values.nunique() > 3:
         return sorted({signif(value, 4) for value in values.quantile([0.25, 0.5, 0.75])})
     levels = values.dropna().drop_duplicates().sort_values().tolist()
