@@ -126,6 +126,8 @@ from pyreg.language.terms import Formula, as_formula, reformulate
 from pyreg.models.aov.cell_means import model_tables
 from pyreg.models.aov.fit import AovFit, aov, summary_lm
 from pyreg.models.aov.tukey import TukeyHSD
+from pyreg.models.discriminant.linear import LinearDiscriminant, lda
+from pyreg.models.discriminant.quadratic import QuadraticDiscriminant, qda
 from pyreg.models.fit import Fit
 from pyreg.models.glm.fit import GlmFit, glm
 from pyreg.models.glm.inputs import glm_control
@@ -147,6 +149,7 @@ from pyreg.models.polr.fit import OrdinalFit, polr
 from pyreg.models.regsubsets.fit import SubsetsFit, regsubsets
 from pyreg.models.rlm.fit import RobustFit, rlm
 from pyreg.models.rlm.solver import psi_bisquare, psi_hampel, psi_huber
+from pyreg.models.rq.fit import QuantileFit, QuantileFits, rq
 from pyreg.numerics.families import (
     Gamma,
     binomial,
@@ -219,9 +222,6 @@ from pyreg.validation.roc.building import auc, ggroc, roc
 from pyreg.validation.roc.coords import coords
 from pyreg.validation.roc.tests import ci_auc, roc_test
 
-__version__ = "0.1.0"
-
-
 __all__ = [
     "AIC",
     "BIC",
@@ -243,6 +243,7 @@ __all__ = [
     "Glmnet",
     "KnnFit",
     "LimitError",
+    "LinearDiscriminant",
     "LinearFit",
     "LoessFit",
     "MultinomialFit",
@@ -253,6 +254,9 @@ __all__ = [
     "OrdinalFit",
     "PyregError",
     "PyregWarning",
+    "QuadraticDiscriminant",
+    "QuantileFit",
+    "QuantileFits",
     "RobustFit",
     "SeparationWarning",
     "SubsetsFit",
@@ -376,6 +380,7 @@ __all__ = [
     "kNN",
     "kNN_plot",
     "knn",
+    "lda",
     "legend",
     "levels",
     "leveneTest",
@@ -448,6 +453,7 @@ __all__ = [
     "ptukey",
     "qbinom",
     "qchisq",
+    "qda",
     "qf",
     "qlogis",
     "qnorm",
@@ -490,6 +496,7 @@ __all__ = [
     "rowSums",
     "rownames",
     "rpois",
+    "rq",
     "rstandard",
     "rstudent",
     "rt",
@@ -531,3 +538,5 @@ __all__ = [
     "which_min",
     "zscore",
 ]
+
+__version__ = "0.1.0"
