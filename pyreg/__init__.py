@@ -211,6 +211,8 @@ from pyreg.rbase.vectors.helpers import (
     var,
 )
 from pyreg.report.base import as_html, as_latex, as_markdown
+from pyreg.report.printing import format_, print_
+from pyreg.report.settings import getOption, options
 from pyreg.validation.bootstrap.intervals import boot_ci
 from pyreg.validation.bootstrap.resamples import boot
 from pyreg.validation.cross_validation.cv_glm import cv_glm
@@ -357,8 +359,10 @@ __all__ = [
     "family",
     "fitted",
     "fitted_values",
+    "format_",
     "formula",
     "gaussian",
+    "getOption",
     "ggroc",
     "glance",
     "glm",
@@ -421,6 +425,7 @@ __all__ = [
     "nobs",
     "nrow",
     "ns",
+    "options",
     "ordered",
     "outlierTest",
     "p_adjust",
@@ -445,6 +450,7 @@ __all__ = [
     "ppois",
     "predict",
     "predict_grid",
+    "print_",
     "prop_table",
     "psi_bisquare",
     "psi_hampel",

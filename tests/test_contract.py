@@ -278,7 +278,7 @@ def _plot(fit, name):
 @verb
 def _tidy(fit, name):
     table = r.tidy(fit)
-    assert type(table) is pd.DataFrame
+    assert isinstance(table, pd.DataFrame)
     assert np.isfinite(table["sumsq" if name == "aov" else "estimate"]).sum() >= 3
 
 

@@ -11,6 +11,7 @@ from types import CodeType, FrameType
 from typing import Any
 
 from pyreg.base.caller import user_frame
+from pyreg.base.type_names import type_name
 
 _LONGEST_SHOWN_LIST = 12
 # The functions that are passed to others, and have a dot in R.
@@ -44,7 +45,7 @@ def name_of(value: Any) -> str:
         return _literal(value)
     frame, _ = user_frame()
     holder = next((name for name, held in _variables(frame) if held is value), None)
-    if holder is None and type(value).__name__ == "Series" and isinstance(value.name, str):
+    if holder is None and type_name(value) == "Series" and isinstance(value.name, str):
         return _column_name(value, frame)
     return _r_spelling(holder or _describe(value))
 
@@ -81,7 +82,7 @@ def _describe(value: Any) -> str:
         return "c(" + ", ".join(map(name_of, value)) + ")"
     if hasattr(type(value), "as_code"):
         return str(value.as_code())
-    return value.__name__ if callable(value) and hasattr(value, "__name__") else f"<{type(value).__name__}>"
+    return value.__name__ if callable(value) and hasattr(value, "__name__") else f"<{type_name(value)}>"
 
 
 @lru_cache(maxsize=256)

@@ -15,6 +15,7 @@ from pyreg.base.errors import ArgumentError, DataError, LimitError
 from pyreg.design.frame import Frame
 from pyreg.language.contrasts import coding_matrix
 from pyreg.language.terms import Terms
+from pyreg.report.settings import SETTINGS
 from pyreg.values.kinds import Factor, Logical, Matrix, Value
 
 INTERCEPT = "(Intercept)"
@@ -154,7 +155,9 @@ def _describe(label: str, value: Value, contrast: Any) -> Variable:
             f"{label!r} has only one level, {levels[0]!r}, in the rows used, so it has no contrast; leave it out"
         )
     if contrast is None and isinstance(value, Factor):
-        contrast = value.contrasts if value.contrasts is not None else "contr.poly" if value.ordered else None
+        contrast = value.contrasts if value.contrasts is not None else SETTINGS.contrasts[1] if value.ordered else None
+    if contrast is None and SETTINGS.contrasts[0] != "contr.treatment":
+        contrast = SETTINGS.contrasts[0]
     if contrast is None:
         return Variable(levels[1:], levels)
     coding, suffixes = coding_matrix(contrast, levels)

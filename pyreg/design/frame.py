@@ -22,6 +22,8 @@ from pyreg.language.environment import Environment
 from pyreg.language.syntax import Name, Node, variable_names
 from pyreg.language.terms import Terms
 from pyreg.numerics.threads import ordered_map
+from pyreg.report.series import PrintedSeries
+from pyreg.report.tables import RowMatrix
 from pyreg.values.convert import as_numbers, is_missing, length, recode, select_rows, take
 from pyreg.values.kinds import Factor, Logical, Matrix, Text, Value
 
@@ -127,8 +129,8 @@ class Frame:
             padded[np.isin(chosen, self.positions)] = values
             values, index = padded, index[chosen]
         if columns is None:
-            return pd.Series(values, index=index, copy=False)
-        return pd.DataFrame(values, index=index, columns=label_index(columns), copy=False)
+            return PrintedSeries(values, index=index, copy=False)
+        return RowMatrix(values, index=index, columns=label_index(columns), copy=False)
 
     def check_order(self, given: Any, name: str) -> None:
         """Refuse a Series or DataFrame, for the rows in use or for all the data's, that has them in another order."""

@@ -20,6 +20,8 @@ from pyreg.design.frame import (
 from pyreg.design.inputs import Inputs, gather
 from pyreg.design.sources import matrix_of
 from pyreg.language.syntax import Name
+from pyreg.report.arrays import printed
+from pyreg.report.tables import RFrame
 from pyreg.values.convert import to_python
 from pyreg.values.kinds import Matrix, Text
 
@@ -46,6 +48,7 @@ def model_matrix(object: Any, data: Any = None, contrasts_arg: dict[str, Any] | 
     return frame.label(matrix, design.names)
 
 
+@printed
 def model_frame(formula: Any, data: Any = None, subset: Any = None, na_action: Any = None) -> pd.DataFrame:
     """The variables of a formula or a fit, evaluated on the complete rows.
 
@@ -86,4 +89,4 @@ def frame_as_pandas(frame: Frame) -> pd.DataFrame:
             columns |= zip(names, value.values.T, strict=True)
         elif value is not None:
             columns[name] = to_python(value)
-    return pd.DataFrame(columns, index=frame.labels)
+    return RFrame(columns, index=frame.labels)

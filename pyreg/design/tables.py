@@ -12,6 +12,7 @@ from pyreg.base import hooks
 from pyreg.base.arrays import Integers
 from pyreg.base.errors import DataError, UnsupportedError, needs_memory
 from pyreg.base.labels import own_labels
+from pyreg.base.type_names import type_name
 from pyreg.design.loans import THREADED_ROWS, Loan, check_loans
 from pyreg.design.partitions.fingerprints import Fingerprint
 from pyreg.design.partitions.table import Partitions
@@ -179,11 +180,11 @@ def _advice(data: Any, wrapped: Any) -> str:
         if data.lower().endswith(".parquet"):
             return f"a path; read it with pandas.read_parquet or, if it is larger than memory, {_DASK_ADVICE}"
         return f"text; load it first, with data({data!r}) or read_csv({data!r})"
-    if type(wrapped).__name__ == "LazyFrame":
+    if type_name(wrapped) == "LazyFrame":
         return "a lazy frame; collect it first"
     if isinstance(data, pd.Series):
         return "a Series; for one row of a frame d, write d.loc[[label]]"
-    return "a function; name your frame something else than `data`" if callable(data) else f"a {type(data).__name__}"
+    return "a function; name your frame something else than `data`" if callable(data) else f"a {type_name(data)}"
 
 
 def snapshot(value: Any) -> Any:
@@ -210,7 +211,7 @@ def row_count(value: Any) -> int | None:
         return None
     if isinstance(value, Mapping):
         return max((row_count(item) or 0 for item in value.values()), default=None)
-    if hasattr(value, "codes") or type(value).__name__ == "Matrix":
+    if hasattr(value, "codes") or type_name(value) == "Matrix":
         return len(value) if hasattr(value, "__len__") else length(value)
     is_scalar = isinstance(value, str) or getattr(value, "ndim", None) == 0
     return len(value) if hasattr(value, "__len__") and not is_scalar else None

@@ -9,10 +9,12 @@ from pyreg.base.arguments import check_count, checked, match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import DataError
 from pyreg.distributions.tails import elementwise
+from pyreg.report.arrays import printed
 
 METHODS = ("holm", "hochberg", "hommel", "bonferroni", "BH", "BY", "fdr", "none")
 
 
+@printed
 @checked
 def p_adjust(p: Any, method: str = "holm", n: int | None = None) -> Any:
     """Adjust p-values for `n` comparisons, by default as many as are not missing.

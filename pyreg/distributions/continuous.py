@@ -20,11 +20,13 @@ from pyreg.distributions.tails import (
     probability,
     quantile,
 )
+from pyreg.report.arrays import printed
 
 _CHISQ_LIMIT = 4e5  # with more degrees of freedom, R takes F's quantile from the chi-squared
 _ENDLESS = 1e17  # degrees of freedom that no double can tell from infinitely many
 
 
+@printed
 @checked
 def dnorm(x: Any, mean: Any = 0, sd: Any = 1, log: bool = False) -> Any:
     """The normal density.
@@ -40,6 +42,7 @@ def dnorm(x: Any, mean: Any = 0, sd: Any = 1, log: bool = False) -> Any:
     return elementwise(compute, x=x, mean=mean, sd=sd)
 
 
+@printed
 @checked
 def pnorm(q: Any, mean: Any = 0, sd: Any = 1, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The normal probability of a value up to `q`, or above it.
@@ -55,6 +58,7 @@ def pnorm(q: Any, mean: Any = 0, sd: Any = 1, lower_tail: bool = True, log_p: bo
     return elementwise(compute, q=q, mean=mean, sd=sd)
 
 
+@printed
 @checked
 def qnorm(p: Any, mean: Any = 0, sd: Any = 1, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The normal quantile.
@@ -70,6 +74,7 @@ def qnorm(p: Any, mean: Any = 0, sd: Any = 1, lower_tail: bool = True, log_p: bo
     return elementwise(compute, p=p, mean=mean, sd=sd)
 
 
+@printed
 @checked
 def dlogis(x: Any, location: Any = 0, scale: Any = 1, log: bool = False) -> Any:
     """The logistic density.
@@ -85,6 +90,7 @@ def dlogis(x: Any, location: Any = 0, scale: Any = 1, log: bool = False) -> Any:
     return elementwise(compute, x=x, location=location, scale=scale)
 
 
+@printed
 @checked
 def plogis(q: Any, location: Any = 0, scale: Any = 1, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The logistic distribution function, which turns log odds into a probability.
@@ -100,6 +106,7 @@ def plogis(q: Any, location: Any = 0, scale: Any = 1, lower_tail: bool = True, l
     return elementwise(compute, q=q, location=location, scale=scale)
 
 
+@printed
 @checked
 def qlogis(p: Any, location: Any = 0, scale: Any = 1, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The logistic quantile, which turns a probability into log odds.
@@ -115,6 +122,7 @@ def qlogis(p: Any, location: Any = 0, scale: Any = 1, lower_tail: bool = True, l
     return elementwise(compute, p=p, location=location, scale=scale)
 
 
+@printed
 @checked
 def dt(x: Any, df: Any, ncp: Any = None, log: bool = False) -> Any:
     """The density of Student's t; `ncp` makes it noncentral.
@@ -132,6 +140,7 @@ def dt(x: Any, df: Any, ncp: Any = None, log: bool = False) -> Any:
     return elementwise(compute, x=x, df=df)
 
 
+@printed
 @checked
 def pt(q: Any, df: Any, ncp: Any = None, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The probability of a t value up to `q`, or above it.
@@ -154,6 +163,7 @@ def pt(q: Any, df: Any, ncp: Any = None, lower_tail: bool = True, log_p: bool = 
     return elementwise(compute, q=q, df=df)
 
 
+@printed
 @checked
 def qt(p: Any, df: Any, ncp: Any = None, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The quantile of Student's t.
@@ -174,6 +184,7 @@ def qt(p: Any, df: Any, ncp: Any = None, lower_tail: bool = True, log_p: bool = 
     return elementwise(compute, p=p, df=df)
 
 
+@printed
 @checked
 def df(x: Any, df1: Any, df2: Any, ncp: Any = None, log: bool = False) -> Any:
     """The density of the F distribution.
@@ -194,6 +205,7 @@ def df(x: Any, df1: Any, df2: Any, ncp: Any = None, log: bool = False) -> Any:
     return elementwise(compute, x=x, df1=df1, df2=df2)
 
 
+@printed
 @checked
 def pf(q: Any, df1: Any, df2: Any, ncp: Any = None, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The probability of an F value up to `q`, or above it.
@@ -211,6 +223,7 @@ def pf(q: Any, df1: Any, df2: Any, ncp: Any = None, lower_tail: bool = True, log
     return elementwise(compute, q=q, df1=df1, df2=df2)
 
 
+@printed
 @checked
 def qf(p: Any, df1: Any, df2: Any, ncp: Any = None, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The quantile of the F distribution.
@@ -235,6 +248,7 @@ def qf(p: Any, df1: Any, df2: Any, ncp: Any = None, lower_tail: bool = True, log
     return elementwise(compute, p=p, df1=df1, df2=df2)
 
 
+@printed
 @checked
 def dchisq(x: Any, df: Any, ncp: Any = None, log: bool = False) -> Any:
     """The chi-squared density.
@@ -253,6 +267,7 @@ def dchisq(x: Any, df: Any, ncp: Any = None, log: bool = False) -> Any:
     return elementwise(compute, x=x, df=df)
 
 
+@printed
 @checked
 def pchisq(q: Any, df: Any, ncp: Any = None, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The probability of a chi-squared value up to `q`, or above it.
@@ -269,6 +284,7 @@ def pchisq(q: Any, df: Any, ncp: Any = None, lower_tail: bool = True, log_p: boo
     return elementwise(compute, q=q, df=df)
 
 
+@printed
 @checked
 def qchisq(p: Any, df: Any, ncp: Any = None, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The chi-squared quantile.

@@ -10,10 +10,12 @@ from pyreg.base.arguments import checked
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import DataWarning, warn
 from pyreg.distributions.tails import beta_probability, density, elementwise, gamma_probability, quantile
+from pyreg.report.arrays import printed
 
 _SLACK = 1e-7  # how far from a whole number a count may lie
 
 
+@printed
 @checked
 def dbinom(x: Any, size: Any, prob: Any, log: bool = False) -> Any:
     """The binomial probability of `x` successes in `size` trials.
@@ -31,6 +33,7 @@ def dbinom(x: Any, size: Any, prob: Any, log: bool = False) -> Any:
     return elementwise(compute, x=x, size=size, prob=prob)
 
 
+@printed
 @checked
 def pbinom(q: Any, size: Any, prob: Any, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The binomial probability of at most `q` successes, or of more.
@@ -45,6 +48,7 @@ def pbinom(q: Any, size: Any, prob: Any, lower_tail: bool = True, log_p: bool = 
     return elementwise(compute, q=q, size=size, prob=prob)
 
 
+@printed
 @checked
 def qbinom(p: Any, size: Any, prob: Any, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The smallest number of successes whose `pbinom` reaches `p`.
@@ -64,6 +68,7 @@ def qbinom(p: Any, size: Any, prob: Any, lower_tail: bool = True, log_p: bool = 
     return elementwise(compute, p=p, size=size, prob=prob)
 
 
+@printed
 @checked
 def dpois(x: Any, lambda_: Any, log: bool = False) -> Any:
     """The Poisson probability of the count `x`.
@@ -80,6 +85,7 @@ def dpois(x: Any, lambda_: Any, log: bool = False) -> Any:
     return elementwise(compute, x=x, lambda_=lambda_)
 
 
+@printed
 @checked
 def ppois(q: Any, lambda_: Any, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The Poisson probability of a count up to `q`, or above it.
@@ -94,6 +100,7 @@ def ppois(q: Any, lambda_: Any, lower_tail: bool = True, log_p: bool = False) ->
     return elementwise(compute, q=q, lambda_=lambda_)
 
 
+@printed
 @checked
 def qpois(p: Any, lambda_: Any, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The smallest count whose `ppois` reaches `p`.

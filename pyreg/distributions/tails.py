@@ -10,6 +10,7 @@ from scipy import special
 from pyreg.base.arguments import quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataWarning, LimitError, warn
+from pyreg.base.type_names import type_name
 
 Tail = Callable[[bool], Floats]  # the lower tail given True, the upper given False
 _TINY = 1e-290
@@ -112,4 +113,4 @@ def _as_floats(name: str, value: Any) -> Floats:
             return np.asarray(value, dtype=float)
     except (TypeError, ValueError):
         pass
-    raise ArgumentError(f"{name} should be a number or numbers, not {type(value).__name__}")
+    raise ArgumentError(f"{name} should be a number or numbers, not {type_name(value)}")

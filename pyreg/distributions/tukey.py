@@ -12,12 +12,14 @@ from scipy import special
 from pyreg.base.arguments import checked
 from pyreg.base.arrays import Floats
 from pyreg.distributions.tails import elementwise, probability, quantile
+from pyreg.report.arrays import printed
 
 _KNOWN_VARIANCE_DF = 25_000  # with more degrees of freedom, R takes the variance as known
 _NEGLECTED = 1e-17
 _BLOCK = 2048
 
 
+@printed
 @checked
 def ptukey(q: Any, nmeans: Any, df: Any, nranges: Any = 1, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The probability that the studentized range of `nmeans` means is at most `q`, or above it.
@@ -35,6 +37,7 @@ def ptukey(q: Any, nmeans: Any, df: Any, nranges: Any = 1, lower_tail: bool = Tr
     return elementwise(compute, q=q, nmeans=nmeans, df=df, nranges=nranges)
 
 
+@printed
 @checked
 def qtukey(p: Any, nmeans: Any, df: Any, nranges: Any = 1, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The quantile of the studentized range.

@@ -27,8 +27,10 @@ from pyreg.numerics.blocks import Block
 from pyreg.numerics.categorical import Latent
 from pyreg.numerics.least_squares import Solution, least_squares
 from pyreg.numerics.links import Link
+from pyreg.report.arrays import RVector
 from pyreg.report.fits import coefficient_vector
 from pyreg.report.markup import Part
+from pyreg.report.series import PrintedSeries
 from pyreg.report.tables import RMatrix
 
 
@@ -89,7 +91,7 @@ class HasEstimates(FormulaModel):
 
     @property
     def coefficients(self) -> Any:
-        return pd.Series(self.estimates, index=label_index(self.coefficient_names), copy=True)
+        return PrintedSeries(self.estimates, index=label_index(self.coefficient_names), copy=True)
 
     @property
     def coef(self) -> Any:
@@ -157,7 +159,7 @@ class HasLikelihood(HasEstimates):
         """The number of parameters and the AIC, as `step` counts them."""
         if scale:
             raise self.lacks("a scale to fix")
-        return np.array([self.logLik().df, HasLikelihood.AIC(self, k)])
+        return np.array([self.logLik().df, HasLikelihood.AIC(self, k)]).view(RVector)
 
     def likelihood_measures(self) -> dict[str, float]:
         return {"logLik": float(self.logLik()), "AIC": HasLikelihood.AIC(self), "BIC": self.BIC()}

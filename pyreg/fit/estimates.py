@@ -13,7 +13,7 @@ from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError
 from pyreg.base.labels import label_index
 from pyreg.report.numbers import format_number
-from pyreg.report.tables import RMatrix
+from pyreg.report.tables import RFrame, RMatrix
 
 _STEP_IN_ERRORS = 1e-4
 
@@ -109,12 +109,12 @@ def delta_method(function: Callable[[Floats], Floats], best: Floats, covariance:
 
 def tidy_frame(columns: Mapping[str, Any]) -> pd.DataFrame:
     """A frame with a row for each "term", labelled from 1."""
-    return pd.DataFrame(columns, index=pd.RangeIndex(1, len(columns["term"]) + 1))
+    return RFrame(columns, index=pd.RangeIndex(1, len(columns["term"]) + 1))
 
 
 def one_row(values: Mapping[str, Any]) -> pd.DataFrame:
     """A frame of one row, labelled 1."""
-    return pd.DataFrame({name: np.array([x]) for name, x in values.items()}, index=pd.RangeIndex(1, 2), copy=False)
+    return RFrame({name: np.array([x]) for name, x in values.items()}, index=pd.RangeIndex(1, 2), copy=False)
 
 
 class LogLik(float):

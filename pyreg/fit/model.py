@@ -11,6 +11,7 @@ import pandas as pd
 from pyreg.base.arguments import check_probability, defaults_of, did_you_mean, match_option
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, UnsupportedError
+from pyreg.base.type_names import type_name
 from pyreg.design.coding import Design, build_design, check_contrast_names
 from pyreg.design.frame import WEIGHTS, Frame, build_frame
 from pyreg.design.inputs import INPUT_ARGUMENTS, Inputs, gather
@@ -22,8 +23,11 @@ from pyreg.fit.call import HOLD_R_CODE, CallLine, argument_spellings, function_o
 from pyreg.fit.estimates import Estimates
 from pyreg.language.evaluate import is_rowwise
 from pyreg.language.terms import ORDINARY, Formula, Grammar, Terms, update_formula
+from pyreg.report.arrays import as_printed
 from pyreg.report.base import Report
 from pyreg.report.markup import Part
+from pyreg.report.series import RColumn
+from pyreg.report.tables import RowMatrix
 from pyreg.values.convert import as_numbers
 
 M = TypeVar("M", bound="Model")
@@ -40,7 +44,7 @@ def described(thing: Any) -> str:
     if isinstance(thing, Model):
         return f"a fit from {function_of(thing)}()"
     has_call = isinstance(thing, Report) and isinstance(getattr(thing, "call", None), CallLine)
-    return f"this result of {function_of(thing)}()" if has_call else f"a {type(thing).__name__}"
+    return f"this result of {function_of(thing)}()" if has_call else f"a {type_name(thing)}"
 
 
 def need(thing: Any, capability: type[M], verb: str) -> M:
@@ -289,11 +293,11 @@ class FormulaModel(Model):
 
     @property
     def fitted_values(self) -> Any:
-        return snapshot(self._fitted_values)
+        return as_printed(snapshot(self._fitted_values), RowMatrix)
 
     @property
     def residuals(self) -> Any:
-        return snapshot(self._residuals)
+        return as_printed(snapshot(self._residuals), RowMatrix)
 
     fitted, resid = fitted_values, residuals
 
@@ -325,7 +329,7 @@ def likeliest(table: pd.DataFrame) -> pd.Series:
     """The class whose probability is highest."""
     probabilities = table.to_numpy()
     codes = np.where(np.isnan(probabilities[:, 0]), -1, probabilities.argmax(axis=1))
-    return pd.Series(pd.Categorical.from_codes(codes, table.columns), index=table.index)
+    return RColumn(pd.Categorical.from_codes(codes, table.columns), index=table.index)
 
 
 def _weights_and_offset(frame: Frame) -> Outcome:

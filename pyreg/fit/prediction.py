@@ -18,9 +18,6 @@ from pyreg.numerics.least_squares import upper_triangle
 from pyreg.numerics.links import Link
 from pyreg.report.base import Report
 from pyreg.report.fits import list_lines, named_numbers
-from pyreg.report.tables import RMatrix
-
-_MOST_ROWS_TO_READ = 60
 
 
 @dataclass(repr=False)
@@ -62,8 +59,7 @@ def predict_rows(fit: HasInfluence, source: FrameSource, link: Link | None, spre
     function = partial(with_spread, fit.predictor, fit.solution, link, spread, len(columns))
     table = source.per_row(function, columns, pad)
     if not se_fit:
-        # A few rows are there to be read, beside R's; many are left to pandas, which prints only their ends.
-        return table if source.frame.partitioned or source.rows > _MOST_ROWS_TO_READ else RMatrix(table)
+        return table
     values = table["fit"].rename(None) if spread.quantile is None else table[columns[:3]]
     errors, scale = table["se.fit"].rename(None), float(np.sqrt(spread.dispersion))
     return Prediction(values, errors, residual_scale=scale, prints_bare_errors=_loses_labels(fit, source, link))

@@ -13,9 +13,11 @@ from pyreg.fit.capabilities import HasEstimates
 from pyreg.fit.estimates import Estimates, tidy_frame
 from pyreg.fit.regression import HasInfluence
 from pyreg.language.terms import Terms
+from pyreg.report.arrays import RVector
 from pyreg.report.base import Report
 from pyreg.report.fits import coefficient_parts, correlation_parts, omitted_lines
 from pyreg.report.markup import Part
+from pyreg.report.settings import Digits
 from pyreg.report.tables import RMatrix
 
 _MOST_DIGITS = 16
@@ -24,19 +26,21 @@ _MOST_DIGITS = 16
 class Summary(Report):
     """The call and the table of `coefficients`, which leaves out the aliased, as in R."""
 
+    _digits = Digits(fewer=3)
+
     def __init__(
         self,
         fit: HasEstimates,
         estimates: Estimates,
         correlation: bool = False,
-        digits: int = 4,
-        signif_stars: bool = True,
+        digits: int | None = None,
+        signif_stars: bool | None = None,
     ) -> None:
         self._fit, self.call, self._estimates = fit, fit.call, estimates
         self._columns, self._table = estimates.tests()
         self._shows_correlation, self._stars = correlation, signif_stars
-        self._digits = digits if digits == 4 else check_count("digits", digits)
-        if self._digits > _MOST_DIGITS:
+        self._digits = None if digits is None else check_count("digits", digits)
+        if digits is not None and digits > _MOST_DIGITS:
             raise ArgumentError(f"digits={digits!r} should be at most {_MOST_DIGITS}, which is all that a number holds")
 
     @property
@@ -98,12 +102,12 @@ class RegressionSummary(Summary):
 
     @property
     def df(self) -> Any:
-        return np.array([self._fit.rank, self._fit.df_residual, len(self._table)])
+        return np.array([self._fit.rank, self._fit.df_residual, len(self._table)]).view(RVector)
 
     @property
     def cov_unscaled(self) -> pd.DataFrame:
         names = self._fit.parameter_names
-        return pd.DataFrame(self._fit.unscaled_covariance()[np.ix_(self._kept, self._kept)], index=names, columns=names)
+        return RMatrix(self._fit.unscaled_covariance()[np.ix_(self._kept, self._kept)], index=names, columns=names)
 
     def _correlated(self) -> pd.DataFrame:
         return self.cov_unscaled
@@ -114,4 +118,4 @@ class RegressionSummary(Summary):
         if not complete:
             return self.cov_unscaled * self.dispersion
         names = self._fit.coefficient_names
-        return pd.DataFrame(self._fit.unscaled_covariance() * self.dispersion, index=names, columns=names)
+        return RMatrix(self._fit.unscaled_covariance() * self.dispersion, index=names, columns=names)

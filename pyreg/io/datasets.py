@@ -9,12 +9,14 @@ import pandas as pd
 from pyreg.base.arguments import did_you_mean
 from pyreg.base.errors import ArgumentError, DataError
 from pyreg.rbase.columns import EVERY_DIGIT, assemble, numbered_rows, row_labels, stored_column
+from pyreg.report.arrays import printed
 
 SHIPPED = ("datasets", "liver", "MASS", "carData", "ggplot2")
 _SHIPPED_IN_PART = ("ggplot2",)
 CRAN = "https://cloud.r-project.org"
 
 
+@printed
 def data(name: str | None = None, package: str | None = None, *, repos: str = CRAN) -> pd.DataFrame:
     """A fresh copy of one of R's data sets, or with no name a list of them.
 

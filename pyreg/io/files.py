@@ -21,12 +21,14 @@ from pyreg.rbase.columns import (
     stored_column,
     time_column,
 )
+from pyreg.report.arrays import printed
 
 R_DATA_SUFFIXES = (".rda", ".rdata")
 _COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz")
 _R_TYPES = {"LGL": "logical", "INT": "integer", "REAL": "double", "STR": "character"}
 
 
+@printed
 def readRDS(file: Any) -> Any:
     """The object that R's saveRDS wrote: a frame, vector, factor, matrix or list. No R code is run.
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from pyreg.base.arguments import did_you_mean
 from pyreg.base.errors import ArgumentError, DataError
+from pyreg.base.type_names import type_name
 
 _DECOMPRESSORS = {b"\x1f\x8b": "gzip", b"BZh[1-9]1AY&SY": "bz2", b"\xfd7zXZ": "lzma"}
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -41,7 +42,7 @@ def read_contents(file: Any) -> Any:
     if hasattr(file, "read"):
         return file.read()
     if not isinstance(file, str | os.PathLike):
-        raise ArgumentError(f"file should be a path, an address or an open file, not a {type(file).__name__}")
+        raise ArgumentError(f"file should be a path, an address or an open file, not a {type_name(file)}")
     try:
         return download(str(file)) if is_address(file) else Path(file).expanduser().read_bytes()
     except FileNotFoundError:

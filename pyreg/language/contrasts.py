@@ -11,11 +11,12 @@ from pyreg.base.arguments import check_count, checked, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, LimitError
 from pyreg.language.formulaic.codings import coding_of_object, contrast_matrix
-from pyreg.report.tables import RMatrix
+from pyreg.report.settings import CODINGS as CODINGS
+from pyreg.report.settings import SETTINGS
+from pyreg.report.tables import NumberedMatrix, RMatrix
 from pyreg.values.convert import as_factor, as_numbers, strings_of, to_value
 from pyreg.values.kinds import Factor, Logical, Matrix, Text
 
-CODINGS = ("contr.treatment", "contr.sum", "contr.helmert", "contr.poly", "contr.SAS", "contr.sdif")
 MAX_CODED_LEVELS = 10_000
 _MAX_POLYNOMIAL_LEVELS = 95
 
@@ -123,7 +124,8 @@ def level_names(n: Levels) -> tuple[str, ...]:
 
 
 def _frame(matrix: Matrix, levels: tuple[str, ...]) -> pd.DataFrame:
-    return RMatrix(matrix.values, index=levels, columns=matrix.names or _numbers(matrix.values.shape[1]))
+    kind = RMatrix if matrix.names else NumberedMatrix
+    return kind(matrix.values, index=levels, columns=matrix.names or _numbers(matrix.values.shape[1]))
 
 
 def _coding_frame(name: str, n: Levels, contrasts: bool, base: int | None = None) -> pd.DataFrame:
@@ -159,10 +161,10 @@ def contr_sum(n: Levels, contrasts: bool = True) -> pd.DataFrame:
     """Effects that sum to zero: each level but the last against the mean of all.
 
     >>> contr_sum(3)
-       1  2
-    1  1  0
-    2  0  1
-    3 -1 -1
+      [,1] [,2]
+    1    1    0
+    2    0    1
+    3   -1   -1
     """
     return _coding_frame("contr.sum", n, contrasts)
 
@@ -215,8 +217,8 @@ def contrasts(x: Any, contrasts: bool = True) -> pd.DataFrame:
     if not isinstance(value, Factor | Text | Logical):
         raise DataError("contrasts apply only to factors; make one with factor(x)")
     if isinstance(value, Logical):
-        return _coding_frame("contr.treatment", ["FALSE", "TRUE"], contrasts)
+        return _coding_frame(SETTINGS.contrasts[0], ["FALSE", "TRUE"], contrasts)
     factor = value if isinstance(value, Factor) else as_factor(value)
     if contrasts and factor.contrasts is not None:
         return _frame(Matrix(*coding_matrix(factor.contrasts, factor.levels)), factor.levels)
-    return _coding_frame("contr.poly" if factor.ordered else "contr.treatment", factor.levels, contrasts)
+    return _coding_frame(SETTINGS.contrasts[bool(factor.ordered)], factor.levels, contrasts)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, NoReturn
 from pyreg.base.arguments import checked
 from pyreg.base.caller import user_frame
 from pyreg.base.errors import ArgumentError, DataWarning, FormulaError, warn
+from pyreg.base.type_names import type_name
 from pyreg.language.algebra import OPERATORS, Expansion
 from pyreg.language.deparse import deparse, deparse_lines
 from pyreg.language.formulaic.reading import sides_of
@@ -136,7 +137,7 @@ def read_formula(object: Any) -> Formula:
         return object
     if type(object).__module__.startswith("formulaic."):
         return Formula(*sides_of(object))
-    raise ArgumentError(f"a formula should be text such as 'y ~ x', not a {type(object).__name__}")
+    raise ArgumentError(f"a formula should be text such as 'y ~ x', not a {type_name(object)}")
 
 
 @checked

@@ -29,7 +29,7 @@ class Fit(HasEstimates):
     """
 
     @checked
-    def summary(self, correlation: bool = False, *, digits: int = 4, signif_stars: bool = True) -> Any:
+    def summary(self, correlation: bool = False, *, digits: int | None = None, signif_stars: bool | None = None) -> Any:
         """The call, and a Wald test of each coefficient."""
         return Summary(self, self.wald_estimates(), correlation, digits, signif_stars)
 

@@ -26,6 +26,7 @@ from pyreg.numerics.families import poisson
 from pyreg.numerics.irls import Estimate, Iterate
 from pyreg.numerics.links import as_link
 from pyreg.numerics.negative_binomial import Counts, alternate, shaped_family
+from pyreg.report.arrays import RVector
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number, format_numbers, round_to, signif
 from pyreg.report.tables import AnovaTable
@@ -121,7 +122,7 @@ class NegativeBinomialFit(GlmFit):
     def extractAIC(self, scale: float = 0, k: float = 2) -> Floats:
         """As in R, theta is not counted here."""
         parameters = super().extractAIC(scale)[0]
-        return np.array([parameters, k * parameters - self.twologlik])
+        return np.array([parameters, k * parameters - self.twologlik]).view(RVector)
 
     def summary_class(self) -> type[GlmSummary]:
         return NegativeBinomialSummary

@@ -9,6 +9,7 @@ import pandas as pd
 
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError
+from pyreg.base.type_names import type_name
 from pyreg.design.frame import evaluate_frame
 from pyreg.design.inputs import gather
 from pyreg.design.tables import as_table
@@ -110,7 +111,7 @@ def is_frame(given: Any) -> bool:
 def frame_variables(frame: Any) -> list[Plotted]:
     """Every column of a frame, dict or matrix."""
     if not is_frame(frame):
-        raise ArgumentError(f"the data should be a frame or a matrix, not a {type(frame).__name__}")
+        raise ArgumentError(f"the data should be a frame or a matrix, not a {type_name(frame)}")
     if isinstance(frame, np.ndarray):
         named = [(f"var {place}", column) for place, column in enumerate(frame.T, 1)]
     else:

@@ -17,6 +17,7 @@ import numpy as np
 from pyreg.base import hooks
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError
+from pyreg.base.type_names import type_name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -62,7 +63,7 @@ def _given_panels(ax: Any, count: int) -> list[Axes]:
 
     panels = list(np.ravel(np.asarray(ax, dtype=object)))
     if not all(isinstance(panel, Axes) for panel in panels):
-        raise ArgumentError(f"ax= should be matplotlib Axes, as from plt.subplots(), not {type(ax).__name__}")
+        raise ArgumentError(f"ax= should be matplotlib Axes, as from plt.subplots(), not {type_name(ax)}")
     if len(panels) != count:
         raise ArgumentError(f"this plot has {count} panel(s) but ax= holds {len(panels)}; give one Axes for each")
     return panels

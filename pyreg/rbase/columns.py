@@ -11,6 +11,7 @@ from pyreg.base.arguments import quoted
 from pyreg.base.caller import user_scope
 from pyreg.base.errors import DataError, UnsupportedError, needs_memory
 from pyreg.base.labels import same_order
+from pyreg.base.type_names import type_name
 from pyreg.report.numbers import number_text
 from pyreg.values.convert import as_factor, foreign_as_pandas, is_dask, to_value, with_contrasts
 from pyreg.values.kinds import Factor
@@ -110,7 +111,7 @@ def as_column(x: Any, name: str) -> Any:
     if isinstance(x, range):
         return np.arange(x.start, x.stop, x.step)
     if isinstance(x, Mapping | set | frozenset) or (callable(x) and not isinstance(x, float)):
-        raise DataError(f"{name!r} should be a vector or a single value, not a {type(x).__name__}")
+        raise DataError(f"{name!r} should be a vector or a single value, not a {type_name(x)}")
     if isinstance(x, np.ma.MaskedArray):
         x = x.tolist()
     try:
@@ -146,7 +147,7 @@ def as_frame(x: Any, verb: str) -> pd.DataFrame:
         frame = foreign_as_pandas(narwhals.from_native(x, eager_only=True))
         return frame.set_axis(numbered_rows(len(frame)))
     if not isinstance(x, Mapping):
-        raise UnsupportedError(f"{verb} takes a frame or a matrix, not a {type(x).__name__}")
+        raise UnsupportedError(f"{verb} takes a frame or a matrix, not a {type_name(x)}")
     same_order(x.items())
     columns = [as_column(column, str(name)) for name, column in x.items()]
     if len(set(map(len, columns))) > 1:

@@ -14,6 +14,7 @@ class Report:
     """Something that prints as R prints it. A subclass gives `parts`, or `lines` if it has no tables to show."""
 
     __slots__ = ()
+    # Methods are looked up on the class, since a frame's column may have the name of one.
 
     def lines(self) -> list[str]:
         """R's text, line by line."""
@@ -27,18 +28,18 @@ class Report:
 
     def to_markdown(self) -> str:
         """The report as Markdown."""
-        return markdown_text(self.parts())
+        return markdown_text(type(self).parts(self))
 
     def to_html(self) -> str:
         """The report as an HTML fragment."""
-        return html_text(self.parts())
+        return html_text(type(self).parts(self))
 
     def to_latex(self) -> str:
         """The report as LaTeX."""
-        return latex_text(self.parts())
+        return latex_text(type(self).parts(self))
 
     def __repr__(self) -> str:
-        return "\n".join(self.lines())
+        return "\n".join(type(self).lines(self))
 
     def _repr_html_(self) -> str:
         return self.to_html()
@@ -82,7 +83,7 @@ def as_latex(x: Any) -> str:
 
 def _parts_of(x: Any) -> Sequence[Part]:
     if isinstance(x, Report):
-        return x.parts()
+        return type(x).parts(x)
     if isinstance(x, pd.Series):
         return [x.to_frame("x" if x.name is None else x.name)]
     if isinstance(x, pd.DataFrame | Cells):

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from math import floor, inf, isnan, log10
 from typing import Any
 
-from pyreg.report.layout import Cells
+from pyreg.report.layout import Cells, wrap_text
 from pyreg.report.numbers import EPSILON, format_numbers, format_pvalues, round_all, special_text, zap_small
+from pyreg.report.settings import SETTINGS, shown_digits
 
 LEGEND = "Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1"
 
@@ -22,12 +23,12 @@ def coefficient_cells(
     column_names: Iterable[str],
     rows: Sequence[Sequence[float]],
     *,
-    digits: int = 4,
+    digits: int | None = None,
     estimate_columns: Sequence[int] = (0, 1),
     statistic_columns: Sequence[int] = (2,),
     zap_columns: Sequence[int] = (),
     has_pvalue: bool = True,
-    stars: bool = True,
+    stars: bool | None = None,
     legend: bool = True,
     na: str = "NA",
     aliased: Sequence[bool] | None = None,
@@ -37,7 +38,8 @@ def coefficient_cells(
 
     NaN is written as `na`, except in the rows marked as `aliased`, which are NA throughout.
     """
-    names = list(column_names)
+    names, digits = list(column_names), shown_digits(3, digits)
+    stars = SETTINGS.show_signif_stars if stars is None else stars
     columns: list[Sequence[float]] = list(zip(*rows, strict=True)) if len(rows) else [() for _ in names]
     pvalues = columns.pop() if has_pvalue else None
     texts = _number_columns(columns, digits, estimate_columns, statistic_columns, zap_columns, na)
@@ -50,21 +52,25 @@ def coefficient_cells(
     return _starred(row_names, names, texts, pvalues if stars else None, legend)
 
 
-def anova_lines(row_names: Iterable[object], columns: Mapping[str, Sequence[float]], digits: int = 5) -> list[str]:
+def anova_lines(
+    row_names: Iterable[object], columns: Mapping[str, Sequence[float]], digits: int | None = None
+) -> list[str]:
     """The text of `anova_cells`."""
     return anova_cells(row_names, columns, digits).lines()
 
 
-def anova_cells(row_names: Iterable[object], columns: Mapping[str, Sequence[float]], digits: int = 5) -> Cells:
+def anova_cells(
+    row_names: Iterable[object], columns: Mapping[str, Sequence[float]], digits: int | None = None
+) -> Cells:
     """An anova table without its heading. As in R, a column's name decides how it is rounded, and NA is blank."""
-    names, values = list(columns), list(columns.values())
+    names, values, digits = list(columns), list(columns.values()), shown_digits(2, digits)
     pvalues = values.pop() if names and names[-1].startswith(("P(", "Pr(")) else None
     statistics = [j for j, name in enumerate(names) if name in ("F", "Cp", "Chisq") or name[1:7] == " value"]
     zapped = [j for j, name in enumerate(names) if j not in statistics and not name.endswith("Df")]
     texts = _number_columns(values, digits, (), statistics, zapped, "")
     if pvalues is not None:
         texts.append(_pvalue_column(pvalues, digits, EPSILON, ""))
-    return _starred(row_names, names, texts, pvalues, True)
+    return _starred(row_names, names, texts, pvalues if SETTINGS.show_signif_stars else None, True)
 
 
 def significance_stars(p: float) -> str:
@@ -80,7 +86,8 @@ def _starred(
         return Cells(labels, names, texts)
     marks = list(map(significance_stars, pvalues))
     width = max(map(len, marks))
-    return Cells(labels, [*names, ""], [*texts, [mark.ljust(width) for mark in marks]], [LEGEND] if legend else ())
+    key = [LEGEND] if len(LEGEND) < SETTINGS.width else [LEGEND[:16], *wrap_text(LEGEND[16:], SETTINGS.width - 1)]
+    return Cells(labels, [*names, ""], [*texts, [mark.ljust(width) for mark in marks]], key if legend else ())
 
 
 def _test_digits(digits: int) -> int:

@@ -7,6 +7,7 @@ from pyreg.report.coefficients import coefficient_cells
 from pyreg.report.layout import Cells, matrix_lines, numeric_matrix_lines, vector_lines
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_numbers, round_all, zap_small
+from pyreg.report.settings import shown_digits
 
 QUARTILES = (0.0, 0.25, 0.5, 0.75, 1.0)
 QUARTILE_NAMES = ("Min", "1Q", "Median", "3Q", "Max")
@@ -23,20 +24,27 @@ class NamedValues(Cells):
         return vector_lines(self.row_names, self.columns[0], self.gap)  # type: ignore[attr-defined]
 
 
-def coefficient_vector(names: Sequence[str], estimates: Sequence[float], digits: int = 4, gap: int = 2) -> Cells:
-    return NamedValues(names, format_numbers(estimates, digits), "Estimate", gap)
+def coefficient_vector(
+    names: Sequence[str], estimates: Sequence[float], digits: int | None = None, gap: int = 2
+) -> Cells:
+    return NamedValues(names, format_numbers(estimates, shown_digits(3, digits)), "Estimate", gap)
 
 
-def named_numbers(names: Sequence[object] | None, values: Sequence[float], digits: int = 7) -> str:
+def named_numbers(names: Sequence[object] | None, values: Sequence[float], digits: int | None = None) -> str:
     return "\n".join(vector_lines(names, format_numbers(values, digits)))
 
 
-def quartile_text(quartiles: Sequence[float], digits: int = 4) -> str:
+def quartile_text(quartiles: Sequence[float], digits: int | None = None) -> str:
+    digits = shown_digits(3, digits)
     return named_numbers(QUARTILE_NAMES, zap_small(quartiles, digits + 1), digits)
 
 
 def coefficient_parts(
-    names: Sequence[str], columns: Sequence[str], rows: Sequence[Sequence[float]], digits: int, stars: bool = True
+    names: Sequence[str],
+    columns: Sequence[str],
+    rows: Sequence[Sequence[float]],
+    digits: int,
+    stars: bool | None = None,
 ) -> list[Part]:
     """The heading and table of a summary's coefficients; a row whose estimate is missing is aliased."""
     if not names:

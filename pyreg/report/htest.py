@@ -6,10 +6,14 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from pyreg.report.arrays import RVector
 from pyreg.report.base import Report
 from pyreg.report.layout import Cells, vector_lines, wrap_text
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number, format_numbers, format_pvalues
+from pyreg.report.series import PrintedSeries
+from pyreg.report.settings import shown_digits
+from pyreg.report.tables import RFrame
 
 Named: TypeAlias = Mapping[str, float] | pd.Series
 _RELATIONS = {"two.sided": "not equal to", "less": "less than", "greater": "greater than"}
@@ -38,7 +42,7 @@ class HTest(Report):
     ) -> None:
         self.method, self.data_name, self.alternative = method, data_name, alternative
         self.p_value = None if p_value is None else float(p_value)
-        self.conf_int = None if conf_int is None else np.array(list(conf_int), dtype=float)
+        self.conf_int = None if conf_int is None else np.array(list(conf_int), dtype=float).view(RVector)
         self.conf_level = conf_level
         # Building a Series costs more than most tests do, so it waits until one is asked for.
         self._statistic, self._parameter = _numbers(statistic), _numbers(parameter)
@@ -96,16 +100,16 @@ class HTest(Report):
         if self.conf_int is not None:
             row["conf.low"], row["conf.high"] = self.conf_int
         row |= {"method": self.method.strip(), "alternative": self.alternative}
-        return pd.DataFrame({name: [value] for name, value in row.items() if value is not None}, index=[1])
+        return RFrame({name: [value] for name, value in row.items() if value is not None}, index=[1])
 
     def _findings(self) -> list[str]:
         results = _equations(self._statistic, "NaN") + _equations(self._parameter, "NA")
         if self.p_value is not None:
-            [text] = format_pvalues([self.p_value], 4)
+            [text] = format_pvalues([self.p_value], max(1, shown_digits() - 3))
             results.append(f"p-value {text}" if text.startswith("<") else f"p-value = {text}")
         lines = [f"data:  {self.data_name}", *wrap_text(", ".join(results)), *self._hypothesis()]
         if self.conf_int is not None:
-            level = "" if self.conf_level is None else format_number(100 * self.conf_level)
+            level = "" if self.conf_level is None else format_number(100 * self.conf_level, 7)
             ends = format_numbers(self.conf_int.tolist(), na="NaN")
             lines += [f"{level} percent confidence interval:", " " + " ".join(ends)]
         return lines
@@ -126,12 +130,16 @@ def _numbers(named: Named | None) -> dict[str, float]:
 
 
 def _series(numbers: dict[str, float]) -> pd.Series | None:
-    return pd.Series(numbers, dtype=float) if numbers else None
+    return PrintedSeries(numbers, dtype=float) if numbers else None
 
 
 def _equations(numbers: dict[str, float], na: str) -> list[str]:
     values = numbers.values()
-    texts = map(str, values) if all(type(x) is int for x in values) else format_numbers(values, 5, na=na)
+    texts = (
+        map(str, values)
+        if all(type(x) is int for x in values)
+        else format_numbers(values, max(1, shown_digits() - 2), na=na)
+    )
     return [f"{name} = {text}" for name, text in zip(numbers, texts, strict=True)]
 
 

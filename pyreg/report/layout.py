@@ -1,19 +1,22 @@
-"""Vectors, matrices, data frames and prose laid out as R lays them out on an 80-column console."""
+"""Vectors, matrices, data frames and prose laid out as R lays them out on the console."""
 
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import repeat
+from math import ceil
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pyreg.report.numbers import format_number, format_numbers
+from pyreg.report.numbers import format_number, format_numbers, number_text
+from pyreg.report.settings import SETTINGS, Settings
 
-WIDTH = 80
-MAX_PRINT = 99_999
+WIDTH = Settings.width
+_GLIMPSE = 1000
+_TIME_UNITS = {"days": 86_400, "hours": 3600, "mins": 60, "secs": 1}
 _ESCAPES = {"\\": r"\\", "\a": r"\a", "\b": r"\b", "\f": r"\f", "\n": r"\n", "\r": r"\r", "\t": r"\t", "\v": r"\v"}
 
 
@@ -30,6 +33,27 @@ class Cells:
         """The table as R prints a right-aligned matrix, with a rule above any notes."""
         lines = matrix_lines(self.row_names, self.column_names, self.columns)
         return [*lines, "---", *self.notes] if self.notes else lines
+
+
+class Quoted(str):
+    """Text that is already escaped and in quotes."""
+
+    __slots__ = ()
+
+    @classmethod
+    def of(cls, text: str) -> "Quoted":
+        return cls('"' + visible(text.replace("\\", "\\\\").replace('"', '\\"')) + '"')
+
+
+def entries_shown() -> int:
+    """How many entries are shown of something longer than `max_print`: a glimpse, unless the user set that option."""
+    return _GLIMPSE if SETTINGS.max_print == Settings.max_print else SETTINGS.max_print
+
+
+def omission(count: int, what: str) -> list[str]:
+    """R's note beneath something that was cut short."""
+    what = what.removesuffix("s") if count == 1 else what
+    return [f" [ reached 'max' / getOption(\"max.print\") -- omitted {count} {what} ]"] if count else []
 
 
 def display_width(text: str) -> int:
@@ -58,12 +82,12 @@ def visible(text: str) -> str:
 def vector_lines(names: Iterable[object] | None, cells: Sequence[str], gap: int = 1) -> list[str]:
     """A vector of formatted cells beneath their names or, with no names, after `[1]`."""
     if names is None:
-        return _indexed_lines(cells, gap)
+        return indexed_lines(cells, gap)
     texts = _aligned([*map(str, names), *cells], True)
     if not texts:
         return ["named numeric(0)"]
     count, space = len(cells), " " * gap
-    step = max(WIDTH // (display_width(texts[0]) + gap), 1)
+    step = max(SETTINGS.width // (display_width(texts[0]) + gap), 1)
     rows = texts[:count], texts[count:]
     return [space.join(row[start : start + step]) + space for start in range(0, count, step) for row in rows]
 
@@ -95,7 +119,7 @@ def matrix_lines(
     for name, column in zip(column_names, columns, strict=True):
         texts = _aligned([str(name), *column], right)
         needed = display_width(texts[0]) + gap
-        if used + needed >= WIDTH and used > margin:
+        if used + needed >= SETTINGS.width and used > margin:
             chunks.append([labels])
             used = margin
         chunks[-1].append(texts)
@@ -112,7 +136,7 @@ def numeric_matrix_lines(
     row_names: Iterable[object] | None,
     column_names: Iterable[object] | None,
     values: Any,
-    digits: int = 7,
+    digits: int | None = None,
     na: str = "NA",
     gap: int = 1,
 ) -> list[str]:
@@ -121,37 +145,40 @@ def numeric_matrix_lines(
     return matrix_lines(row_names, column_names, columns, gap=gap)
 
 
-def frame_cells(frame: pd.DataFrame, digits: int = 7, row_names: bool = True) -> Cells:
+def frame_cells(frame: pd.DataFrame, digits: int | None = None, row_names: bool = True) -> Cells:
     """A data frame's cells, each column formatted as R formats its type."""
     return Cells(
         label_texts(frame.index) if row_names else [""] * len(frame),
         label_texts(frame.columns),
-        [_column_cells(column, digits) for _, column in frame.items()],
+        [column_texts(column, digits) for _, column in frame.items()],
     )
 
 
-def frame_lines(frame: pd.DataFrame, digits: int = 7, row_names: bool = True) -> list[str]:
-    """A data frame as R prints it, which stops after 99,999 cells."""
+def frame_lines(frame: pd.DataFrame, digits: int | None = None, row_names: bool = True) -> list[str]:
+    """A data frame as R prints it, cut short if it has over `max_print` cells."""
     count, width = frame.shape
     if not width:
         return [f"data frame with 0 columns and {count} row{'s' * (count != 1)}"]
     if not count:
-        return [*_indexed_lines(label_texts(frame.columns), 1, right=False), "<0 rows> (or 0-length row.names)"]
-    shown = MAX_PRINT // width
-    if count <= shown:
-        return frame_cells(frame, digits, row_names).lines()
-    note = f" [ reached 'max' / getOption(\"max.print\") -- omitted {count - shown} rows ]"
-    return [*frame_cells(frame.iloc[:shown], digits, row_names).lines(), note]
+        return [*indexed_lines(label_texts(frame.columns), 1, right=False), "<0 rows> (or 0-length row.names)"]
+    shown = frame if count * width <= SETTINGS.max_print else frame.iloc[: max(entries_shown() // width, 1)]
+    return frame_cells(shown, digits, row_names).lines() + omission(count - len(shown), "rows")
 
 
 def label_texts(labels: pd.Index) -> list[str]:
     """Row or column labels as text; the levels of a MultiIndex are joined by dots."""
-    return [".".join(map(str, label)) if isinstance(label, tuple) else str(label) for label in labels.tolist()]
+    if labels.dtype.kind == "M":
+        return column_texts(pd.Series(labels))
+    return [".".join(map(_label, label)) if isinstance(label, tuple) else _label(label) for label in labels.tolist()]
 
 
-def wrap_text(text: str, width: int = 72, indent: int = 0, exdent: int = 0) -> list[str]:
+def _label(label: object) -> str:
+    return (number_text(label) if label == label else "<NA>") if isinstance(label, float) else str(label)
+
+
+def wrap_text(text: str, width: int | None = None, indent: int = 0, exdent: int = 0) -> list[str]:
     """R's `strwrap`: lines shorter than `width`, with single spaces except where a sentence ended in two."""
-    lines = []
+    lines, width = [], width or ceil(0.9 * SETTINGS.width)
     for paragraph in re.split(r"\n[ \t\n]*\n", text.rstrip()):
         line, space = " " * indent, ""
         for word, after in re.findall(r"([^ \t\n]+)([ \t\n]*)", paragraph):
@@ -175,30 +202,49 @@ def _aligned(texts: list[str], right: bool) -> list[str]:
     if joined.isascii() and joined.isprintable() and "\\" not in joined:
         width = max(map(len, texts)) if texts else 0
         return list(map(str.rjust if right else str.ljust, texts, repeat(width)))
-    texts = [visible(text.replace("\\", "\\\\")) for text in texts]
+    texts = [text if isinstance(text, Quoted) else visible(text.replace("\\", "\\\\")) for text in texts]
     width = max(map(display_width, texts))
     return [pad(text, width, right) for text in texts]
 
 
-def _indexed_lines(cells: Sequence[str], gap: int, right: bool = True) -> list[str]:
+def indexed_lines(cells: Sequence[str], gap: int, right: bool = True) -> list[str]:
     if not cells:
         return ["numeric(0)"]
     texts, margin = _aligned(list(cells), right), len(f"[{len(cells)}]")
-    step = max((WIDTH - margin) // (display_width(texts[0]) + gap), 1)
+    step = max((SETTINGS.width - margin) // (display_width(texts[0]) + gap), 1)
     return [(" " * gap).join([f"[{i + 1}]".rjust(margin), *texts[i : i + step]]) for i in range(0, len(texts), step)]
 
 
-def _column_cells(column: pd.Series, digits: int) -> list[str]:
+def column_texts(column: pd.Series, digits: int | None = None) -> list[str]:
+    """A column's values, unquoted, as R formats their type."""
+    if column.dtype == object and pd.api.types.infer_dtype(column) in ("floating", "mixed-integer-float"):
+        column = pd.to_numeric(column).astype(float)
     kind = column.dtype.kind
     if kind == "f":
         return format_numbers(column.to_numpy(dtype=float, na_value=np.nan).tolist(), digits)
+    if kind == "m":
+        name, unit = time_unit(column)
+        return [f"{text} {name}" for text in column_texts(column / unit, digits)]
+    if kind == "c":
+        numbers = column.to_numpy()
+        parts = (format_numbers(part.tolist(), digits) for part in (numbers.real, abs(numbers.imag)))
+        return [f"{a}{'-' if z.imag < 0 else '+'}{b}i" for z, a, b in zip(numbers, *parts, strict=True)]
     missing = column.isna().tolist()
-    na = "NA" if kind in "iub" else "<NA>"
-    values = (column.astype(str) if kind in "Mm" else column).tolist()
+    is_logical = column.dtype == object and pd.api.types.infer_dtype(column) in ("boolean", "integer")
+    na = "NA" if kind in "iub" or is_logical else "<NA>"
+    values = (column.dt.tz_localize(None).dt.floor("s").astype(str) if kind == "M" else column).tolist()
     return [na if absent else _cell(value, digits) for value, absent in zip(values, missing, strict=True)]
 
 
-def _cell(value: object, digits: int) -> str:
+def time_unit(spans: pd.Series) -> tuple[str, pd.Timedelta]:
+    """The largest unit that the shortest span fills, as R chooses it; days if all are whole days."""
+    seconds = spans.dropna().dt.total_seconds().abs()
+    least = seconds.min() if (seconds % _TIME_UNITS["days"]).any() else np.inf
+    name = next((name for name, size in _TIME_UNITS.items() if least >= size), "secs")
+    return name, pd.Timedelta(seconds=_TIME_UNITS[name])
+
+
+def _cell(value: object, digits: int | None) -> str:
     if isinstance(value, bool | np.bool_):
         return "TRUE" if value else "FALSE"
     return format_number(value, digits) if isinstance(value, float) else str(value)

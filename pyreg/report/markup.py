@@ -68,7 +68,7 @@ def _blocks(parts: Sequence[Part]) -> list[str | Cells]:
 
 
 def _cells_of(frame: pd.DataFrame) -> Cells:
-    return frame.cells() if hasattr(type(frame), "cells") else frame_cells(frame)
+    return type(frame).cells(frame) if hasattr(type(frame), "cells") else frame_cells(frame)
 
 
 def _table(cells: Cells, style: str, escape: Callable[[str], str]) -> str:

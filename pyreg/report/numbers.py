@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterable
 from math import ceil, copysign, floor, frexp, inf, isfinite, log10
 
+from pyreg.report.settings import SETTINGS, shown_digits
+
 EPSILON = sys.float_info.epsilon
 # NaN stands for R's NA. This one, told apart by its bits as R does it, stands for R's NaN and always prints so.
 _UNDEFINED_BITS = b"\x7f\xf8\0\0\0NaN"
@@ -12,14 +14,17 @@ UNDEFINED: float = struct.unpack(">d", _UNDEFINED_BITS)[0]
 _SCIENTIFIC = [f"%#.{max(digits - 1, 0)}e" for digits in range(23)]
 
 
-def format_numbers(values: Iterable[float], digits: int = 7, nsmall: int = 0, na: str = "NA") -> list[str]:
+def format_numbers(
+    values: Iterable[float], digits: int | None = None, nsmall: int = 0, na: str = "NA", scipen: int | None = None
+) -> list[str]:
     """R's `format`: one notation and width for all, with enough decimals to show `digits` digits of each."""
+    digits, scipen = digits or shown_digits(), SETTINGS.scipen if scipen is None else scipen
     numbers = [x + 0.0 for x in values]  # adding zero drops the sign of a negative zero
     if isfinite(sum(numbers)):
-        return _formatted(numbers, *_notation(numbers, digits, nsmall)) if numbers else []
+        return _formatted(numbers, *_notation(numbers, digits, nsmall, scipen)) if numbers else []
     finite = list(filter(isfinite, numbers))
     specials = {i: special_text(x, na) for i, x in enumerate(numbers) if not isfinite(x)}
-    width, form = _notation(finite, digits, nsmall) if finite else (0, "f")
+    width, form = _notation(finite, digits, nsmall, scipen) if finite else (0, "f")
     width = max([width, *map(len, specials.values())])
     texts = _formatted(numbers, width, form)
     for i, text in specials.items():
@@ -27,18 +32,18 @@ def format_numbers(values: Iterable[float], digits: int = 7, nsmall: int = 0, na
     return texts
 
 
-def format_number(x: float, digits: int = 7, na: str = "NA") -> str:
+def format_number(x: float, digits: int | None = None, na: str = "NA", scipen: int | None = None) -> str:
     """One number with at most `digits` significant digits, as R's `format` or `cat` gives it."""
     if not -inf < x < inf:
         return special_text(x, na)
     x += 0.0
-    width, form = _notation([x], digits, 0)
+    width, form = _notation([x], digits or shown_digits(), 0, SETTINGS.scipen if scipen is None else scipen)
     return f"%{width}{form}" % x
 
 
 def number_text(x: float) -> str:
-    """R's `as.character` of a number: up to 15 significant digits."""
-    return format_number(x, 15).lstrip()
+    """R's `as.character` of a number: up to 15 significant digits. No option changes it, as it names levels."""
+    return format_number(x, 15, scipen=0).lstrip()
 
 
 def format_significant(x: float, digits: int, na: str = "NA") -> str:
@@ -166,8 +171,8 @@ def _whole_digits(size: float, power: int, digits: int) -> int:
     return power if power <= 27 and size < 10**power - 0.5 / 10 ** max(digits - power, 0) else power + 1
 
 
-def _notation(finite: list[float], digits: int, nsmall: int) -> tuple[int, str]:
-    """The common width, and the tail of a % format: fixed, unless scientific is narrower."""
+def _notation(finite: list[float], digits: int, nsmall: int, scipen: int) -> tuple[int, str]:
+    """The common width, and the tail of a % format: fixed, unless scientific is narrower by over `scipen`."""
     sizes = sorted(set(map(abs, finite)))
     largest = sizes.pop()
     top, needed = _decimal_parts(largest, digits)
@@ -186,7 +191,7 @@ def _notation(finite: list[float], digits: int, nsmall: int) -> tuple[int, str]:
     if least < 0:
         left = max(left, 1 + _whole_digits(-least, _decimal_parts(-least, digits)[0], digits))
     scientific = (least < 0) + needed + (needed > 1) + 4 + (top >= 100 or bottom <= -100)
-    if left + decimals + (decimals > 0) > scientific:
+    if left + decimals + (decimals > 0) > scientific + scipen:
         return scientific, f".{needed - 1}e"
     decimals = max(decimals, nsmall)
     return left + decimals + (decimals > 0), f".{decimals}f"

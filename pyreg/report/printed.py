@@ -1,4 +1,4 @@
-"""Labelled pandas that prints as R prints named vectors and tables."""
+"""Labelled pandas that prints as R prints tables of counts and of values by group."""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -6,57 +6,24 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from pyreg.report.base import Report
-from pyreg.report.layout import Cells, frame_cells, label_texts, matrix_lines, vector_lines
+from pyreg.report.layout import Cells, frame_cells, label_texts, matrix_lines
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_numbers
+from pyreg.report.series import ELEMENTWISE, keeps_class
+from pyreg.report.series import PrintedSeries as PrintedSeries
 from pyreg.report.tables import PrintedFrame
 
 
-class PrintedSeries(Report, pd.Series):
-    """A Series shown as a named R vector. Whatever is computed from one is a plain Series."""
-
-    def texts(self) -> list[str]:
-        """The values, formatted."""
-        return list(frame_cells(pd.Series(self).to_frame()).columns[0])
-
-    def lines(self) -> list[str]:
-        return vector_lines(label_texts(self.index), self.texts())
-
-    def parts(self) -> Sequence[Part]:
-        return [Cells([""], label_texts(self.index), [[text] for text in self.texts()])]
-
-    @property
-    def _constructor(self) -> type[pd.Series]:
-        return pd.Series
-
-    def __deepcopy__(self, memo: Any = None) -> Self:
-        return type(self)(self.copy()).__finalize__(self)
-
-
 class _StaysATable:
-    """Rounding and scaling keep R's layout, as in `round(100 * prop_table(counts), 1)`."""
+    """Arithmetic and rounding keep R's layout, as in `round(100 * prop_table(counts), 1)`."""
 
-    def _like(self, result: Any) -> Any:
+    def _like(self, result: Any, operands: Any = ()) -> Any:
         table: Any = self
-        return type(table)(result).__finalize__(table) if getattr(result, "shape", None) == table.shape else result
-
-    def round(self, *args: Any, **options: Any) -> Any:
-        return self._like(super().round(*args, **options))  # type: ignore[misc]
-
-    def __round__(self, decimals: int = 0) -> Any:
-        return self.round(decimals)
-
-    def __mul__(self, other: Any) -> Any:
-        return self._like(super().__mul__(other))  # type: ignore[misc]
-
-    def __rmul__(self, other: Any) -> Any:
-        return self._like(super().__rmul__(other))  # type: ignore[misc]
-
-    def __truediv__(self, other: Any) -> Any:
-        return self._like(super().__truediv__(other))  # type: ignore[misc]
+        is_alike = isinstance(result, pd.Series | pd.DataFrame) and result.ndim == table.ndim
+        return type(table)(result).__finalize__(table) if is_alike else result
 
 
+@keeps_class(ELEMENTWISE)
 class OneWayTable(_StaysATable, PrintedSeries):
     """Values by level, beneath the factor's name. R's `table` has that line even when the name is blank."""
 
@@ -76,6 +43,7 @@ class OneWayTable(_StaysATable, PrintedSeries):
         return [str(title or "")] * (self.always_titled or title is not None) + super().lines()
 
 
+@keeps_class([*ELEMENTWISE, "transpose"])
 class GroupMatrix(_StaysATable, PrintedFrame):
     """Values by the levels of two factors, printed as an R matrix."""
 

@@ -15,7 +15,7 @@ from pyreg.report.tables import AnovaTable, PrintedFrame
 VALUE_COLUMNS = ["Value", "Std. Error", "t value"]
 
 
-def number_cells(rows: Sequence[str], columns: Sequence[str], values: Any, digits: int = 7) -> Cells:
+def number_cells(rows: Sequence[str], columns: Sequence[str], values: Any, digits: int | None = None) -> Cells:
     """A numeric matrix, each column formatted on its own."""
     return Cells(rows, columns, [format_numbers(column, digits) for column in np.asarray(values).T.tolist()])
 

@@ -13,6 +13,8 @@ from pyreg.base import hooks
 from pyreg.base.arguments import quoted
 from pyreg.base.arrays import Booleans, Floats, Integers
 from pyreg.base.errors import DataError, LimitError, UnsupportedError
+from pyreg.base.type_names import type_name
+from pyreg.report.arrays import RVector
 from pyreg.report.numbers import number_text
 from pyreg.values import times
 from pyreg.values.collation import sort_texts
@@ -29,6 +31,8 @@ def to_value(obj: Any, name: str) -> Value:
     """`obj` as an R value, sharing its memory where it can. `name` is for messages."""
     # `_values` is a tenth of the cost of `to_numpy`, and keeps extension types.
     array = hooks.bare_array(obj) if isinstance(obj, pd.Series | pd.Index) else obj
+    if type(array) is RVector:
+        array = array.view(np.ndarray)
     if type(array) is np.ndarray and array.dtype is _FLOAT and array.ndim == 1:
         return array
     if isinstance(array, np.ndarray):
@@ -91,7 +95,7 @@ def _from_foreign(obj: Any, name: str) -> Value:
         return to_value(native, name)
     if hasattr(obj, "__array__") and not isinstance(obj, type):
         return _from_numpy(np.asarray(obj), name)
-    kind = "function" if callable(obj) else type(obj).__name__
+    kind = "function" if callable(obj) else type_name(obj)
     raise DataError(f"{name!r} is a {kind}, not a vector of numbers, text or logicals")
 
 
@@ -222,7 +226,7 @@ def _label(item: Any, name: str) -> str:
     if isinstance(item, bytes):
         return item.decode(errors="replace")
     if not isinstance(item, str) and (isinstance(item, Iterable | complex) or callable(item)):
-        raise DataError(f"{name!r} has a {type(item).__name__} in a cell; each cell should be one real number or text")
+        raise DataError(f"{name!r} has a {type_name(item)} in a cell; each cell should be one real number or text")
     return str(item)
 
 

@@ -123,7 +123,7 @@ predict(by_sex, cats.iloc[:0], type="terms").shape  # (0, 2)
 predict(fit, {"speed": []}).shape  # (0,)
 predict(fit, {"speed": [np.inf, 1e308]}, interval="prediction").fit.tolist()  # [inf, inf]
 predict(fit, {"speed": [np.inf, 1e308]}).tolist()  # [inf, inf]
-predict(lm("dist ~ speed", d.iloc[1:3]), {"speed": 5}, interval="prediction").lwr  # NaN
+predict(lm("dist ~ speed", d.iloc[1:3]), {"speed": 5}, interval="prediction").lwr.tolist()  # nan
 """
 
 

@@ -78,7 +78,7 @@ def test_tables_are_labelled_pandas():
     assert counts.loc["8", "0"] == 12
     assert np.diag(counts).tolist() == [3, 3]
     assert table(cars["am"])["1"] == 13
-    assert type(counts.sum()) is pd.Series
+    assert str(counts.sum()).split() == ["0", "1", "19", "13"]
 
 
 def test_printed_results_survive_copying_and_escape_html():

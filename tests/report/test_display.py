@@ -92,10 +92,10 @@ def test_a_copy_of_a_table_prints_the_same(duplicate):
 
 
 @pytest.mark.parametrize("table", [anova_table(), RFrame({"Df": [1.0, 2.0]}), RMatrix({"Df": [1.0, 2.0]})])
-def test_results_from_a_table_are_plain_pandas(table):
+def test_results_from_a_table_are_frames_and_vectors(table):
     for result in (table * 2, table.iloc[:1], table[["Df"]], table.T, table.round(1)):
-        assert type(result) is pd.DataFrame
-    assert type(table["Df"]) is pd.Series
+        assert isinstance(result, pd.DataFrame) and not isinstance(result, AnovaTable)
+    assert isinstance(table["Df"], pd.Series) and "dtype" not in str(table["Df"])
     assert table.to_html(index=False) == pd.DataFrame(table).to_html(index=False)
 
 
@@ -119,5 +119,5 @@ def test_aliased_rows_are_na_among_nans():
 
 def test_a_long_frame_is_cut_short():
     frame = RFrame({"a": range(60_000), "b": 1.5})
-    assert frame_lines(frame)[-1].endswith("omitted 10001 rows ]")
+    assert frame_lines(frame)[-1].endswith("omitted 59500 rows ]")
     assert frame._repr_html_().count("<tr") < 100

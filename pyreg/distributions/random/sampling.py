@@ -14,6 +14,7 @@ from pyreg.base.labels import reordered, same_order
 from pyreg.distributions.random import variates as methods
 from pyreg.distributions.random.indices import sample_positions
 from pyreg.distributions.random.stream import STREAM
+from pyreg.report.arrays import printed
 
 _LARGEST_INTEGER = 2**31 - 1
 _LARGEST_POPULATION = 4.5e15
@@ -35,13 +36,14 @@ def set_seed(seed: int | None) -> None:
 
     >>> set_seed(42)
     >>> runif(3).round(4)
-    array([0.9148, 0.9371, 0.2861])
+    [1] 0.9148 0.9371 0.2861
     """
     if seed is not None and not (isinstance(seed, Real) and abs(float(seed)) <= _LARGEST_INTEGER):
         raise ArgumentError(f"seed={seed!r} should be a whole number no larger in size than {_LARGEST_INTEGER}")
     STREAM.seed(None if seed is None else int(seed))
 
 
+@printed
 @checked
 def sample(x: Any, size: float | None = None, replace: bool = False, prob: Any = None) -> Any:
     """A random sample of the elements of `x` or, if `x` is one number, of 1 to `x`.
@@ -52,7 +54,7 @@ def sample(x: Any, size: float | None = None, replace: bool = False, prob: Any =
 
     >>> set_seed(1)
     >>> sample(10, 4)
-    array([9, 4, 7, 1])
+    [1] 9 4 7 1
     >>> sample(["H", "T"], 3, replace=True, prob=[0.7, 0.3]).tolist()
     ['H', 'T', 'T']
     """
@@ -136,12 +138,13 @@ def _scaled(count: int, scale: Any, draw: Callable[..., Floats], *parameters: An
     return out
 
 
+@printed
 def runif(n: Any, min: Any = 0, max: Any = 1) -> Floats:
     """`n` uniform numbers. In all these generators a parameter may be a vector, which is recycled.
 
     >>> set_seed(1)
     >>> runif(3, 10, 20).round(3)
-    array([12.655, 13.721, 15.729])
+    [1] 12.655 13.721 15.729
     """
     count, low, high = _arguments(n, min=(min, _FINITE), max=(max, _FINITE))
     if np.any(low > high):
@@ -151,12 +154,13 @@ def runif(n: Any, min: Any = 0, max: Any = 1) -> Floats:
     return out
 
 
+@printed
 def rnorm(n: Any, mean: Any = 0, sd: Any = 1) -> Floats:
     """`n` normal numbers.
 
     >>> set_seed(1)
     >>> rnorm(3).round(4)
-    array([-0.6265,  0.1836, -0.8356])
+    [1] -0.6265  0.1836 -0.8356
     """
     count, mean, sd = _arguments(n, mean=(mean, _FINITE), sd=(sd, _NOT_NEGATIVE))
     out = _scaled(count, sd, methods.normals)
@@ -164,23 +168,25 @@ def rnorm(n: Any, mean: Any = 0, sd: Any = 1) -> Floats:
     return out
 
 
+@printed
 def rexp(n: Any, rate: Any = 1) -> Floats:
     """`n` exponential numbers, with mean `1 / rate`.
 
     >>> set_seed(1)
     >>> rexp(3).round(4)
-    array([0.7552, 1.1816, 0.1457])
+    [1] 0.7552 1.1816 0.1457
     """
     count, rate = _arguments(n, rate=(rate, _POSITIVE))
     return _scaled(count, 1 / rate, lambda k: methods.variates(methods.EXPONENTIAL, k))
 
 
+@printed
 def rgamma(n: Any, shape: Any, rate: Any = None, scale: Any = None) -> Floats:
     """`n` gamma numbers. Give `rate` or its inverse, `scale`; the default is 1.
 
     >>> set_seed(1)
     >>> rgamma(2, shape=2).round(4)
-    array([0.8309, 3.5708])
+    [1] 0.8309 3.5708
     """
     if rate is not None and scale is not None:
         raise ArgumentError("give rate or scale, not both")
@@ -192,26 +198,29 @@ def rgamma(n: Any, shape: Any, rate: Any = None, scale: Any = None) -> Floats:
     return _scaled(count, scale * (shape > 0), lambda k, a: methods.variates(methods.GAMMA, k, a), shape)
 
 
+@printed
 def rchisq(n: Any, df: Any) -> Floats:
     """`n` chi-squared numbers.
 
     >>> set_seed(1)
     >>> rchisq(2, df=4).round(4)
-    array([1.6617, 7.1415])
+    [1] 1.6617 7.1415
     """
     return rgamma(n, checked_parameter("df", df, _NOT_NEGATIVE) / 2, scale=2)
 
 
+@printed
 def rt(n: Any, df: Any) -> Floats:
     """`n` numbers from Student's t distribution.
 
     >>> set_seed(1)
     >>> rt(2, df=5).round(4)
-    array([-0.6577, -0.5973])
+    [1] -0.6577 -0.5973
     """
     return methods.variates(methods.STUDENT, *_arguments(n, df=(df, _POSITIVE)))
 
 
+@printed
 def rbinom(n: Any, size: Any, prob: Any) -> Integers:
     """`n` counts of successes in `size` trials.
 
@@ -219,7 +228,7 @@ def rbinom(n: Any, size: Any, prob: Any) -> Integers:
 
     >>> set_seed(1)
     >>> rbinom(5, 10, 0.5)
-    array([4, 4, 5, 7, 4])
+    [1] 4 4 5 7 4
     """
     count, size, prob = _arguments(n, size=(size, _TRIALS), prob=(prob, _PROBABILITY))
     if np.any(size >= _LARGEST_INTEGER):
@@ -227,12 +236,13 @@ def rbinom(n: Any, size: Any, prob: Any) -> Integers:
     return methods.variates(methods.BINOMIAL, count, size, prob).astype(np.int64)
 
 
+@printed
 def rpois(n: Any, lambda_: Any) -> Integers:
     """`n` Poisson counts with mean `lambda_`.
 
     >>> set_seed(1)
     >>> rpois(5, 3)
-    array([2, 2, 3, 5, 2])
+    [1] 2 2 3 5 2
     """
     return methods.variates(methods.POISSON, *_arguments(n, lambda_=(lambda_, _MEAN_COUNT))).astype(np.int64)
 

@@ -10,6 +10,7 @@ import pandas as pd
 from pyreg.base.arguments import checked
 from pyreg.base.call_site import name_of
 from pyreg.base.errors import FitError
+from pyreg.base.type_names import type_name
 from pyreg.fit.capabilities import HasParts
 from pyreg.fit.model import Model, need
 from pyreg.fit.regression import HasDeviance, HasInfluence
@@ -22,6 +23,7 @@ from pyreg.guidance.check.linearity import linearity
 from pyreg.guidance.prose import Entry, ProseReport, counted, listed
 from pyreg.language.terms import Terms
 from pyreg.plots.panels.checks import draw_report
+from pyreg.report.tables import RFrame
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -75,7 +77,7 @@ def check(fit: Model, newdata: Any = None, *, plot: bool = False) -> "Check":
 def _variable_name(value: Any, default: str) -> str:
     """What the user's line calls `value`, so that the lines to try can be pasted."""
     name = name_of(value)
-    return name if name.isidentifier() and name != type(value).__name__ else default
+    return name if name.isidentifier() and name != type_name(value) else default
 
 
 def _formula(terms: Terms) -> str:
@@ -118,7 +120,7 @@ class Check(ProseReport):
     def table(self) -> pd.DataFrame:
         """A row for each topic. `size` is the measure of the departure that the verdict weighs."""
         rows = [[getattr(finding, column) for column in _COLUMNS] for finding in self.findings]
-        return pd.DataFrame(rows, columns=_COLUMNS).set_index("topic")
+        return RFrame(rows, columns=_COLUMNS).set_index("topic")
 
     @property
     def problems(self) -> list[str]:

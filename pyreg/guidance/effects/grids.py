@@ -11,6 +11,7 @@ import pandas as pd
 
 from pyreg.base.arguments import check_probability, did_you_mean, match_option, quoted
 from pyreg.base.errors import ArgumentError, LimitError, UnsupportedError
+from pyreg.base.type_names import type_name
 from pyreg.fit.grid import grid, is_discrete, predictors, span
 from pyreg.fit.model import FormulaModel, Model
 from pyreg.guidance.effects.bands import Bands, bands_of
@@ -173,7 +174,7 @@ def _predictor_name(name: Any, known: Mapping[str, Any]) -> str:
 def _as_axis(name: str, given: Any) -> Any:
     values = [given] if pd.api.types.is_scalar(given) else given
     if not isinstance(values, list | tuple | range) and np.ndim(values) != 1:
-        raise ArgumentError(f"{name}= should be a value or a list of values, not a {type(given).__name__}")
+        raise ArgumentError(f"{name}= should be a value or a list of values, not a {type_name(given)}")
     if not len(values) or (isinstance(values, list | tuple) and not all(map(pd.api.types.is_scalar, values))):
         raise ArgumentError(f"{name}= should be a flat list of one or more values")
     return values

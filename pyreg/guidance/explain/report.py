@@ -13,6 +13,7 @@ from pyreg.guidance.explain.predictors import read_model
 from pyreg.guidance.explain.sentences import Reading
 from pyreg.guidance.prose import Entry, ProseReport, as_text
 from pyreg.report.markup import latex_text, markdown_text
+from pyreg.report.tables import RFrame
 
 _CAUTION = (
     "These are associations in the fitted rows. They do not show that changing a predictor would change the "
@@ -57,7 +58,7 @@ class Explanation(ProseReport):
     @property
     def table(self) -> pd.DataFrame:
         """For each coefficient: its `estimate`, its `sentence`, and that sentence's `value`, `lower` and `upper`."""
-        return pd.DataFrame(list(self.readings), columns=list(Reading._fields)).set_index("term")
+        return RFrame(list(self.readings), columns=list(Reading._fields)).set_index("term")
 
     def entries(self) -> list[Entry]:
         return [Entry("Fitted equation:", code=self.equation), *self._sentences()]

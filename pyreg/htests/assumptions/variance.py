@@ -38,6 +38,7 @@ from pyreg.rbase.vectors.helpers import mean, median
 from pyreg.report.base import Report
 from pyreg.report.htest import HTest
 from pyreg.report.numbers import format_number, format_pvalues
+from pyreg.report.settings import shown_digits
 from pyreg.report.tables import AnovaTable
 from pyreg.values.convert import as_factor, as_numbers, length, to_value
 from pyreg.values.kinds import Matrix, Value
@@ -93,7 +94,8 @@ class ScoreTest(Report):
     p: float
 
     def lines(self) -> list[str]:
-        result = f"Chisquare = {format_number(self.ChiSquare)}, Df = {self.Df}, p = {format_pvalues([self.p], 5)[0]}"
+        [p] = format_pvalues([self.p], max(1, shown_digits() - 2))
+        result = f"Chisquare = {format_number(self.ChiSquare)}, Df = {self.Df}, p = {p}"
         return ["Non-constant Variance Score Test ", f"Variance formula: {self.formula} ", result]
 
 

@@ -14,6 +14,7 @@ from pyreg.base.labels import same_order
 from pyreg.htests.samples.inputs import check_same_length, sample
 from pyreg.report.htest import HTest
 from pyreg.report.numbers import format_number
+from pyreg.report.series import PrintedSeries
 from pyreg.report.tables import RMatrix
 from pyreg.values.convert import as_factor, as_numbers, is_missing, length, take, to_value
 from pyreg.values.kinds import Matrix, Value
@@ -55,7 +56,7 @@ class ChisqTest(HTest):
     def _labelled(self, values: Floats) -> Any:
         sides = self._sides or [range(1, size + 1) for size in values.shape]
         if values.ndim == 1:
-            return pd.Series(values, index=sides[0], copy=True)
+            return PrintedSeries(values, index=sides[0], copy=True)
         return RMatrix(values, index=sides[0], columns=sides[1], copy=True)
 
 

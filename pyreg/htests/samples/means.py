@@ -35,6 +35,7 @@ from pyreg.report.htest import HTest
 from pyreg.report.layout import Cells, matrix_lines
 from pyreg.report.markup import Part
 from pyreg.report.numbers import EPSILON, format_pvalues
+from pyreg.report.tables import RFrame
 from pyreg.values.convert import as_factor, as_numbers, to_value
 from pyreg.values.kinds import Factor
 
@@ -132,7 +133,7 @@ class PairwiseTests(Report):
     @cached_property
     def p_value(self) -> pd.DataFrame:
         """The p-values as a lower triangle, with NaN above it."""
-        return pd.DataFrame(self._triangle, index=list(self.levels[1:]), columns=list(self.levels[:-1]))
+        return RFrame(self._triangle, index=list(self.levels[1:]), columns=list(self.levels[:-1]))
 
     def lines(self) -> list[str]:
         title, data, cells, note = self._pieces()
@@ -147,7 +148,7 @@ class PairwiseTests(Report):
         rows, columns = np.nonzero(~np.isnan(self._triangle))
         levels = np.array(self.levels, dtype=object)
         table = {"group1": levels[rows + 1], "group2": levels[columns], "p.value": self._triangle[rows, columns]}
-        return pd.DataFrame(table, index=range(1, len(rows) + 1))
+        return RFrame(table, index=range(1, len(rows) + 1))
 
     def _pieces(self) -> tuple[str, str, Cells, str]:
         texts, size = format_pvalues(self._triangle.ravel("F").tolist(), 2, na="-"), len(self._triangle)

@@ -17,6 +17,7 @@ from pyreg.fit.regression import HasFamily, HasInfluence
 from pyreg.inference.influence.measures import Deletion, is_padded, padding
 from pyreg.language.syntax import variable_names
 from pyreg.numerics.blocks import Block
+from pyreg.report.tables import RFrame
 from pyreg.values.convert import as_numbers
 
 _MEASURES = (".resid", ".hat", ".sigma", ".cooksd", ".std.resid")
@@ -144,4 +145,4 @@ def _joined(table: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:
     parts = [table, pd.DataFrame(columns, index=index)]
     if not counts and ".rownames" not in table:
         parts.insert(0, pd.DataFrame({".rownames": index.to_flat_index().array}, index=index))
-    return pd.concat(parts, axis=1)
+    return RFrame(pd.concat(parts, axis=1))

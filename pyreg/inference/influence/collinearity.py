@@ -21,6 +21,7 @@ from pyreg.language.syntax import variable_names
 from pyreg.numerics.least_squares import MOST_INFLATION, Solution, unshift, upper_triangle
 from pyreg.report.base import Report
 from pyreg.report.layout import matrix_lines
+from pyreg.report.series import PrintedSeries
 from pyreg.report.tables import RFrame, RMatrix
 
 _COLUMNS = ["GVIF", "Df", "GVIF^(1/(2*Df))"]
@@ -48,7 +49,7 @@ def vif(mod: Model, type: str = "terms") -> Any:
         return _by_predictor(fit, inflation, spans)
     rows = np.array([inflation(span) for span in spans])
     if all(len(span) == 1 for span in spans):
-        return pd.Series(rows[:, 0], index=label_index(labels))
+        return PrintedSeries(rows[:, 0], index=label_index(labels))
     return RMatrix(rows, index=label_index(labels), columns=label_index(_COLUMNS), copy=False)
 
 
@@ -120,7 +121,7 @@ class Aliases(Report):
         if not self._aliased:
             return None
         values = np.array(self._fractions, dtype=float).T
-        return pd.DataFrame(values, index=label_index(self._aliased), columns=label_index(self._names), copy=False)
+        return RMatrix(values, index=label_index(self._aliased), columns=label_index(self._names), copy=False)
 
     def lines(self) -> list[str]:
         lines = ["Model :", *str(self.Model).split("\n"), ""]
@@ -147,7 +148,7 @@ def alias(object: Model) -> Aliases:
     """Why coefficients are NA: each aliased column as a combination of the others.
 
     >>> alias(lm("mpg ~ wt + I(2 * wt + 1)", data("mtcars"))).Complete
-                   (Intercept)   wt
-    I(2 * wt + 1)          1.0  2.0
+                  (Intercept) wt
+    I(2 * wt + 1)           1  2
     """
     return Aliases(need_influence(object, "alias"))

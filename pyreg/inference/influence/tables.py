@@ -27,7 +27,8 @@ from pyreg.report.fits import list_lines
 from pyreg.report.layout import Cells, frame_lines, label_texts, matrix_lines
 from pyreg.report.markup import Part
 from pyreg.report.numbers import UNDEFINED, format_number, format_numbers, round_all, signif
-from pyreg.report.tables import PrintedFrame
+from pyreg.report.series import PrintedSeries
+from pyreg.report.tables import PrintedFrame, RowMatrix
 
 
 class Influence(Report):
@@ -101,7 +102,7 @@ class InfluenceMeasures(Report):
 
     @property
     def is_inf(self) -> pd.DataFrame:
-        return pd.DataFrame(self._flags, index=self.infmat.index, columns=self.infmat.columns, copy=True)
+        return RowMatrix(self._flags, index=self.infmat.index, columns=self.infmat.columns, copy=True)
 
     def summary(self) -> "InfluentialRows":
         """The rows that pass any cutoff."""
@@ -130,7 +131,7 @@ def _with_undefined(infmat: pd.DataFrame) -> pd.DataFrame:
     """What is missing on a row that was fitted is R's NaN; on an excluded row, which has no leverage, it is NA."""
     values = infmat.to_numpy(copy=True)
     values[np.isnan(values) & (values[:, -1:] > 0)] = UNDEFINED
-    return pd.DataFrame(values, index=infmat.index, columns=infmat.columns, copy=False)
+    return RowMatrix(values, index=infmat.index, columns=infmat.columns, copy=False)
 
 
 class InfluentialRows(PrintedFrame):
@@ -171,15 +172,15 @@ class Outliers(Report):
 
     @property
     def rstudent(self) -> pd.Series:
-        return pd.Series(self._values[0], index=self._labels, copy=True)
+        return PrintedSeries(self._values[0], index=self._labels, copy=True)
 
     @property
     def p(self) -> pd.Series:
-        return pd.Series(self._values[1], index=self._labels, copy=True)
+        return PrintedSeries(self._values[1], index=self._labels, copy=True)
 
     @property
     def bonf_p(self) -> pd.Series:
-        return pd.Series(self._values[2], index=self._labels, copy=True)
+        return PrintedSeries(self._values[2], index=self._labels, copy=True)
 
     def parts(self) -> list[Part]:
         residuals, *p_values = self._values.tolist()

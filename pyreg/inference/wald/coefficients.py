@@ -19,6 +19,7 @@ from pyreg.inference.sandwich.chosen import chosen_covariance
 from pyreg.report.coefficients import coefficient_cells
 from pyreg.report.layout import Cells, frame_cells, label_texts
 from pyreg.report.markup import Part
+from pyreg.report.settings import shown_digits
 from pyreg.report.tables import PrintedFrame
 
 
@@ -43,7 +44,9 @@ class CoefficientTests(PrintedFrame):
     def cells(self) -> Cells:
         if len(self.columns) != 4:  # the user has added or dropped a column
             return frame_cells(self)
-        return coefficient_cells(label_texts(self.index), self.columns.tolist(), self.to_numpy().tolist(), digits=5)
+        return coefficient_cells(
+            label_texts(self.index), self.columns.tolist(), self.to_numpy().tolist(), digits=shown_digits(2)
+        )
 
     def lines(self) -> list[str]:
         return ["", self._heading(), "", *self.cells().lines(), ""]

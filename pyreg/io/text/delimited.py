@@ -26,8 +26,10 @@ from pyreg.io.text.cells import (
 from pyreg.io.text.sniffing import WHITESPACE, Row, TextTable, is_number
 from pyreg.rbase.columns import assemble, numbered_rows, row_labels
 from pyreg.rbase.naming import make_names
+from pyreg.report.arrays import printed
 
 
+@printed
 @checked
 def read_table(
     file: Any = None,
@@ -59,9 +61,9 @@ def read_table(
     the mark is found from the file. `encoding` serves where `fileEncoding` is not given.
 
     >>> read_table(text="x y\\n1 2.5\\n2 NA", header=True)
-       x    y
-    1  1  2.5
-    2  2  NaN
+      x   y
+    1 1 2.5
+    2 2  NA
     """
     codec = fileEncoding or (None if encoding == "unknown" else encoding)
     table = _open(file, text, codec, sep, quote, comment_char).after_line(check_count("skip", skip, 0))
@@ -102,6 +104,7 @@ def read_table(
     return assemble([names[i] for i in kept], [columns[i] for i in kept], index)
 
 
+@printed
 @checked
 def read_csv(
     file: Any = None,
@@ -126,6 +129,7 @@ def read_csv(
     return read_table(file, header, sep, quote, dec, fill=fill, comment_char=comment_char, **options)
 
 
+@printed
 @checked
 def read_csv2(
     file: Any = None, header: bool = True, sep: str = ";", quote: str = '"', dec: str = ",", **options: Any
@@ -139,6 +143,7 @@ def read_csv2(
     return read_csv(file, header, sep, quote, dec, **options)
 
 
+@printed
 @checked
 def read_delim(
     file: Any = None, header: bool = True, sep: str = "\t", quote: str = '"', dec: str | None = None, **options: Any

@@ -8,6 +8,7 @@ from pyreg.language.builtin import Site, builtin
 from pyreg.language.deparse import deparse
 from pyreg.language.functions.factors import level_number, to_factor
 from pyreg.language.syntax import Call, Constant, Name, Node
+from pyreg.report.settings import SETTINGS
 from pyreg.values.convert import length
 from pyreg.values.kinds import Matrix, Text, Value
 
@@ -31,7 +32,7 @@ def _with_contrasts(
         return factor  # the design keeps the coding of the fit
     n = len(factor.levels)
     if contr is None or isinstance(contr, Text):
-        given = site.string(contr, "contr", "contr.poly" if factor.ordered else "contr.treatment")
+        given = site.string(contr, "contr", SETTINGS.contrasts[bool(factor.ordered)])
         name = contrasts.checked_name(given)
         if base is None and how_many is None:
             return replace(factor, contrasts=name)

@@ -18,6 +18,8 @@ from pyreg.report.base import Report
 from pyreg.report.layout import Cells, matrix_lines, numeric_matrix_lines, vector_lines
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number, format_numbers, zap_small
+from pyreg.report.series import PrintedSeries
+from pyreg.report.tables import RMatrix
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,8 @@ class TermCells:
         """A Series; or for two factors a frame, with the first down its side."""
         axes = [pd.Index(levels, name=name) for name, levels in self.levels.items()]
         if len(axes) == 2:
-            return pd.DataFrame(self.values.reshape(-1, len(axes[0])).T, *axes)
-        return pd.Series(self.values, axes[0] if len(axes) == 1 else pd.MultiIndex.from_product(axes[::-1]))
+            return RMatrix(self.values.reshape(-1, len(axes[0])).T, *axes)
+        return PrintedSeries(self.values, axes[0] if len(axes) == 1 else pd.MultiIndex.from_product(axes[::-1]))
 
 
 def factor_terms(fit: AovFit, wanted: str | Sequence[str] | None) -> list[str]:

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_count, checked
+from pyreg.base.arguments import checked
 from pyreg.base.errors import ArgumentError, UnsupportedError
+from pyreg.base.type_names import type_name
 from pyreg.fit.call import record_call
 from pyreg.fit.estimates import one_row
 from pyreg.inference.anova.sequential import sequential_squares, variance_table
@@ -21,6 +22,7 @@ from pyreg.report.fits import omitted_lines
 from pyreg.report.layout import Cells, label_texts, pad
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number, format_numbers, zap_small
+from pyreg.report.settings import check_digits, shown_digits
 from pyreg.report.tables import AnovaTable
 
 _BALANCED_WITHIN = 1.5e-8
@@ -61,7 +63,7 @@ def summary_lm(object: Any, correlation: bool = False) -> LinearSummary:
     0.2641
     """
     if not isinstance(object, LinearFit):
-        raise UnsupportedError(f"summary_lm() takes a fit from lm() or aov(), not a {type(object).__name__}")
+        raise UnsupportedError(f"summary_lm() takes a fit from lm() or aov(), not a {type_name(object)}")
     return LinearFit.summary(object, correlation)
 
 
@@ -95,11 +97,11 @@ class AovFit(LinearFit):
         return self.coefficients.dropna()
 
     @checked
-    def summary(self, *, digits: int = 4) -> "AovSummary":
+    def summary(self, *, digits: int | None = None) -> "AovSummary":
         """The sequential table of sums of squares."""
         table = variance_table(self)
         summary = AovSummary(table if self.df_residual else table.iloc[:-1, :3])
-        summary.digits, summary.omitted = check_count("digits", digits), self.frame.omitted
+        summary.digits, summary.omitted = check_digits(digits), self.frame.omitted
         return summary
 
     def parts(self) -> list[Part]:
@@ -134,7 +136,8 @@ class AovSummary(AnovaTable):
     """R's `summary.aov`: the table with fewer digits and no heading."""
 
     _metadata = ["digits", "omitted"]  # noqa: RUF012
-    digits, omitted = 4, 0
+    digits: int | None = None
+    omitted = 0
 
     def cells(self) -> Cells:
         values = self.to_numpy()
@@ -142,7 +145,9 @@ class AovSummary(AnovaTable):
             return super().cells()
         # R leaves room for the intercept's row, which it does not show.
         rows = [pad(label, len("(Intercept)"), right=False) for label in label_texts(self.index)]
-        return anova_cells(rows, dict(zip(label_texts(self.columns), values.T.tolist(), strict=True)), self.digits)
+        return anova_cells(
+            rows, dict(zip(label_texts(self.columns), values.T.tolist(), strict=True)), shown_digits(3, self.digits)
+        )
 
     def lines(self) -> list[str]:
         return self.cells().lines() + _omitted_note(self.omitted)

@@ -32,6 +32,7 @@ from pyreg.numerics.blocks import Block
 from pyreg.numerics.families import gaussian
 from pyreg.numerics.irls import Estimate, Iterate, fit_glm
 from pyreg.numerics.separation import separating_columns
+from pyreg.report.arrays import RVector
 from pyreg.report.markup import Part
 from pyreg.values.convert import as_numbers, to_value
 from pyreg.values.kinds import Factor, Matrix, Text
@@ -151,7 +152,7 @@ class GlmFit(Fit, HasFamily, HasProfile):
     def extractAIC(self, scale: float = 0, k: float = 2) -> Floats:
         if scale:
             raise self.lacks("a scale to fix")
-        return np.array([self.rank, self.aic + (k - 2) * self.rank])
+        return np.array([self.rank, self.aic + (k - 2) * self.rank]).view(RVector)
 
     @property
     def y(self) -> pd.Series:
@@ -176,8 +177,8 @@ class GlmFit(Fit, HasFamily, HasProfile):
         dispersion: float | None = None,
         correlation: bool = False,
         *,
-        digits: int = 4,
-        signif_stars: bool = True,
+        digits: int | None = None,
+        signif_stars: bool | None = None,
         plot: bool = False,
     ) -> GlmSummary:
         """R's summary; with `plot=True`, the diagnostic panels are drawn too."""

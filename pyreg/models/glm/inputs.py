@@ -9,6 +9,7 @@ import numpy as np
 from pyreg.base.arguments import check_count, check_positive, checked, did_you_mean, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, PyregError, warn
+from pyreg.base.type_names import type_name
 from pyreg.design.coding import Design
 from pyreg.design.frame import Frame
 from pyreg.design.sources import FrameSource, Outcome, open_source
@@ -57,7 +58,7 @@ def as_family(family: Any) -> Family:
         return _family_from_text(family)
     if callable(family) and getattr(family, "__module__", "").startswith("pyreg.") and "Family" in _returns(family):
         return family()
-    raise ArgumentError(f"family= should be one of {quoted(_FAMILIES)}, not a {type(family).__name__}")
+    raise ArgumentError(f"family= should be one of {quoted(_FAMILIES)}, not a {type_name(family)}")
 
 
 def _returns(function: Any) -> str:

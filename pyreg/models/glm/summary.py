@@ -10,10 +10,13 @@ from pyreg.fit.summary import RegressionSummary
 from pyreg.report.fits import coefficient_vector, omitted_lines
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number, format_numbers, signif
+from pyreg.report.settings import shown_digits
 
 
 def glm_fit_parts(fit: HasFamily) -> list[Part]:
-    null, deviance, aic = (format_number(signif(x, 4)) for x in (fit.null_deviance, fit.deviance, fit.aic))
+    null, deviance, aic = (
+        format_number(signif(x, shown_digits(3))) for x in (fit.null_deviance, fit.deviance, fit.aic)
+    )
     null = null.replace("NA", "NaN")
     parts: list[Part] = [f"\nCall:  {fit.call}\n"]
     if fit.coefficient_names:
@@ -38,8 +41,8 @@ class GlmSummary(RegressionSummary):
         fit: HasFamily,
         dispersion: float | None = None,
         correlation: bool = False,
-        digits: int = 4,
-        signif_stars: bool = True,
+        digits: int | None = None,
+        signif_stars: bool | None = None,
     ) -> None:
         scale, df = (
             (fit.dispersion, fit.wald_df) if dispersion is None else (check_positive("dispersion", dispersion), inf)

@@ -24,9 +24,12 @@ from pyreg.models.glmnet.training import Training
 from pyreg.numerics.ranks import share_below
 from pyreg.numerics.threads import ordered_map
 from pyreg.plots.panels.paths import plot_error_curve
+from pyreg.report.arrays import RVector
 from pyreg.report.coefficients import anova_cells
 from pyreg.report.layout import Cells
 from pyreg.report.markup import Part
+from pyreg.report.series import PrintedSeries, RColumn
+from pyreg.report.tables import RFrame
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -103,11 +106,11 @@ class CvGlmnet(PenalisedModel):
         if path.converged and not all(fit.path.converged for fit in fits):
             warn(f"some folds did not converge within maxit={settings.maxit} passes; raise maxit", ConvergenceWarning)
         self.name = MEASURES[training.family][measure]
-        self.lambda_, self.nzero = self.glmnet_fit.lambda_, pd.Series(self.glmnet_fit.df).add_prefix("s")
+        self.lambda_, self.nzero = self.glmnet_fit.lambda_, PrintedSeries(self.glmnet_fit.df).add_prefix("s")
         self._choose(-self.cvm if measure == "auc" else self.cvm)
         if not grouped:  # R names these vectors only then
             curves = (self.cvm, self.cvsd, self.cvup, self.cvlo)
-            self.cvm, self.cvsd, self.cvup, self.cvlo = (pd.Series(each, self.nzero.index) for each in curves)
+            self.cvm, self.cvsd, self.cvup, self.cvlo = (PrintedSeries(each, self.nzero.index) for each in curves)
 
     def _validate_rows(self, settings: PathSettings) -> tuple[Path, list[FoldFit], str, bool]:
         """The paths, the measure and whether it is grouped by fold; the scores are set meanwhile."""
@@ -116,14 +119,14 @@ class CvGlmnet(PenalisedModel):
         folds = np.split(np.argsort(ids, kind="stable"), np.cumsum(np.bincount(ids))[1:-1])
         measure, grouped = _workable(plan, len(sample.y) / len(folds))
         path, fits = fit_paths(sample, settings, folds)
-        self.foldid = pd.Series(ids, index=self._training.labels)
+        self.foldid = RColumn(ids, index=self._training.labels)
         scorer = _Scorer(sample, self.family, measure, grouped, path.lambdas, plan)
         run = ordered_map if self.nobs > _THREADED_ROWS else map
         scores, weights, predictions = zip(*run(scorer.score, list(zip(folds, fits, strict=True))), strict=True)
         self._average(scores, weights, measure)
         if plan.keep:
             in_order = np.vstack(predictions)[np.argsort(np.concatenate(folds))]
-            self.fit_preval = pd.DataFrame(in_order, index=self._training.labels).add_prefix("s")
+            self.fit_preval = RFrame(in_order, index=self._training.labels).add_prefix("s")
         return path, fits, measure, grouped
 
     def _validate_partitions(self, settings: PathSettings) -> tuple[Path, list[FoldFit], str, bool]:
@@ -147,7 +150,7 @@ class CvGlmnet(PenalisedModel):
                 f"fewer than two folds can be scored by {measure!r}; use fewer folds or another type_measure"
             )
         with np.errstate(all="ignore"):
-            self.cvm = weight @ score / weight.sum()
+            self.cvm = (weight @ score / weight.sum()).view(RVector)
             self.cvsd = np.sqrt(weight @ (score - self.cvm) ** 2 / weight.sum() / (len(score) - 1))
         self.cvup, self.cvlo, self.fit_preval = self.cvm + self.cvsd, self.cvm - self.cvsd, None
 
@@ -169,7 +172,7 @@ class CvGlmnet(PenalisedModel):
     @property
     def index(self) -> pd.Series:
         """Where `lambda_min` and `lambda_1se` lie on the path, counted from 1 as they are printed."""
-        return pd.Series(self._chosen, index=["min", "1se"], name="Lambda") + 1
+        return PrintedSeries(self._chosen, index=["min", "1se"], name="Lambda") + 1
 
     def _lambdas(self, s: Any) -> Any:
         if not isinstance(s, str):
@@ -211,11 +214,11 @@ class CvGlmnet(PenalisedModel):
         """A row for each lambda, as broom gives it."""
         names = ("lambda", "estimate", "std.error", "conf.low", "conf.high", "nzero")
         columns = (self.lambda_, self.cvm, self.cvsd, self.cvlo, self.cvup, self.glmnet_fit.df)
-        return pd.DataFrame(dict(zip(names, map(np.asarray, columns), strict=True)))
+        return RFrame(dict(zip(names, map(np.asarray, columns), strict=True)))
 
     def glance(self) -> pd.DataFrame:
         """The two choices of lambda and the number of rows."""
-        return pd.DataFrame({"lambda.min": [self.lambda_min], "lambda.1se": [self.lambda_1se], "nobs": [self.nobs]})
+        return RFrame({"lambda.min": [self.lambda_min], "lambda.1se": [self.lambda_1se], "nobs": [self.nobs]})
 
     def _cells(self) -> Cells:
         names = ("Lambda", "Index", "Measure", "SE", "Nonzero")

@@ -24,11 +24,13 @@ from pyreg.models.glmnet.options import Options, read_lambdas
 from pyreg.models.glmnet.solver.path import Path, PathSettings
 from pyreg.models.glmnet.training import NewRows, Training, read_training
 from pyreg.plots.panels.paths import plot_paths
+from pyreg.report.arrays import RVector
 from pyreg.report.coefficients import anova_cells
 from pyreg.report.layout import Cells, label_texts, matrix_lines
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_numbers, round_all, signif
-from pyreg.report.tables import PrintedFrame
+from pyreg.report.series import PrintedSeries
+from pyreg.report.tables import PrintedFrame, RFrame, RowMatrix
 from pyreg.values.convert import as_numbers, is_dask
 from pyreg.values.kinds import Matrix
 
@@ -102,11 +104,11 @@ class PenalisedModel(Model):
         response, labels = self._training.observed(newdata)
         if self.classes is not None:
             codes = in_levels("the response", response, self.classes).codes
-            return pd.Series(pd.Categorical.from_codes(codes, list(self.classes)), index=labels)
+            return PrintedSeries(pd.Categorical.from_codes(codes, list(self.classes)), index=labels)
         if self.family == "binomial" and isinstance(response, Matrix):
             with np.errstate(invalid="ignore"):
-                return pd.Series(response.values[:, 1] / response.values.sum(axis=1), index=labels)
-        return pd.Series(as_numbers(response, "the response"), index=labels, copy=True)
+                return PrintedSeries(response.values[:, 1] / response.values.sum(axis=1), index=labels)
+        return PrintedSeries(as_numbers(response, "the response"), index=labels, copy=True)
 
     def expected(self, newdata: Any = None) -> Floats:
         path, penalty = self._scored()
@@ -143,8 +145,8 @@ class Glmnet(PenalisedModel):
         super().__init__(training, options, call)
         self._settings, self._path = settings, path
         self.npasses, self.offset = path.passes, training.offset is not None
-        self.lambda_, self.dev_ratio = path.lambdas.copy(), path.dev_ratio.copy()
-        self.df = np.count_nonzero(path.slopes, axis=1)
+        self.lambda_, self.dev_ratio = path.lambdas.copy().view(RVector), path.dev_ratio.copy().view(RVector)
+        self.df = np.count_nonzero(path.slopes, axis=1).view(RVector)
         self.nulldev = path.null_deviance * path.weight
         self.dim = (len(training.names), len(path.lambdas))
         if not path.converged:
@@ -235,12 +237,12 @@ class Glmnet(PenalisedModel):
         if kind == "class":
             codes = np.where(np.isnan(eta), -1, eta > 0)
             classes = {k: pd.Categorical.from_codes(column, self.classnames) for k, column in enumerate(codes.T)}
-            table = pd.DataFrame(classes, index=rows.labels).set_axis(labels, axis=1)
+            table = RowMatrix(classes, index=rows.labels).set_axis(labels, axis=1)
             return table.iloc[:, 0] if len(labels) == 1 else table
         values = mean_response(self.family, eta) if kind == "response" else eta
         if len(labels) == 1:
-            return pd.Series(values[:, 0], index=rows.labels, name=labels[0], copy=False)
-        return pd.DataFrame(values, index=rows.labels, columns=labels, copy=False)
+            return PrintedSeries(values[:, 0], index=rows.labels, name=labels[0], copy=False)
+        return RowMatrix(values, index=rows.labels, columns=labels, copy=False)
 
     def _predict_lazily(self, new: Any, **options: Any) -> Any:
         frame, light = self._training.frame, copy.copy(self)
@@ -304,11 +306,11 @@ class Glmnet(PenalisedModel):
         table = self.coef()
         terms, steps = np.nonzero((table.to_numpy() != 0) | return_zeros)
         columns = {"term": table.index[terms], "step": steps + 1, "estimate": table.to_numpy()[terms, steps]}
-        return pd.DataFrame(columns | {"lambda": self.lambda_[steps], "dev.ratio": self.dev_ratio[steps]})
+        return RFrame(columns | {"lambda": self.lambda_[steps], "dev.ratio": self.dev_ratio[steps]})
 
     def glance(self) -> pd.DataFrame:
         """The null deviance, the solver's passes and the number of rows."""
-        return pd.DataFrame({"nulldev": [self.nulldev], "npasses": [self.npasses], "nobs": [self.nobs]})
+        return RFrame({"nulldev": [self.nulldev], "npasses": [self.npasses], "nobs": [self.nobs]})
 
     def _cells(self) -> Cells:
         columns = {

@@ -21,6 +21,7 @@ from pyreg.numerics.threads import one_blas_thread
 from pyreg.rbase.columns import as_categorical, as_column, numbered_rows, numeric_matrix
 from pyreg.rbase.frames.scalers import SCALES, origin_and_unit
 from pyreg.report.markup import Part
+from pyreg.report.series import RColumn
 from pyreg.values.convert import is_missing
 
 
@@ -91,7 +92,7 @@ def knn(train: Any, test: Any, cl: Any, k: int = 1, l: int = 0, prob: bool = Fal
         votes = neighbour_votes(points, classes.codes.astype(np.intp), count, queries, k)
     is_labelled = isinstance(test, pd.DataFrame | pd.Series) and len(test) == len(queries)
     chosen = pd.Categorical.from_codes(winners(votes, k, least), classes.categories)
-    result = pd.Series(chosen, test.index if is_labelled else numbered_rows(len(queries)))
+    result = RColumn(chosen, test.index if is_labelled else numbered_rows(len(queries)))
     if prob:
         result.attrs["prob"] = (votes.max(axis=1) / votes.sum(axis=1)).tolist()
     return result

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from pyreg.base.arguments import check_count, checked, match_option
 from pyreg.base.errors import ArgumentError, DataError
@@ -15,6 +14,7 @@ from pyreg.models.knn.fit import kNN
 from pyreg.models.knn.neighbours import winners
 from pyreg.plots.panels.classifiers import plot_tuning
 from pyreg.rbase.frames.partition import partition
+from pyreg.report.series import PrintedSeries
 from pyreg.values.kinds import Factor
 from pyreg.values.vectors import announce_reference, level_code
 
@@ -73,4 +73,4 @@ def kNN_plot(
         right = float(np.mean(winners(model.votes(points, k), k) == actual.codes, where=actual.codes >= 0))
         scores.append(right if base == "accuracy" else 1 - right)  # a miss counts 1, so the MSE is the error rate
     figure = plot_tuning(ks, scores, _MEASURES[base], ax)
-    return (pd.Series(scores, index=ks), figure) if report else figure
+    return (PrintedSeries(scores, index=ks), figure) if report else figure

@@ -31,6 +31,7 @@ from pyreg.models.lm.multivariate import MultiResponseFit
 from pyreg.models.lm.summary import LinearSummary
 from pyreg.numerics.blocks import Block
 from pyreg.numerics.refinement import refine
+from pyreg.report.arrays import RVector
 from pyreg.values.convert import as_numbers, length
 from pyreg.values.kinds import Matrix
 
@@ -91,7 +92,12 @@ class LinearFit(Fit, HasSumsOfSquares):
 
     @checked
     def summary(
-        self, correlation: bool = False, *, digits: int = 4, signif_stars: bool = True, plot: bool = False
+        self,
+        correlation: bool = False,
+        *,
+        digits: int | None = None,
+        signif_stars: bool | None = None,
+        plot: bool = False,
     ) -> LinearSummary:
         """R's summary; with `plot=True`, the diagnostic panels are drawn too."""
         if plot:
@@ -156,7 +162,9 @@ class LinearFit(Fit, HasSumsOfSquares):
         return normal_likelihood(self.deviance, self.nobs(), log_weights, self.rank)
 
     def extractAIC(self, scale: float = 0, k: float = 2) -> Floats:
-        return np.array([self.rank, LinearSubmodels.misfit(self.deviance, self.nobs(), scale) + k * self.rank])
+        return np.array([self.rank, LinearSubmodels.misfit(self.deviance, self.nobs(), scale) + k * self.rank]).view(
+            RVector
+        )
 
     def submodels(self, frame: Frame, design: Design) -> Submodels:
         tol = self.options["tol"]

@@ -24,7 +24,9 @@ from pyreg.report.base import Report
 from pyreg.report.layout import Cells, matrix_lines, numeric_matrix_lines
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_numbers
-from pyreg.report.tables import AnovaTable
+from pyreg.report.series import PrintedSeries
+from pyreg.report.settings import shown_digits
+from pyreg.report.tables import AnovaTable, RowMatrix
 from pyreg.values.kinds import Matrix
 
 
@@ -96,21 +98,21 @@ class MultiResponseFit(Fit, HasParts):
     @property
     def coefficients(self) -> pd.DataFrame:
         columns = self.estimates.reshape(len(self.fits), -1).T
-        return pd.DataFrame(columns, index=self.design.names, columns=self._labels, copy=True)
+        return RowMatrix(columns, index=self.design.names, columns=self._labels, copy=True)
 
     @property
     def deviance(self) -> pd.Series:
-        return pd.Series([fit.deviance for fit in self.fits.values()], index=self._labels)
+        return PrintedSeries([fit.deviance for fit in self.fits.values()], index=self._labels)
 
     def sigma(self) -> pd.Series:
-        return pd.Series([fit.sigma() for fit in self.fits.values()], index=self._labels)
+        return PrintedSeries([fit.sigma() for fit in self.fits.values()], index=self._labels)
 
     def covariance(self) -> Floats:
         return np.kron(residual_products(self) / (self.df_residual or np.nan), self._first.unscaled_covariance())
 
     def _side_by_side(self, columns: Sequence[pd.Series]) -> pd.DataFrame:
         values = np.array([column.to_numpy() for column in columns]).T
-        return pd.DataFrame(values, index=columns[0].index, columns=self._labels, copy=False)
+        return RowMatrix(values, index=columns[0].index, columns=self._labels, copy=False)
 
     def residuals_of(self, type: str | None = None, pad: bool = True) -> pd.DataFrame:
         columns = [fit.residuals_of(type, pad) for fit in self.fits.values()]
@@ -139,7 +141,9 @@ class MultiResponseFit(Fit, HasParts):
         raise self.lacks("one response to score")
 
     @checked
-    def summary(self, correlation: bool = False, *, digits: int = 4, signif_stars: bool = True) -> ByResponse:
+    def summary(
+        self, correlation: bool = False, *, digits: int | None = None, signif_stars: bool | None = None
+    ) -> ByResponse:
         """Each response's summary."""
         options: dict[str, Any] = {"digits": digits, "signif_stars": signif_stars}
         return ByResponse({name: fit.summary(correlation, **options) for name, fit in self.fits.items()})
@@ -160,7 +164,7 @@ class MultiResponseFit(Fit, HasParts):
         heading, count = f"\nCall:\n{self.call}\n", len(self.design.names)
         if not count:
             return [heading, "No coefficients", ""]
-        texts = format_numbers(self.estimates.tolist(), 4)
+        texts = format_numbers(self.estimates.tolist(), shown_digits(3))
         columns = [texts[start : start + count] for start in range(0, len(texts), count)]
         names = self._headings or [f"[,{j + 1}]" for j in range(len(columns))]
         return [heading, "Coefficients:", _CoefficientColumns(self.design.names, names, columns), ""]

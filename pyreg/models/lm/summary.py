@@ -11,6 +11,7 @@ from pyreg.fit.summary import RegressionSummary
 from pyreg.report.fits import QUARTILES, named_numbers, omitted_lines, quartile_text
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number, format_pvalues, format_significant, signif
+from pyreg.report.series import PrintedSeries
 
 
 class LinearSummary(RegressionSummary):
@@ -19,7 +20,11 @@ class LinearSummary(RegressionSummary):
     _fit: HasSumsOfSquares
 
     def __init__(
-        self, fit: HasSumsOfSquares, correlation: bool = False, digits: int = 4, signif_stars: bool = True
+        self,
+        fit: HasSumsOfSquares,
+        correlation: bool = False,
+        digits: int | None = None,
+        signif_stars: bool | None = None,
     ) -> None:
         super().__init__(fit, fit.dispersion, fit.df_residual, correlation, digits, signif_stars)
         self.sigma = fit.sigma()
@@ -34,7 +39,7 @@ class LinearSummary(RegressionSummary):
     @property
     def fstatistic(self) -> pd.Series | None:
         values = [self._f_value, self._model_df, self._fit.df_residual]
-        return pd.Series(values, index=["value", "numdf", "dendf"], dtype=float) if self._model_df else None
+        return PrintedSeries(values, index=["value", "numdf", "dendf"], dtype=float) if self._model_df else None
 
     @property
     def residuals(self) -> pd.Series:

@@ -35,7 +35,9 @@ from pyreg.numerics.least_squares import unshift
 from pyreg.report.fits import coefficient_vector
 from pyreg.report.markup import Part
 from pyreg.report.rounded import Slices, number_cells
-from pyreg.report.tables import AnovaTable
+from pyreg.report.series import PrintedSeries
+from pyreg.report.settings import check_digits
+from pyreg.report.tables import AnovaTable, RMatrix
 from pyreg.values.kinds import Matrix
 
 
@@ -160,7 +162,7 @@ class MultinomialFit(Fit, CategoricalFit, HasLogits):
 
     def _information(self) -> pd.DataFrame:
         covariance = self.vcov(complete=False)
-        return pd.DataFrame(np.linalg.inv(covariance), index=covariance.index, columns=covariance.columns)
+        return RMatrix(np.linalg.inv(covariance), index=covariance.index, columns=covariance.columns)
 
     @property
     def AIC(self) -> Any:
@@ -170,9 +172,9 @@ class MultinomialFit(Fit, CategoricalFit, HasLogits):
     def by_class(self, values: Floats) -> Any:
         """One value for each estimate, laid out as the coefficients are."""
         if self.is_binomial:
-            return pd.Series(values, index=label_index(self.design.names), copy=True)
+            return PrintedSeries(values, index=label_index(self.design.names), copy=True)
         rows, columns = label_index(self.lev[1:]), label_index(self.design.names)
-        return pd.DataFrame(values.reshape(-1, self.source.width), rows, columns, copy=True)
+        return RMatrix(values.reshape(-1, self.source.width), rows, columns, copy=True)
 
     @property
     def coefficients(self) -> Any:
@@ -193,9 +195,11 @@ class MultinomialFit(Fit, CategoricalFit, HasLogits):
         return super().observed(newdata)
 
     @checked
-    def summary(self, correlation: bool = False, digits: int = 7, Wald_ratios: bool = False) -> MultinomialSummary:
+    def summary(
+        self, correlation: bool = False, digits: int | None = None, Wald_ratios: bool = False
+    ) -> MultinomialSummary:
         """R's summary; `Wald_ratios` adds the estimates over their standard errors."""
-        return MultinomialSummary(self, self.by_class, correlation, check_count("digits", digits), Wald_ratios)
+        return MultinomialSummary(self, self.by_class, correlation, check_digits(digits), Wald_ratios)
 
     def confint(self, parm: str | Sequence[str] | None = None, level: float = 0.95) -> pd.DataFrame:
         """Wald intervals. With several categories, `confint(fit)["High"]` is the table of one."""

@@ -10,13 +10,21 @@ from pyreg.fit.categorical import CategoricalFit
 from pyreg.report.base import Report
 from pyreg.report.markup import Part
 from pyreg.report.rounded import number_cells, rounded_correlations
+from pyreg.report.settings import Digits
 
 
 class MultinomialSummary(Report):
     """R's `summary.multinom`, with the fields `coefficients`, `standard_errors`, `Wald_ratios` and `AIC`."""
 
+    _digits = Digits(fewer=0)
+
     def __init__(
-        self, fit: CategoricalFit, by_class: Callable[[Floats], Any], correlation: bool, digits: int, ratios: bool
+        self,
+        fit: CategoricalFit,
+        by_class: Callable[[Floats], Any],
+        correlation: bool,
+        digits: int | None,
+        ratios: bool,
     ) -> None:
         self._fit, self._shows_correlation, self._digits, self._shows_ratios = fit, correlation, digits, ratios
         self.call, self.deviance, self.AIC, self.edf = fit.call, fit.deviance, fit.AIC(), fit.edf

@@ -12,6 +12,7 @@ from pyreg.base.arrays import Floats, Integers
 from pyreg.rbase.frames.summaries import summarise_data
 from pyreg.report.numbers import format_significant
 from pyreg.report.printed import GroupMatrix, TwoWayTable
+from pyreg.report.tables import RFrame
 
 RULE = "-" * 80
 _GRID = 512
@@ -102,7 +103,7 @@ class Kernel(Conditional):
         return np.log([np.interp(x, *self.curves[c][2:]) if c in self.curves else x * np.nan for c in self.classes])
 
     def table(self) -> dict[str, pd.DataFrame]:
-        return {name: pd.DataFrame({"x": grid, "y": density}) for name, (_, _, grid, density) in self.curves.items()}
+        return {name: RFrame({"x": grid, "y": density}) for name, (_, _, grid, density) in self.curves.items()}
 
     def lines(self, first: bool) -> list[str]:
         lines: list[str] = []

@@ -39,6 +39,7 @@ from pyreg.models.nls.summary import NlsSummary
 from pyreg.report.fits import coefficient_vector
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number
+from pyreg.report.settings import shown_digits
 from pyreg.report.tables import AnovaTable
 
 # Where no path of R's is there to follow, the estimates go on to this tolerance.
@@ -229,7 +230,9 @@ class NlsFit(CurveModel, Fit, HasCurve, HasScores, HasLikelihood, HasProfile):  
         )
 
     @checked
-    def summary(self, correlation: bool = False, *, digits: int = 4, signif_stars: bool = True) -> NlsSummary:
+    def summary(
+        self, correlation: bool = False, *, digits: int | None = None, signif_stars: bool | None = None
+    ) -> NlsSummary:
         """R's summary."""
         return NlsSummary(
             self,
@@ -291,12 +294,12 @@ class NlsFit(CurveModel, Fit, HasCurve, HasScores, HasLikelihood, HasProfile):  
     def refit_rows(self, positions: Integers) -> "NlsFit":
         return self.build(self.rows_at(positions), self.call, **self.options | {"trace": False})
 
-    def convergence_text(self, digits: int = 4) -> str:
+    def convergence_text(self, digits: int | None = None) -> str:
         info = self.convInfo
         if self.algorithm == "port":
             return f'\nAlgorithm "port", convergence message: {info.stopMessage}'
         text = f"\nNumber of iterations {'to convergence' if info.isConv else 'till stop'}: {info.finIter} "
-        text += f"\nAchieved convergence tolerance: {format_number(info.finTol, digits)}"
+        text += f"\nAchieved convergence tolerance: {format_number(info.finTol, shown_digits(3, digits))}"
         return text if info.isConv else f"{text}\nReason stopped: {info.stopMessage}"
 
     def parts(self) -> list[Part]:
@@ -306,7 +309,7 @@ class NlsFit(CurveModel, Fit, HasCurve, HasScores, HasLikelihood, HasProfile):  
         return [
             f"Nonlinear regression model\n  model: {formula}\n   data: {source}",
             coefficient_vector(self.coefficient_names, self.estimates.tolist(), gap=1),
-            f" {weighted}residual sum-of-squares: {format_number(self.deviance, 4)}",
+            f" {weighted}residual sum-of-squares: {format_number(self.deviance, shown_digits(3))}",
             self.convergence_text(),
         ]
 

@@ -8,10 +8,12 @@ import pandas as pd
 from pyreg.base.arrays import Floats
 from pyreg.fit.capabilities import HasEstimates
 from pyreg.fit.summary import Summary
+from pyreg.report.arrays import RVector
 from pyreg.report.coefficients import coefficient_cells
 from pyreg.report.fits import correlation_parts, omitted_lines
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number, signif
+from pyreg.report.tables import RMatrix
 
 
 class NlsSummary(Summary):
@@ -22,8 +24,8 @@ class NlsSummary(Summary):
     ) -> None:
         super().__init__(fit, fit.wald_estimates(), *options)
         self.formula, self.convInfo, self._convergence_text = fit.formula, convergence, convergence_text
-        self.sigma, self.df = fit.measures()["RSE"], np.array([fit.rank, fit.df_residual])
-        self.cov_unscaled = pd.DataFrame(unscaled, index=fit.coefficient_names, columns=fit.coefficient_names)
+        self.sigma, self.df = fit.measures()["RSE"], np.array([fit.rank, fit.df_residual]).view(RVector)
+        self.cov_unscaled = RMatrix(unscaled, index=fit.coefficient_names, columns=fit.coefficient_names)
 
     parameters = Summary.coefficients
 

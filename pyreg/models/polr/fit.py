@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_count, checked, match_option, quoted
+from pyreg.base.arguments import checked, match_option, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, warn
 from pyreg.base.labels import label_index
@@ -40,7 +40,9 @@ from pyreg.numerics.newton import Stopping, constrained_deviance
 from pyreg.numerics.profile_search import ProfileSearch
 from pyreg.report.fits import coefficient_vector
 from pyreg.report.markup import Part
-from pyreg.report.tables import AnovaTable
+from pyreg.report.series import PrintedSeries
+from pyreg.report.settings import check_digits
+from pyreg.report.tables import AnovaTable, RMatrix
 from pyreg.values.collation import sort_texts
 from pyreg.values.convert import as_numbers, to_value
 from pyreg.values.kinds import Factor, Text
@@ -98,7 +100,9 @@ class OrdinalFit(Fit, CategoricalFit, HasCuts, HasProfile):
         self.parameters = self.to_parameters @ self.optimum.parameters
         self.estimates = np.full(len(self.coefficient_names), nan)
         self.estimates[self._kept] = self.parameters[: len(self._kept)]
-        self.zeta = pd.Series(self.parameters[len(self._kept) :], self.parameter_names[len(self._kept) :], copy=True)
+        self.zeta = PrintedSeries(
+            self.parameters[len(self._kept) :], self.parameter_names[len(self._kept) :], copy=True
+        )
         self.df_residual = self.wald_df = self.n - self.edf
         self.Hessian = self._labelled(np.linalg.inv(self.parameter_covariance())) if options["Hess"] else None
 
@@ -140,13 +144,13 @@ class OrdinalFit(Fit, CategoricalFit, HasCuts, HasProfile):
 
     def _labelled(self, matrix: Floats) -> pd.DataFrame:
         index = label_index(self.parameter_names)
-        return pd.DataFrame(matrix, index=index, columns=index)
+        return RMatrix(matrix, index=index, columns=index)
 
     @property
     def coefficients(self) -> pd.Series:
         """As in R, without the aliased."""
         count = len(self._kept)
-        return pd.Series(self.parameters[:count], index=label_index(self.parameter_names[:count]), copy=True)
+        return PrintedSeries(self.parameters[:count], index=label_index(self.parameter_names[:count]), copy=True)
 
     @property
     def lp(self) -> pd.Series:
@@ -197,9 +201,9 @@ class OrdinalFit(Fit, CategoricalFit, HasCuts, HasProfile):
         return cuts - score[:, None]
 
     @checked
-    def summary(self, digits: int = 4, correlation: bool = False) -> OrdinalSummary:
+    def summary(self, digits: int | None = None, correlation: bool = False) -> OrdinalSummary:
         """R's summary. Its `coefficients` has rows for the cuts too."""
-        return OrdinalSummary(self, check_count("digits", digits), correlation)
+        return OrdinalSummary(self, check_digits(digits), correlation)
 
     def anova(self, *others: Any, test: Any = None) -> AnovaTable:
         """Likelihood ratio tests between nested fits."""

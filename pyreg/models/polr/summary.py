@@ -10,6 +10,8 @@ from pyreg.report.fits import omitted_lines
 from pyreg.report.layout import Cells
 from pyreg.report.markup import Part
 from pyreg.report.rounded import VALUE_COLUMNS, number_cells, rounded_cells, rounded_correlations
+from pyreg.report.settings import Digits
+from pyreg.report.tables import RMatrix
 
 
 def ordinal_parts(fit: CategoricalFit, slopes: Cells, cuts: Cells) -> list[Part]:
@@ -26,7 +28,9 @@ def ordinal_parts(fit: CategoricalFit, slopes: Cells, cuts: Cells) -> list[Part]
 class OrdinalSummary(Report):
     """R's `summary.polr`, with the fields `coefficients`, `zeta` and `deviance`; `pc` of the rows are slopes."""
 
-    def __init__(self, fit: CategoricalFit, digits: int, correlation: bool) -> None:
+    _digits = Digits(fewer=3)
+
+    def __init__(self, fit: CategoricalFit, digits: int | None, correlation: bool) -> None:
         self._fit, self._digits, self._shows_correlation = fit, digits, correlation
         self.call, self.deviance, self.edf, self.df_residual = fit.call, fit.deviance, fit.edf, fit.df_residual
         self.pc = fit.edf - len(fit.classes) + 1
@@ -36,7 +40,7 @@ class OrdinalSummary(Report):
 
     @property
     def coefficients(self) -> pd.DataFrame:
-        return pd.DataFrame(self._table, index=self._fit.parameter_names, columns=VALUE_COLUMNS, copy=True)
+        return RMatrix(self._table, index=self._fit.parameter_names, columns=VALUE_COLUMNS, copy=True)
 
     coef = coefficients
 

@@ -26,6 +26,8 @@ from pyreg.numerics.least_squares import Solution, Triangle, unshift
 from pyreg.numerics.threads import one_blas_thread
 from pyreg.plots.panels.subsets import plot_subsets
 from pyreg.report.layout import matrix_lines
+from pyreg.report.series import PrintedSeries
+from pyreg.report.tables import RMatrix
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -75,7 +77,7 @@ class SubsetsFit(BestSubsets):
         columns, solution = self._solve(id)
         estimates = unshift(solution.coefficients, self.factor.shift[columns])
         estimates[0] += self.centre
-        return pd.Series(estimates, index=[self.names[j] for j in columns])
+        return PrintedSeries(estimates, index=[self.names[j] for j in columns])
 
     @checked
     def vcov(self, id: int) -> pd.DataFrame:
@@ -83,7 +85,7 @@ class SubsetsFit(BestSubsets):
         columns, solution = self._solve(id)
         root, names = unshift(solution.inverse, self.factor.shift[columns]), [self.names[j] for j in columns]
         with np.errstate(all="ignore"):
-            return pd.DataFrame(root @ root.T * solution.rss / (self.rows - len(columns)), names, names)
+            return RMatrix(root @ root.T * solution.rss / (self.rows - len(columns)), names, names)
 
     @checked
     def predict(self, newdata: Any = None, id: int | None = None) -> pd.Series:

@@ -18,6 +18,7 @@ from pyreg.numerics.least_squares import Triangle
 from pyreg.rbase.columns import numbered_rows
 from pyreg.report.base import Report
 from pyreg.report.layout import label_texts, matrix_lines
+from pyreg.report.series import RColumn
 from pyreg.report.tables import PrintedFrame, RMatrix
 
 
@@ -126,4 +127,4 @@ class SubsetsSummary(Report):
         return self._rss / (beyond_intercept @ beyond_intercept)
 
     def _by_id(self, values: Floats) -> pd.Series:
-        return pd.Series(values, index=numbered_rows(len(values)), copy=False)
+        return RColumn(values, index=numbered_rows(len(values)), copy=False)

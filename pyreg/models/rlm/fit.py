@@ -26,9 +26,11 @@ from pyreg.models.rlm.solver import Psi, Tuning, effective_deviation, psi_bisqua
 from pyreg.models.rlm.summary import RobustSummary, robust_anova
 from pyreg.numerics.blocks import Block
 from pyreg.numerics.least_squares import Solution, unshift
+from pyreg.report.arrays import RVector
 from pyreg.report.fits import coefficient_vector, omitted_lines
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number, signif
+from pyreg.report.settings import check_digits
 from pyreg.report.tables import AnovaTable
 from pyreg.values.convert import as_numbers, to_value
 
@@ -128,7 +130,7 @@ class RobustFit(Fit, HasInfluence, HasLikelihood):
 
         with self.steady_blas():
             self._found = found = reweight(refit, residuals(), self.cases, ordinary.rank, tuning)
-        self.s, self.conv, self.converged = found.scale, np.array(found.changes), found.converged
+        self.s, self.conv, self.converged = found.scale, np.array(found.changes).view(RVector), found.converged
         self.adopt(fits[-1][0], RobustPredictor(fits[-1][1], fits[0][1], self.psi, self.s, by_case))
         squares = found.residuals**2
         self.deviance = float(squares.sum() if self.cases is None else squares @ self.cases)
@@ -216,7 +218,7 @@ class RobustFit(Fit, HasInfluence, HasLikelihood):
         return self._as_linear().logLik()
 
     def extractAIC(self, scale: float = 0, k: float = 2) -> Floats:
-        return np.array([nan, nan])
+        return np.array([nan, nan]).view(RVector)
 
     @property
     def predict(self) -> Callable[..., Any]:
@@ -224,7 +226,7 @@ class RobustFit(Fit, HasInfluence, HasLikelihood):
         return self._as_linear().predict
 
     @checked
-    def summary(self, method: str = "XtX", correlation: bool = False, *, digits: int = 4) -> RobustSummary:
+    def summary(self, method: str = "XtX", correlation: bool = False, *, digits: int | None = None) -> RobustSummary:
         """R's summary. With `method="XtWX"`, the standard errors take in the robustness weights too."""
         if match_option("method", method, ("XtX", "XtWX")) == "XtX":
             unscaled = self.unscaled_covariance()
@@ -235,9 +237,7 @@ class RobustFit(Fit, HasInfluence, HasLikelihood):
             reweighted.solution = self._weighted_fit(weights * (self.weights.sum() / weights.sum()))[0]
             unscaled = reweighted.unscaled_covariance()
         df = (self.frame.rows if self.cases is None else self.cases.sum()) - self.rank
-        return RobustSummary(
-            self, self.s, self.stddev, df, self.wresid, unscaled, correlation, check_count("digits", digits)
-        )
+        return RobustSummary(self, self.s, self.stddev, df, self.wresid, unscaled, correlation, check_digits(digits))
 
     def anova(self, *others: Any, test: Any = None) -> AnovaTable:
         """Sums of squares, with no tests: they do not have the distributions that those would need."""

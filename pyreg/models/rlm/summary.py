@@ -12,11 +12,12 @@ from pyreg.fit.comparable import check_alike, model_list
 from pyreg.fit.estimates import Estimates
 from pyreg.fit.regression import HasInfluence
 from pyreg.fit.summary import Summary
+from pyreg.report.arrays import RVector
 from pyreg.report.fits import QUARTILE_NAMES, QUARTILES, named_numbers, omitted_lines
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number, signif
 from pyreg.report.rounded import VALUE_COLUMNS, rounded_cells, rounded_correlations
-from pyreg.report.tables import AnovaTable
+from pyreg.report.tables import AnovaTable, RMatrix
 
 
 class RobustSummary(Summary):
@@ -36,12 +37,17 @@ class RobustSummary(Summary):
             fit, Estimates(fit.coefficient_names, fit.estimates, stddev * np.sqrt(unscaled.diagonal())), *options
         )
         self._columns, self._table, self._unscaled = list(VALUE_COLUMNS), self._table[:, :3], unscaled
-        self.sigma, self.stddev, self.df, self.residuals = scale, stddev, np.array([fit.rank, df, fit.rank]), residuals
+        self.sigma, self.stddev, self.df, self.residuals = (
+            scale,
+            stddev,
+            np.array([fit.rank, df, fit.rank]).view(RVector),
+            residuals,
+        )
 
     @property
     def cov_unscaled(self) -> pd.DataFrame:
         names = self._fit.coefficient_names
-        return pd.DataFrame(self._unscaled, index=names, columns=names, copy=True)
+        return RMatrix(self._unscaled, index=names, columns=names, copy=True)
 
     def parts(self) -> list[Part]:
         digits, residuals, df = self._digits, self.residuals, float(self.df[1])

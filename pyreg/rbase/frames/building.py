@@ -25,12 +25,14 @@ from pyreg.rbase.columns import (
     variable_name,
 )
 from pyreg.rbase.naming import make_names, make_unique
+from pyreg.report.arrays import printed
 from pyreg.report.tables import RMatrix
 from pyreg.values.convert import with_contrasts
 
 _MOST_GRID_CELLS = 500_000_000
 
 
+@printed
 @checked
 def data_frame(
     *parts: Any, row_names: Any = None, check_names: bool = True, stringsAsFactors: bool = False, **columns: Any
@@ -57,13 +59,14 @@ def data_frame(
     return assemble(make_names(names) if check_names else names, [_recycled(a, len(index)) for a in arrays], index)
 
 
+@printed
 def cbind(*parts: Any, **columns: Any) -> pd.DataFrame:
     """Frames, matrices and vectors side by side, matched by position; rows keep the first labels found.
 
     >>> cbind(head(data("cars"), 2), fast=False)
-       speed  dist   fast
-    1    4.0   2.0  False
-    2    4.0  10.0  False
+      speed dist  fast
+    1     4    2 FALSE
+    2     4   10 FALSE
     """
     names, arrays = _gathered(parts, columns, "V")
     # Python must name a table that follows a named vector; as an R matrix does, it keeps its own column names.
@@ -75,14 +78,15 @@ def cbind(*parts: Any, **columns: Any) -> pd.DataFrame:
     return assemble(names, [_recycled(array, count) for array in arrays], index)
 
 
+@printed
 def rbind(*parts: Any, **rows: Any) -> pd.DataFrame:
     """Frames one above another, matched by column name, and vectors as single rows, matched by position.
 
     >>> rbind(head(data("cars"), 2), [5, 12])
-       speed  dist
-    1    4.0   2.0
-    2    4.0  10.0
-    3    5.0  12.0
+      speed dist
+    1     4    2
+    2     4   10
+    3     5   12
     """
     pieces = [(None, part) for part in parts if part is not None] + list(rows.items())
     if not pieces:
@@ -105,6 +109,7 @@ def rbind(*parts: Any, **rows: Any) -> pd.DataFrame:
     return assemble(names, columns, row_labels(make_unique([str(label) for label in labels], sep="")))
 
 
+@printed
 @checked
 def expand_grid(*parts: Any, stringsAsFactors: bool = True, **columns: Any) -> pd.DataFrame:
     """All combinations of these values, the first varying fastest. Text becomes a factor, in the order given.

@@ -4,8 +4,10 @@ from typing import Any
 
 from pyreg.base.errors import DataError
 from pyreg.rbase.frames.subsets import complete_cases, na_omit
+from pyreg.report.arrays import printed
 
 
+@printed
 def na_exclude(object: Any) -> Any:
     """`na_omit`, except that as `na_action=` it makes residuals and predictions keep a NaN for each row left out.
 
@@ -15,6 +17,7 @@ def na_exclude(object: Any) -> Any:
     return na_omit(object)
 
 
+@printed
 def na_fail(object: Any) -> Any:
     """The frame or vector itself, or an error if it has a missing value; it also serves as `na_action=`.
 

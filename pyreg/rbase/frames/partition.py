@@ -7,6 +7,7 @@ import numpy as np
 
 from pyreg.base.arguments import checked, quoted
 from pyreg.base.errors import ArgumentError, DataWarning, warn
+from pyreg.base.type_names import type_name
 from pyreg.distributions.random import sampling
 from pyreg.distributions.random.indices import sample_positions
 from pyreg.distributions.random.sampling import checked_parameter
@@ -51,7 +52,7 @@ def partition(data: Any, ratio: Any = (0.7, 0.3), set_seed: int | None = None) -
         raise ArgumentError(f"ratio sums to {shares.sum():g}, but should sum to at most 1")
     refuse_lazy(data)
     if len(getattr(data, "shape", ())) not in (1, 2):
-        raise ArgumentError(f"data should be a data frame or a matrix, not {type(data).__name__}")
+        raise ArgumentError(f"data should be a data frame or a matrix, not {type_name(data)}")
     if set_seed is not None:
         sampling.set_seed(set_seed)
     left, groups = np.arange(data.shape[0]), []

@@ -10,12 +10,14 @@ from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError
 from pyreg.numerics.summation import accurate_sum
 from pyreg.rbase.columns import as_frame, assemble, frame_columns, is_tabular, r_class
+from pyreg.report.arrays import printed
 from pyreg.values.convert import as_numbers, to_value
 from pyreg.values.kinds import Factor, Text
 
 SCALES = ("minmax", "zscore")
 
 
+@printed
 @checked
 def minmax(x: Any, col: Any = "auto", min: Any = None, max: Any = None, na_rm: bool = False) -> Any:
     """A vector, or the numeric columns of a frame, mapped so that `min` becomes 0 and `max` becomes 1.
@@ -29,6 +31,7 @@ def minmax(x: Any, col: Any = "auto", min: Any = None, max: Any = None, na_rm: b
     return _scaled(x, "minmax", col, {"min": min, "max": max})
 
 
+@printed
 @checked
 def zscore(x: Any, col: Any = "auto", mean: Any = None, sd: Any = None, na_rm: bool = False) -> Any:
     """A vector, or the numeric columns of a frame, as standard deviations from the mean. See `minmax`.
@@ -39,6 +42,7 @@ def zscore(x: Any, col: Any = "auto", mean: Any = None, sd: Any = None, na_rm: b
     return _scaled(x, "zscore", col, {"mean": mean, "sd": sd})
 
 
+@printed
 @checked
 def scaler(
     x: Any, scale: str = "minmax", col: Any = "auto", par1: Any = None, par2: Any = None, na_rm: bool = False

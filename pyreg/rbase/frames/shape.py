@@ -8,7 +8,12 @@ import pandas as pd
 
 from pyreg.base.arguments import checked
 from pyreg.base.errors import ArgumentError, UnsupportedError
+from pyreg.base.type_names import type_name
 from pyreg.rbase.columns import refuse_lazy
+from pyreg.report.arrays import as_printed
+from pyreg.report.series import RColumn, without_names
+from pyreg.report.tables import RMatrix
+from pyreg.report.values import is_unnamed
 
 # The fields that R users look for come first, in R's order: those of a fit, then those of a summary of subsets.
 _R_FIELDS = (
@@ -22,9 +27,9 @@ def head(x: Any, n: int = 6) -> Any:
     """The first `n` rows or elements; with a negative `n`, all but the last `-n`.
 
     >>> head(data("cars"), 2)
-       speed  dist
-    1    4.0   2.0
-    2    4.0  10.0
+      speed dist
+    1     4    2
+    2     4   10
     """
     return _rows(x, slice(None, _whole(n)), "head")
 
@@ -48,7 +53,7 @@ def dim(x: Any) -> tuple[int, ...]:
     refuse_lazy(x, "counting rows")
     shape = getattr(x, "shape", ())
     if len(shape) < 2:
-        raise UnsupportedError(f"a {type(x).__name__} has no rows and columns; len(x) gives a vector's length")
+        raise UnsupportedError(f"a {type_name(x)} has no rows and columns; len(x) gives a vector's length")
     return tuple(shape)
 
 
@@ -81,7 +86,7 @@ def names(x: Any) -> list[Any]:
     if hasattr(x, "keys"):
         return list(x.keys())
     if not type(x).__module__.startswith("pyreg."):
-        raise UnsupportedError(f"a {type(x).__name__} has no names")
+        raise UnsupportedError(f"a {type_name(x)} has no names")
     found = [name for name in dir(x) if not name.startswith("_") and not callable(getattr(type(x), name, None))]
     leading = [name for name in _R_FIELDS if name in found]
     return leading + [name for name in found if name not in leading]
@@ -94,7 +99,7 @@ def colnames(x: Any) -> list[Any]:
     ['speed', 'dist']
     """
     if not hasattr(x, "columns"):
-        raise UnsupportedError(f"a {type(x).__name__} has no column names; colnames takes a frame")
+        raise UnsupportedError(f"a {type_name(x)} has no column names; colnames takes a frame")
     return list(x.columns)
 
 
@@ -106,7 +111,7 @@ def rownames(x: Any) -> list[Any]:
     """
     refuse_lazy(x, "rownames")
     if not isinstance(x, pd.DataFrame | pd.Series):
-        raise UnsupportedError(f"a {type(x).__name__} has no row names; rownames takes a pandas frame")
+        raise UnsupportedError(f"a {type_name(x)} has no row names; rownames takes a pandas frame")
     return list(x.index)
 
 
@@ -118,8 +123,12 @@ def _whole(n: Any) -> int:
 
 def _rows(x: Any, rows: slice, verb: str) -> Any:
     refuse_lazy(x, verb)
+    x = as_printed(x)
     if isinstance(x, pd.DataFrame | pd.Series):
-        return x.iloc[rows].copy()
+        part = x.iloc[rows].copy()
+        if type(x) is RMatrix and is_unnamed(x.index) and not is_unnamed(part.index):
+            part.index = [f"[{row + 1},]" for row in part.index]
+        return without_names(part) if isinstance(x, RColumn) else part
     if isinstance(x, list | tuple | range) or len(getattr(x, "shape", [])) > 0:
         return x[rows].copy() if isinstance(x, np.ndarray | pd.Categorical) else x[rows]
-    raise UnsupportedError(f"{verb} takes a frame or a vector, not a {type(x).__name__}")
+    raise UnsupportedError(f"{verb} takes a frame or a vector, not a {type_name(x)}")

@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.errors import UnsupportedError
+from pyreg.base.type_names import type_name
 from pyreg.rbase.columns import as_categorical, as_column, as_floats, as_frame, frame_columns, is_tabular, r_class
 from pyreg.rbase.frames.summaries import local_time_texts
-from pyreg.report.layout import WIDTH, display_width, pad, visible
+from pyreg.report.layout import display_width, pad, visible
 from pyreg.report.numbers import format_numbers, signif
+from pyreg.report.settings import SETTINGS
 from pyreg.values.convert import contrasts_of
 
 _ABBREVIATIONS = {"numeric": "num", "integer": "int", "logical": "logi", "character": "chr"}
@@ -46,9 +48,7 @@ def _lines(x: Any, indent: str) -> list[str]:
     if x is None:
         return [" NULL"]
     if not (np.isscalar(x) or hasattr(x, "__len__")):
-        raise UnsupportedError(
-            f"str_ takes a frame, vector, matrix or dict; names(x) lists a {type(x).__name__}'s fields"
-        )
+        raise UnsupportedError(f"str_ takes a frame, vector, matrix or dict; names(x) lists a {type_name(x)}'s fields")
     column = as_column(x, "x")
     return [_vector_line(column, f"1:{len(column)}", fill_line=indent == " "), *_contrasts_lines(column, indent)]
 
@@ -96,7 +96,9 @@ def _vector_line(column: Any, extent: str | None, fill_line: bool = False) -> st
         return start + ("(0) " if extent else " ")
     start += "" if count == 1 else f" [{extent}]" if extent else " "
     if kind == "character":
-        texts = [_in_quotes(None if pd.isna(text) else str(text)) for text in column[: WIDTH if fill_line else 4]]
+        texts = [
+            _in_quotes(None if pd.isna(text) else str(text)) for text in column[: SETTINGS.width if fill_line else 4]
+        ]
         if fill_line:
             texts = texts[: _fitting(texts, 4 + len(start))]
     elif kind == "numeric":
@@ -110,7 +112,9 @@ def _vector_line(column: Any, extent: str | None, fill_line: bool = False) -> st
 
 def _fitting(texts: list[str], margin: int) -> int:
     """How many of the texts fit on a line beside a margin; at least one."""
-    return max(1, sum(total < WIDTH - margin for total in accumulate(1 + display_width(text) for text in texts)))
+    return max(
+        1, sum(total < SETTINGS.width - margin for total in accumulate(1 + display_width(text) for text in texts))
+    )
 
 
 def _shown(texts: list[str], count: int) -> str:

@@ -16,9 +16,11 @@ from pyreg.language.environment import Environment, UnknownVariable
 from pyreg.language.evaluate import evaluate
 from pyreg.language.parse import parse
 from pyreg.rbase.columns import as_column, as_frame, is_tabular
+from pyreg.report.arrays import printed
 from pyreg.values.convert import select_rows
 
 
+@printed
 def subset(x: Any, subset: Any = None, select: Any = None) -> Any:
     """The rows that an R expression or a boolean mask picks, and the columns that `select` names.
 
@@ -42,6 +44,7 @@ def subset(x: Any, subset: Any = None, select: Any = None) -> Any:
     return chosen.copy() if subset is None else chosen.take(subset_rows(frame, subset))
 
 
+@printed
 def complete_cases(x: Any, *more: Any) -> Any:
     """Whether each row has no missing value in any of these frames or vectors; labelled if `x` is.
 
@@ -56,6 +59,7 @@ def complete_cases(x: Any, *more: Any) -> Any:
     return pd.Series(complete, index=x.index) if isinstance(x, pd.DataFrame | pd.Series) else complete
 
 
+@printed
 def na_omit(object: Any) -> Any:
     """The frame or vector without its rows that have a missing value; the other rows keep their labels.
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from pyreg.base.arguments import check_count, checked, did_you_mean
 from pyreg.base.errors import UnsupportedError
+from pyreg.base.type_names import type_name
 from pyreg.numerics.summation import accurate_sum
 from pyreg.rbase.columns import as_categorical, as_column, as_floats, as_frame, frame_columns, is_tabular, r_class
 from pyreg.report.base import Report
@@ -16,6 +17,7 @@ from pyreg.report.layout import Cells, display_width, matrix_lines, pad, vector_
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_numbers, signif, zap_small
 from pyreg.report.printed import PrintedSeries
+from pyreg.report.settings import shown_digits
 from pyreg.values.times import time_texts
 
 _STATISTICS = ["Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max."]
@@ -30,9 +32,9 @@ def summarise_data(x: Any, maxsum: int | None = None, digits: int | None = None)
     digits = digits if digits is None else min(check_count("digits", digits), 22)
     if is_tabular(x) or isinstance(x, Mapping):
         columns = frame_columns(as_frame(x, "summary"))
-        return FrameSummary([(name, _summarise(column, maxsum or 7, 12)) for name, column in columns], digits or 4)
+        return FrameSummary([(name, _summarise(column, maxsum or 7, 12)) for name, column in columns], digits)
     if not (np.isscalar(x) or hasattr(x, "__len__")):
-        raise UnsupportedError(f"there is no summary of a {type(x).__name__}")
+        raise UnsupportedError(f"there is no summary of a {type_name(x)}")
     return _summarise(as_column(x, "x"), maxsum or 100, digits).as_series()
 
 
@@ -80,7 +82,7 @@ class VectorSummary(PrintedSeries):
 
     def texts(self) -> list[str]:
         return _Summary(self.r_class, list(self.index), self.tolist()).texts(
-            4, na="NA" if _MISSING in self.index else ""
+            shown_digits(3), na="NA" if _MISSING in self.index else ""
         )
 
     def lines(self) -> list[str]:
@@ -93,7 +95,7 @@ class VectorSummary(PrintedSeries):
 class FrameSummary(Report, Mapping[Any, VectorSummary]):
     """The summaries of a frame's columns, by name: `summary(cars)["speed"]["Mean"]`."""
 
-    def __init__(self, columns: list[tuple[Any, _Summary]], digits: int) -> None:
+    def __init__(self, columns: list[tuple[Any, _Summary]], digits: int | None) -> None:
         self._columns, self._digits = columns, digits
 
     def __getitem__(self, name: Any) -> VectorSummary:
@@ -120,7 +122,7 @@ class FrameSummary(Report, Mapping[Any, VectorSummary]):
     def _cells(self) -> Cells:
         headings, columns = [], []
         for name, column in self._columns:
-            texts = column.texts(self._digits)
+            texts = column.texts(shown_digits(3, self._digits))
             left = max(map(display_width, column.names), default=0)
             right = max(map(len, texts), default=0) if column.kind in ("character", "logical") else 0
             pairs = zip(column.names, texts, strict=True)

@@ -11,12 +11,14 @@ from pyreg.base.labels import same_order
 from pyreg.numerics.summation import accurate_sum
 from pyreg.rbase.columns import as_frame, is_tabular, numeric_matrix
 from pyreg.rbase.vectors.position import Position
+from pyreg.report.arrays import printed
 from pyreg.report.tables import RMatrix
 
 _USES = ("everything", "all.obs", "complete.obs", "na.or.complete", "pairwise.complete.obs")
 _METHODS = ("pearson", "kendall", "spearman")
 
 
+@printed
 def cor(x: Any, y: Any = None, use: str = "everything", method: str = "pearson") -> Any:
     """The correlation of two vectors, or a matrix of them for frames.
 
@@ -31,6 +33,7 @@ def cor(x: Any, y: Any = None, use: str = "everything", method: str = "pearson")
     return _association(x, y, use, method, "cor")
 
 
+@printed
 def cov(x: Any, y: Any = None, use: str = "everything", method: str = "pearson") -> Any:
     """The covariance of two vectors, or a matrix of them for frames; the options are those of `cor`.
 
@@ -40,6 +43,7 @@ def cov(x: Any, y: Any = None, use: str = "everything", method: str = "pearson")
     return _association(x, y, use, method, "cov")
 
 
+@printed
 @checked
 def colSums(x: Any, na_rm: bool = False) -> pd.Series:
     """The sum of each column.
@@ -50,6 +54,7 @@ def colSums(x: Any, na_rm: bool = False) -> pd.Series:
     return _totals(x, 0, na_rm, "colSums")
 
 
+@printed
 @checked
 def rowSums(x: Any, na_rm: bool = False) -> pd.Series:
     """The sum of each row.
@@ -60,6 +65,7 @@ def rowSums(x: Any, na_rm: bool = False) -> pd.Series:
     return _totals(x, 1, na_rm, "rowSums")
 
 
+@printed
 @checked
 def colMeans(x: Any, na_rm: bool = False) -> pd.Series:
     """The mean of each column.
@@ -70,6 +76,7 @@ def colMeans(x: Any, na_rm: bool = False) -> pd.Series:
     return _totals(x, 0, na_rm, "colMeans")
 
 
+@printed
 @checked
 def rowMeans(x: Any, na_rm: bool = False) -> pd.Series:
     """The mean of each row.

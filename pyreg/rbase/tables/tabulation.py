@@ -20,6 +20,7 @@ from pyreg.rbase.columns import (
     numeric_matrix,
     variable_name,
 )
+from pyreg.report.arrays import printed
 from pyreg.report.printed import GroupMatrix, OneWayTable, TwoWayTable
 
 _MOST_CELLS = 100_000_000
@@ -27,6 +28,7 @@ _MOST_CELLS = 100_000_000
 Grouping = tuple[str | None, Any]
 
 
+@printed
 def table(*factors: Any, useNA: str = "no", dnn: Any = None, **named: Any) -> Any:
     """Counts of one factor's levels as a Series, or of two factors' as a DataFrame; the labels are text.
 
@@ -58,6 +60,7 @@ def table(*factors: Any, useNA: str = "no", dnn: Any = None, **named: Any) -> An
     return _table_of(np.bincount(cells + 1, minlength=prod(shape) + 1)[1:].reshape(shape), sides)
 
 
+@printed
 @checked
 def prop_table(x: Any, margin: int | None = None) -> Any:
     """A table's cells as shares of the whole, or of each row (`margin=1`) or column (`margin=2`).
@@ -71,6 +74,7 @@ def prop_table(x: Any, margin: int | None = None) -> Any:
         return _table_of(values / values.sum(others, keepdims=True), sides)
 
 
+@printed
 def addmargins(A: Any, margin: Any = None) -> Any:
     """The table with its sums: a last row (`margin=1`), a last column (`margin=2`), or both.
 
@@ -84,6 +88,7 @@ def addmargins(A: Any, margin: Any = None) -> Any:
     return _table_of(values, sides)
 
 
+@printed
 def tapply(X: Any, INDEX: Any, FUN: Callable[..., Any], *args: Any, **options: Any) -> Any:
     """`FUN` of the values in each group: a Series for one factor, a DataFrame for a list, dict or frame of two.
 

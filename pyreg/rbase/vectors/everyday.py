@@ -11,9 +11,11 @@ from pyreg.base.errors import ArgumentError, DataError
 from pyreg.base.labels import reordered
 from pyreg.distributions.random.stream import STREAM
 from pyreg.rbase.columns import as_categorical, as_column, as_frame, numeric_matrix, r_class
+from pyreg.report.arrays import printed, printed_matrix
 from pyreg.report.numbers import format_number
 
 
+@printed
 @checked
 def sort(x: Any, decreasing: bool = False) -> Any:
     """The values in order, without the missing; a Series keeps its labels, and ties keep their order.
@@ -28,6 +30,7 @@ def sort(x: Any, decreasing: bool = False) -> Any:
     return reordered(x.take(order)) if isinstance(x, pd.Series) else column.take(order)
 
 
+@printed
 @checked
 def range_(x: Any, *more: Any, na_rm: bool = False) -> np.ndarray:
     """R's `range`: the least and the greatest of all these numbers. Both are NaN if one is missing, unless `na_rm`.
@@ -42,6 +45,7 @@ def range_(x: Any, *more: Any, na_rm: bool = False) -> np.ndarray:
     return np.array([values.min(), values.max()])
 
 
+@printed_matrix
 @checked
 def apply(X: Any, MARGIN: int, FUN: Callable[..., Any], *args: Any, **options: Any) -> Any:
     """`FUN` of each row (`MARGIN=1`) or column (`MARGIN=2`), which it gets as a Series.
@@ -59,6 +63,7 @@ def apply(X: Any, MARGIN: int, FUN: Callable[..., Any], *args: Any, **options: A
     return (frame.T if MARGIN == 1 else frame).apply(lambda line: FUN(line.copy(), *args, **options))
 
 
+@printed
 def jitter(x: Any, factor: float = 1, amount: float | None = None) -> Any:
     """The numbers plus uniform noise, to part tied points in a plot; after `set_seed` the noise is R's.
 

@@ -6,10 +6,12 @@ import pandas as pd
 
 from pyreg.base.arguments import checked
 from pyreg.rbase.vectors.helpers import run, shaped_like
+from pyreg.report.arrays import printed
 from pyreg.values.convert import foreign_as_pandas, to_value, with_contrasts
 from pyreg.values.kinds import Factor, Text
 
 
+@printed
 @checked
 def factor(x: Any, levels: Any = None, labels: Any = None, exclude: Any = None, ordered: bool | None = None) -> Any:
     """`x` as a factor, whose levels are text: the values that occur, in order, or else `levels`, renamed by `labels`.
@@ -22,6 +24,7 @@ def factor(x: Any, levels: Any = None, labels: Any = None, exclude: Any = None, 
     return shaped_like(run("factor", x, levels=levels, labels=labels, exclude=exclude, ordered=ordered), x)
 
 
+@printed
 def ordered(x: Any, levels: Any = None, labels: Any = None) -> Any:
     """`x` as an ordered factor, which models code by polynomial contrasts.
 
@@ -31,6 +34,7 @@ def ordered(x: Any, levels: Any = None, labels: Any = None) -> Any:
     return factor(x, levels, labels, ordered=True)
 
 
+@printed
 def as_factor(x: Any) -> Any:
     """`x` as a factor; one that is a factor already keeps its unused levels.
 
@@ -40,15 +44,17 @@ def as_factor(x: Any) -> Any:
     return shaped_like(run("as.factor", x), x)
 
 
+@printed
 def as_numeric(x: Any) -> Any:
     """`x` as numbers: text is read, logicals are 0 and 1, and a factor gives the numbers of its levels, from 1.
 
     >>> as_numeric(factor([10, 30, 10]))
-    array([1., 2., 1.])
+    [1] 1 2 1
     """
     return shaped_like(run("as.numeric", x), x)
 
 
+@printed
 def relevel(x: Any, ref: str | int) -> Any:
     """The factor `x` with `ref` as its first level, the baseline. A number counts levels from 1.
 
@@ -77,6 +83,7 @@ def nlevels(x: Any) -> int:
     return len(levels(x) or ())
 
 
+@printed
 def droplevels(x: Any) -> Any:
     """A factor, or every factor in a frame, without the levels that do not occur.
 
@@ -92,6 +99,7 @@ def droplevels(x: Any) -> Any:
     return frame
 
 
+@printed
 @checked
 def interaction(*factors: Any, drop: bool = False, sep: str = ".", lex_order: bool = False) -> Any:
     """The factor of all combinations of levels, the first varying fastest; with `drop`, of those that occur.
@@ -104,6 +112,7 @@ def interaction(*factors: Any, drop: bool = False, sep: str = ".", lex_order: bo
     return shaped_like(run("interaction", *factors, drop=drop, sep=sep, lex_order=lex_order), *factors)
 
 
+@printed
 @checked
 def cut(
     x: Any,

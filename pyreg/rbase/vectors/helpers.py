@@ -16,6 +16,7 @@ from pyreg.language.builtin import clock_key
 from pyreg.language.environment import Environment
 from pyreg.language.evaluate import evaluate
 from pyreg.language.syntax import Call, Name
+from pyreg.report.arrays import printed, printed_matrix
 from pyreg.report.numbers import format_significant
 from pyreg.values.convert import MAX_LENGTH, length, to_python, to_value
 from pyreg.values.kinds import Factor, Matrix, Value
@@ -61,11 +62,12 @@ def _summary(function: str, x: Any, **options: Any) -> Any:
     return _as_times(run(function, x, learned=learned, **options), learned)
 
 
+@printed
 def c(*values: Any, **named: Any) -> Any:
     """Values and vectors joined into one array; with names, a Series.
 
     >>> c(1, [2, 3])
-    array([1., 2., 3.])
+    [1] 1 2 3
     >>> c(low=1, high=9)["high"]
     np.float64(9.0)
     """
@@ -85,6 +87,7 @@ def c(*values: Any, **named: Any) -> Any:
     return pd.Series(joined, index=labels)
 
 
+@printed
 def seq(
     from_: Any = None,
     to: float | None = None,
@@ -99,7 +102,7 @@ def seq(
     As in R, whole numbers that count up or down by one are integers.
 
     >>> seq(0, 1, by=0.25)
-    array([0.  , 0.25, 0.5 , 0.75, 1.  ])
+    [1] 0.00 0.25 0.50 0.75 1.00
     """
     count = _one_length(length_out, length)
     values = to_python(run("seq", from_=from_, to=to, by=by, length_out=count, along_with=along_with))
@@ -107,6 +110,7 @@ def seq(
     return values.astype(int) if counts_by_one and np.abs(values).max(initial=0) < 2**31 else values
 
 
+@printed
 @checked
 def rep(
     x: Any, times: Any = None, length_out: int | None = None, each: int | None = None, *, length: int | None = None
@@ -157,6 +161,7 @@ def sd(x: Any, na_rm: bool = False) -> float:
     return float(_summary("sd", to_value(x, "x") if np.ndim(x) < 2 else x, na_rm=na_rm or None)[0])
 
 
+@printed_matrix
 @checked
 def var(x: Any, y: Any = None, na_rm: bool = False) -> Any:
     """The variance, with divisor n - 1; the covariance of `x` and `y`; or the covariance matrix of a frame.
@@ -181,6 +186,7 @@ def var(x: Any, y: Any = None, na_rm: bool = False) -> Any:
     return pd.DataFrame(covariances, index=left.names, columns=right.names)
 
 
+@printed
 @checked
 def quantile(x: Any, probs: float | Iterable[float] = (0, 0.25, 0.5, 0.75, 1), na_rm: bool = False) -> pd.Series:
     """R's default (type 7) quantiles, labelled by percent.
@@ -193,6 +199,7 @@ def quantile(x: Any, probs: float | Iterable[float] = (0, 0.25, 0.5, 0.75, 1), n
     return pd.Series(found, index=[format_significant(percent, 7) + "%" for percent in percents.tolist()])
 
 
+@printed
 def ifelse(test: Any, yes: Any, no: Any) -> Any:
     """`yes` where `test` holds, `no` where it does not, and missing where `test` is missing.
 
@@ -203,17 +210,19 @@ def ifelse(test: Any, yes: Any, no: Any) -> Any:
     return shaped_like(run("ifelse", test, yes, no), test, yes, no)
 
 
+@printed_matrix
 def is_na(x: Any) -> Any:
     """Which values are missing.
 
     >>> is_na([1, None])
-    array([False,  True])
+    [1] FALSE  TRUE
     """
     if x is None or np.ndim(x) == 2:
         return pd.isna(x)
     return shaped_like(run("is.na", x), x)
 
 
+@printed
 def log(x: Any, base: float | None = None) -> Any:
     """The natural logarithm, or that to `base`. A negative number gives NaN and a warning.
 
@@ -223,15 +232,17 @@ def log(x: Any, base: float | None = None) -> Any:
     return _of_numbers("log", x, base=base)
 
 
+@printed
 def exp(x: Any) -> Any:
     """The exponential.
 
     >>> exp([0, 1]).round(3)
-    array([1.   , 2.718])
+    [1] 1.000 2.718
     """
     return _of_numbers("exp", x)
 
 
+@printed
 def sqrt(x: Any) -> Any:
     """The square root. A negative number gives NaN and a warning.
 
@@ -245,13 +256,14 @@ def _of_numbers(function: str, x: Any, **options: Any) -> Any:
     return shaped_like(run(function, x, **options), x, *options.values())
 
 
+@printed_matrix
 def scale(x: Any, center: Any = True, scale: Any = True) -> Any:
     """Each column less its mean and over its standard deviation, or the numbers given in their place.
 
     A pandas result keeps the numbers used in `.attrs["scaled:center"]` and `.attrs["scaled:scale"]`.
 
     >>> scale([1, 3, 5])
-    array([-1.,  0.,  1.])
+    [1] -1  0  1
     """
     learned: dict[str, Any] = {}
     scaled = run("scale", x, learned=learned, center=center, scale=scale)
@@ -263,6 +275,7 @@ def scale(x: Any, center: Any = True, scale: Any = True) -> Any:
     return result
 
 
+@printed_matrix
 @checked
 def poly(x: Any, *others: Any, degree: int | None = None, raw: bool = False) -> pd.DataFrame:
     """Orthogonal polynomials, or plain powers if `raw`: `poly(x, 3)`, or `poly(a, b, degree=2)`.
@@ -275,6 +288,7 @@ def poly(x: Any, *others: Any, degree: int | None = None, raw: bool = False) -> 
     return shaped_like(run("poly", x, *others, degree=degree, raw=raw or None), x, *others)
 
 
+@printed_matrix
 @checked
 def bs(
     x: Any,
@@ -292,6 +306,7 @@ def bs(
     return _basis("bs", x, df=df, knots=knots, degree=degree, intercept=intercept, Boundary_knots=Boundary_knots)
 
 
+@printed_matrix
 @checked
 def ns(
     x: Any, df: int | None = None, knots: Any = None, intercept: bool = False, Boundary_knots: Any = None

@@ -15,6 +15,7 @@ from pyreg.base.errors import ArgumentError, DataError, DataWarning, Unsupported
 from pyreg.fit.call import CallLine, record_call
 from pyreg.report.base import Report
 from pyreg.report.numbers import format_numbers, number_text, round_all
+from pyreg.report.tables import RMatrix
 from pyreg.validation.bootstrap.resamples import Boot
 
 # For each type: its field, its heading, and its name in a warning and in a remark.
@@ -32,7 +33,7 @@ def _interval_field(kind: str) -> property:
         if kind not in self.intervals:
             return None
         names = ["conf", *([] if kind == "norm" else ["lower.rank", "upper.rank"]), "lower", "upper"]
-        return pd.DataFrame(np.column_stack([self.conf, self.intervals[kind]]), range(1, len(self.conf) + 1), names)
+        return RMatrix(np.column_stack([self.conf, self.intervals[kind]]), range(1, len(self.conf) + 1), names)
 
     return property(table, doc="One row for each level, ending in the two limits; None if it was not computed.")
 

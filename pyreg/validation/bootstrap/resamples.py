@@ -14,6 +14,7 @@ from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, DataError
 from pyreg.base.labels import same_order
 from pyreg.base.progress import progress
+from pyreg.base.type_names import type_name
 from pyreg.distributions.random.indices import sample_positions
 from pyreg.fit.call import CallLine, record_call
 from pyreg.plots.panels.classifiers import plot_replicates
@@ -170,7 +171,7 @@ def _numbers(result: Any, count: int | None) -> Floats:
     except (TypeError, ValueError):
         numbers = np.empty(0)
     if not len(numbers) or (result is None and count is None):
-        raise ArgumentError(f"statistic= should return a number or a vector of numbers, not a {type(result).__name__}")
+        raise ArgumentError(f"statistic= should return a number or a vector of numbers, not a {type_name(result)}")
     if count not in (None, len(numbers)):
         raise DataError(
             f"the statistic has {count} value(s) for the data but {len(numbers)} for a resample, which may lack a "

@@ -11,6 +11,7 @@ from pyreg.base.arguments import check_count, checked
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, UnsupportedError, warn, withheld_warnings
 from pyreg.base.progress import progress
+from pyreg.base.type_names import type_name
 from pyreg.design.inputs import is_code
 from pyreg.distributions.random.indices import sample_positions
 from pyreg.fit.call import CallLine, record_call
@@ -161,5 +162,5 @@ def _cost_of(cost: Cost | None, observed: Floats, predicted: Floats) -> float:
         return float(errors @ errors) / len(errors)
     value = cost(observed.copy(), predicted.copy())
     if not isinstance(value, Real):
-        raise ArgumentError(f"cost= should return one number, such as a mean, not a {type(value).__name__}")
+        raise ArgumentError(f"cost= should return one number, such as a mean, not a {type_name(value)}")
     return float(value)

@@ -15,6 +15,8 @@ from pyreg.base.errors import FitError
 from pyreg.plots.panels.validation import plot_scores
 from pyreg.report.base import Report
 from pyreg.report.markup import Part
+from pyreg.report.series import PrintedSeries
+from pyreg.report.tables import RFrame
 from pyreg.validation.cross_validation.folds import Folds
 from pyreg.validation.cross_validation.refits import HeldOut
 from pyreg.validation.metrics.scores import Metrics
@@ -86,7 +88,7 @@ class CrossValidation(Report):
     @cached_property
     def fold_metrics(self) -> pd.DataFrame:
         """The scores within each fold."""
-        return pd.DataFrame(self._scores(by_fold=True), index=self._keys(fold=range(1, self.k + 1)))
+        return RFrame(self._scores(by_fold=True), index=self._keys(fold=range(1, self.k + 1)))
 
     @property
     def predictions(self) -> Any:
@@ -101,16 +103,16 @@ class CrossValidation(Report):
         elif self._classes is not None:
             keys = self._keys(**{"class": self._classes})
         if keys is None:
-            return pd.Series(parts[0], index=self._labels, copy=True)
-        return pd.DataFrame(np.column_stack(parts), index=self._labels, columns=keys, copy=False)
+            return PrintedSeries(parts[0], index=self._labels, copy=True)
+        return RFrame(np.column_stack(parts), index=self._labels, columns=keys, copy=False)
 
     @property
     def folds(self) -> Any:
         """Each row's fold from 1, with a column for each of any repeats. Along time, 0 marks rows that only train."""
         if self.repeats == 1:
-            return pd.Series(self._plans[0].ids, index=self._labels, name="fold", copy=True)
+            return PrintedSeries(self._plans[0].ids, index=self._labels, name="fold", copy=True)
         ids = np.column_stack([folds.ids for folds in self._plans])
-        return pd.DataFrame(ids, index=self._labels, columns=pd.RangeIndex(1, self.repeats + 1, name="repeat"))
+        return RFrame(ids, index=self._labels, columns=pd.RangeIndex(1, self.repeats + 1, name="repeat"))
 
     def parts(self) -> list[Part]:
         return [self._heading, "", self.metrics.cells()]

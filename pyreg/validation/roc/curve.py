@@ -14,6 +14,7 @@ from pyreg.fit.call import CallLine
 from pyreg.numerics.ranks import share_below
 from pyreg.plots import style
 from pyreg.plots.panels.classifiers import draw_roc, roc_axes
+from pyreg.report.arrays import RVector
 from pyreg.report.base import Report
 from pyreg.report.numbers import format_number, signif
 
@@ -74,17 +75,17 @@ class Roc(Report):
     @property
     def thresholds(self) -> Floats:
         """The midpoints between the predictor's values, between the two infinities."""
-        return self._cuts * self.sign
+        return (self._cuts * self.sign).view(RVector)
 
     @cached_property
     def sensitivities(self) -> Floats:
         """The share of cases called positive at each threshold."""
-        return self.rates_at(self.thresholds)[1]
+        return self.rates_at(self.thresholds)[1].view(RVector)
 
     @cached_property
     def specificities(self) -> Floats:
         """The share of controls called negative at each threshold."""
-        return self.rates_at(self.thresholds)[0]
+        return self.rates_at(self.thresholds)[0].view(RVector)
 
     @property
     def sign(self) -> float:

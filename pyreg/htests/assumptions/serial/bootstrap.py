@@ -20,6 +20,7 @@ from pyreg.inference.requirements import need_influence
 from pyreg.report.base import Report
 from pyreg.report.layout import matrix_lines
 from pyreg.report.numbers import format_numbers
+from pyreg.report.tables import RFrame
 
 _RELATIONS = {"two.sided": " != ", "positive": " > ", "negative": " < "}
 _CELLS_AT_ONCE, _SHARED_PASS = 500_000, 32
@@ -43,7 +44,7 @@ class DurbinWatsonLags(Report):
         """One row for each lag, with broom's column names."""
         columns = {"statistic": self.dw, "p.value": np.nan if self.p is None else self.p, "autocorrelation": self.r}
         words = {"method": "Durbin-Watson Test", "alternative": self.alternative}
-        return pd.DataFrame(columns | words, index=pd.RangeIndex(1, len(self.r) + 1))
+        return RFrame(columns | words, index=pd.RangeIndex(1, len(self.r) + 1))
 
     glance = tidy
 
