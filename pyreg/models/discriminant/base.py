@@ -22,6 +22,7 @@ from pyreg.report.layout import WIDTH, vector_lines
 from pyreg.report.markup import Part
 from pyreg.report.printed import PrintedSeries
 from pyreg.report.rounded import number_cells
+from pyreg.report.settings import SETTINGS
 from pyreg.report.tables import RMatrix
 from pyreg.values.convert import as_factor, as_numbers, to_value
 from pyreg.values.kinds import Factor
@@ -46,9 +47,12 @@ class Classification(Report):
         classes = vector_lines(None, [text.ljust(width) for text in texts]) if texts else ["factor(0)"]
         levels = f"Levels: {' '.join(self.posterior.columns)}"
         tables = {"posterior": self.posterior} | ({} if self.x is None else {"x": self.x})
-        return ["$class", *classes, levels if len(levels) <= WIDTH else levels[: WIDTH - 4] + " ...", ""] + list_lines(
-            tables
-        )
+        return [
+            "$class",
+            *classes,
+            levels if len(levels) <= SETTINGS.width else levels[: WIDTH - 4] + " ...",
+            "",
+        ] + list_lines(tables)
 
 
 class Discriminant(FormulaModel):

@@ -7,7 +7,7 @@ from scipy.special import ndtri
 
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import DataWarning, FitError, warn
-from pyreg.distributions.random.sampling import sample_positions
+from pyreg.distributions.random.indices import sample_positions
 from pyreg.models.rq.solver import NoVertexError, Programme, Vertex
 
 
