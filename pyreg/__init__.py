@@ -70,6 +70,8 @@ from pyreg.guidance.check.report import check
 from pyreg.guidance.compare.study import compare
 from pyreg.guidance.effects.grids import plot_effects, predict_grid
 from pyreg.guidance.explain.report import explain
+from pyreg.guidance.tables.kable import kable
+from pyreg.guidance.tables.stargazer import stargazer
 from pyreg.htests.assumptions.boxcox import boxcox
 from pyreg.htests.assumptions.reset import resettest
 from pyreg.htests.assumptions.serial.bootstrap import durbinWatsonTest
@@ -101,13 +103,17 @@ from pyreg.inference.influence.measures import (
 )
 from pyreg.inference.influence.tables import influence, influence_measures, lm_influence, outlierTest
 from pyreg.inference.intervals.limits import confint_default
+from pyreg.inference.marginal.effects import avg_comparisons, avg_predictions, avg_slopes
 from pyreg.inference.marginal.means import contrast, emmeans, regrid
+from pyreg.inference.marginal.trends import emtrends
 from pyreg.inference.sandwich.clusters import vcovCL
+from pyreg.inference.sandwich.robust import robust
 from pyreg.inference.sandwich.serial import NeweyWest
 from pyreg.inference.sandwich.white import sandwich, vcovHC
 from pyreg.inference.stepwise.mass import stepAIC
 from pyreg.inference.stepwise.search import step
 from pyreg.inference.wald.coefficients import coefci, coeftest
+from pyreg.inference.wald.delta import deltaMethod
 from pyreg.inference.wald.hypotheses import linearHypothesis
 from pyreg.inference.wald.nested import lrtest, waldtest
 from pyreg.io.datasets import data
@@ -283,6 +289,9 @@ __all__ = [
     "augment",
     "avPlot",
     "avPlots",
+    "avg_comparisons",
+    "avg_predictions",
+    "avg_slopes",
     "axis",
     "bgtest",
     "binomial",
@@ -335,6 +344,7 @@ __all__ = [
     "data_frame",
     "dbinom",
     "dchisq",
+    "deltaMethod",
     "deviance",
     "df",
     "df_residual",
@@ -351,6 +361,7 @@ __all__ = [
     "durbinWatsonTest",
     "dwtest",
     "emmeans",
+    "emtrends",
     "exp",
     "expand_grid",
     "explain",
@@ -383,6 +394,7 @@ __all__ = [
     "jitter",
     "kNN",
     "kNN_plot",
+    "kable",
     "knn",
     "lda",
     "legend",
@@ -496,6 +508,7 @@ __all__ = [
     "rlm",
     "rmse",
     "rnorm",
+    "robust",
     "roc",
     "roc_test",
     "rowMeans",
@@ -518,6 +531,7 @@ __all__ = [
     "sigma",
     "sort",
     "sqrt",
+    "stargazer",
     "step",
     "stepAIC",
     "str_",

@@ -21,6 +21,7 @@ from pyreg.design.sources import FrameSource, Outcome, open_source
 from pyreg.design.tables import snapshot
 from pyreg.fit.call import HOLD_R_CODE, CallLine, argument_spellings, function_of, record_call
 from pyreg.fit.estimates import Estimates
+from pyreg.fit.response import predict_original
 from pyreg.language.evaluate import is_rowwise
 from pyreg.language.terms import ORDINARY, Formula, Grammar, Terms, update_formula
 from pyreg.report.arrays import as_printed
@@ -36,7 +37,7 @@ M = TypeVar("M", bound="Model")
 _PLUMBING = """build called class_for grammar streams plumbing gives options search lacks frame design recipe source
     frame_on source_on observed expected expected_with_gaps rows_at refit refit_rows class_codes limits_on fitted_of
     residuals_of residual_type lines parts family_name measures shown_estimates is_weighted weights_or_ones event
-    has_density kind"""
+    has_density kind covariance_note need_own_covariance"""
 
 
 def described(thing: Any) -> str:
@@ -70,6 +71,8 @@ class Model(Report):
     frame: Any = None
     design: Any = None
     family_name: str | None = None
+    # A sentence that says which covariance `robust` has put in place of the fit's own.
+    covariance_note: str | None = None
 
     def __dir__(self) -> list[str]:
         hidden = {name for kind in type(self).__mro__ for name in vars(kind).get("plumbing", "").split()}
@@ -78,6 +81,11 @@ class Model(Report):
     def lacks(self: Any, what: str) -> UnsupportedError:
         """The one wording of a verb's refusal."""
         return UnsupportedError(f"{described(self)} does not have {what}")
+
+    def need_own_covariance(self, what: str) -> None:
+        """Refuse a result that would ignore the covariance that `robust` gave."""
+        if self.covariance_note is not None:
+            raise self.lacks(f"{what}, once robust() has replaced its covariance; use waldtest() or emmeans()")
 
     @property
     def event(self) -> str | None:
@@ -305,6 +313,8 @@ class FormulaModel(Model):
         self, newdata: Any = None, type: str | None = None, *, interval: str = "none", level: float = 0.95
     ) -> Any:
         """Predictions of the "response", with an `interval` if asked; for a classifier, the "class" or each "prob"."""
+        if type == "original":
+            return predict_original(self, newdata, interval, level)
         kinds = ("response",) if self.classes is None else ("class", "prob")
         kind, frame = match_option("type", type or kinds[0], kinds), self.frame_on(newdata)
         values, pad = self.expected(frame), newdata is None

@@ -56,7 +56,7 @@ def predict_rows(fit: HasInfluence, source: FrameSource, link: Link | None, spre
         with np.errstate(all="ignore"):
             return source.per_row(fit.predictor.eta if link is None else fit.predictor.mean, pad=pad)
     columns = ["fit", "se.fit"] if spread.quantile is None else ["fit", "lwr", "upr", "se.fit"][: 3 + se_fit]
-    function = partial(with_spread, fit.predictor, fit.solution, link, spread, len(columns))
+    function = partial(with_spread, fit.predictor, fit.prediction_solution(), link, spread, len(columns))
     table = source.per_row(function, columns, pad)
     if not se_fit:
         return table
@@ -108,7 +108,7 @@ def term_contributions(
     if not source.frame.partitioned:
         shares.fit.attrs["constant"] = shares.constant
     if dispersion is not None:
-        root = fit.solution.whitener() * np.sqrt(dispersion)
+        root = fit.prediction_solution().whitener() * np.sqrt(dispersion)
         roots = [(span, upper_triangle(root[span].T).T if fit.rank else root[span]) for span in spans.values()]
         shares.se_fit = source.densified().per_row(partial(_term_errors, roots, means), spans, pad)
         shares.df = fit.df_residual if fit.family is None else None

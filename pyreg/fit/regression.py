@@ -30,7 +30,8 @@ class HasInfluence(HasLinearPredictor, HasScores):
 
     gives = "leverages and residuals from weighted least squares"
     plumbing = """adopt steady_blas root_mean_deviance covariance_root covariance_solution unscaled_covariance solution
-        predictor weighted_rows without_rows term_columns term_shares factor estimate control adopt_estimate"""
+        predictor weighted_rows without_rows term_columns term_shares factor estimate control adopt_estimate
+        prediction_solution"""
     residual_type = "working"
     deviance: float
     solution: Solution
@@ -79,6 +80,10 @@ class HasInfluence(HasLinearPredictor, HasScores):
 
     def covariance_solution(self) -> Solution:
         """The least-squares problem whose inverse cross-products are the unscaled covariance."""
+        return self.solution
+
+    def prediction_solution(self) -> Any:
+        """Has the `whitener` and `variances` from which predictions get their errors."""
         return self.solution
 
     def unscaled_covariance(self) -> Floats:
@@ -161,7 +166,7 @@ class HasInfluence(HasLinearPredictor, HasScores):
         )
         lower, upper = (
             self.source_on(newdata)
-            .collect(partial(with_spread, self.predictor, self.solution, self.link, spread, 3))
+            .collect(partial(with_spread, self.predictor, self.prediction_solution(), self.link, spread, 3))
             .T[1:]
         )
         if self.classes is None:

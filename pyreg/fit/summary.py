@@ -73,7 +73,8 @@ class Summary(Report):
         return tidy_frame(self._estimates.at(self._kept).wald_columns(conf_int, conf_level, exponentiate))
 
     def _coefficient_parts(self) -> list[Part]:
-        return coefficient_parts(self._estimates.names, self._columns, self._table.tolist(), self._digits, self._stars)
+        parts = coefficient_parts(self._estimates.names, self._columns, self._table.tolist(), self._digits, self._stars)
+        return parts if self._fit.covariance_note is None else [*parts, self._fit.covariance_note]
 
     def _correlation_parts(self) -> list[Part]:
         if not self._shows_correlation:
@@ -110,11 +111,13 @@ class RegressionSummary(Summary):
         return RMatrix(self._fit.unscaled_covariance()[np.ix_(self._kept, self._kept)], index=names, columns=names)
 
     def _correlated(self) -> pd.DataFrame:
-        return self.cov_unscaled
+        return self._fit.vcov(complete=False) if self._fit.covariance_note else self.cov_unscaled
 
     @checked
     def vcov(self, complete: bool = True) -> pd.DataFrame:
         """The covariance of the coefficients; `complete=False` leaves out the aliased."""
+        if self._fit.covariance_note:
+            return self._fit.vcov(complete)
         if not complete:
             return self.cov_unscaled * self.dispersion
         names = self._fit.coefficient_names

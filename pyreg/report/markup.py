@@ -48,7 +48,7 @@ def markdown_text(parts: Sequence[Part]) -> str:
 def latex_text(parts: Sequence[Part]) -> str:
     """LaTeX that needs no package."""
     return "\n\n".join(
-        _latex_prose(block) if isinstance(block, str) else _table(block, "latex_raw", _escape_latex)
+        _latex_prose(block) if isinstance(block, str) else _table(block, "latex_raw", escape_latex)
         for block in _blocks(parts)
     )
 
@@ -103,12 +103,12 @@ def _markdown_prose(text: str) -> str:
     return re.sub(r"(?<=.)\n(?=.)", "  \n", "\n".join(lines))
 
 
-def _escape_latex(text: str) -> str:
+def escape_latex(text: str) -> str:
     return re.sub("-(?=-)", "-{}", text.translate(_LATEX))
 
 
 def _latex_prose(text: str) -> str:
-    lines = [_escape_latex(line.expandtabs().rstrip()) for line in text.split("\n")]
+    lines = [escape_latex(line.expandtabs().rstrip()) for line in text.split("\n")]
     if _is_laid_out(text):
         lines = [r"\texttt{" + line.replace(" ", "~") + "}" for line in lines]
     return "\\begin{flushleft}\n" + "\\\\\n".join(line or "~" for line in lines) + "\n\\end{flushleft}"

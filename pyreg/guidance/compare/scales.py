@@ -1,14 +1,13 @@
 """Finding that fits model one response on different scales, and putting them back on its own."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pyreg.base.arrays import Floats, Integers
 from pyreg.fit.model import Model
-from pyreg.fit.response import Transform
+from pyreg.fit.response import Transform, response_transform
 from pyreg.language.syntax import variable_names
 from pyreg.validation.cross_validation.run import same_outcomes
 from pyreg.validation.metrics.sums import outcomes_of
@@ -39,16 +38,16 @@ def common_response(fits: Sequence[Model], outcomes: Sequence[Any], rows: Sequen
             if isinstance(raw := frame.raw_value(name), np.ndarray):
                 candidates.append((name, raw[rows[0]]))
     for name, values in candidates:
-        found = list(map(partial(_scales_from, values), shared))
+        found = [_scales_from(values, y, response_transform(fit.frame)) for fit, y in zip(fits, shared, strict=True)]
         if all(found):
             return Response(name, values, [scales[0] for scales in found])
     return None
 
 
-def _scales_from(values: Any, outcomes: Any) -> list[Transform | None]:
+def _scales_from(values: Any, outcomes: Any, own: Transform | None) -> list[Transform | None]:
     if same_outcomes(values, outcomes):
         return [None]
     if values.dtype.kind != "f":
         return []
     with np.errstate(all="ignore"):
-        return [scale for scale in _SCALES if same_outcomes(outcomes, scale.of(values))]
+        return [scale for scale in (own, *_SCALES) if scale and same_outcomes(outcomes, scale.of(values))]

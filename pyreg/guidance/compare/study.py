@@ -6,17 +6,20 @@ from math import isfinite, isnan, nan
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from pyreg.base.arguments import checked
+from pyreg.base.arguments import check_count, check_probability, checked
 from pyreg.base.call_site import written_arguments
 from pyreg.base.errors import ArgumentError, UnsupportedError
 from pyreg.distributions.random.stream import STREAM
 from pyreg.fit.call import function_of
 from pyreg.fit.capabilities import HasLikelihood
 from pyreg.fit.model import Model, need
+from pyreg.guidance.compare.rows import shown_terms
 from pyreg.guidance.compare.scales import Response, common_response, restore
-from pyreg.guidance.compare.table import LABELS, Comparison
+from pyreg.guidance.compare.table import LABELS, Comparison, Look
 from pyreg.guidance.prose import listed
+from pyreg.guidance.tables.terms import covariance_notes, entries_of, star_cutoffs
 from pyreg.guidance.variables import quietly
 from pyreg.validation.cross_validation.folds import plan_folds, shared_rows
 from pyreg.validation.cross_validation.refits import HeldOut, Troubles, hold_out
@@ -29,15 +32,36 @@ _RANKED = {"AIC": 1, "BIC": 1, "CV_RMSE": 1, "CV_MAE": 1, "CV_log_loss": 1, "CV_
 
 
 @checked
-def compare(*fits: Any, k: int | None = None, group: Any = None, time: Any = None) -> Comparison:
-    """Coefficients, measures of fit and cross-validated errors of several fits, or of a list or dict of them.
+def compare(
+    *fits: Any,
+    k: int | None = None,
+    group: Any = None,
+    time: Any = None,
+    stars: Any = False,
+    conf_int: bool = False,
+    conf_level: float = 0.95,
+    exponentiate: bool = False,
+    digits: int | None = None,
+    rename: Mapping[str, str] | None = None,
+    omit: str | Sequence[str] | None = None,
+    fold: int | None = 12,
+    caption: str | None = None,
+    label: str | None = None,
+) -> Comparison:
+    """Coefficients, measures of fit and cross-validated errors of several fits, or of a list, dict or Series.
 
     The folds are those of `cross_validate` after `set_seed(1)`, with its `k`, `group` and `time`; `k=0` skips them.
     The table is the same at every call, and your own random stream is left alone.
 
     Where fits model y and its log or square root, predictions go back to y by smearing, and AIC and BIC gain the
     Jacobian. Fits of different rows or responses are shown but not ranked, and a note says why. The result has
-    `.coefficients`, `.std_errors`, `.statistics`, `.best`, `.to_markdown()`, `.to_html()` and `.to_latex()`.
+    `.coefficients`, `.std_errors`, `.statistics`, `.best`, `.to_markdown()`, `.to_html()`, `.to_latex()`,
+    `.to_docx(path)` and `.save(path)`.
+
+    For a paper: `stars` is True or the p-values that earn them; `conf_int` shows Wald intervals in place of standard
+    errors; `exponentiate` gives odds or rate ratios; `digits` counts decimals; `rename` maps coefficients or folded
+    terms to labels; `omit` has regular expressions for rows to leave out. A factor with more than `fold` coefficients
+    takes one row. A `caption` or a `label` makes the LaTeX a float.
 
     >>> cars = data("mtcars")
     >>> plain, logged = lm("mpg ~ wt + hp", cars), lm("log(mpg) ~ wt + hp", cars)
@@ -48,18 +72,38 @@ def compare(*fits: Any, k: int | None = None, group: Any = None, time: Any = Non
     skips_folds = k == 0 and not isinstance(k, bool)
     if skips_folds and (group is not None or time is not None):
         raise ArgumentError("k=0 skips cross-validation, so group= and time= cannot apply")
+    level, named = check_probability("conf_level", conf_level), _named(fits)
+    if level != 0.95 and not conf_int:
+        raise ArgumentError("conf_level= is that of an interval; add conf_int=True")
+    if digits is not None and check_count("digits", digits, 0) > 15:
+        raise ArgumentError(f"digits={digits} should be at most 15")
+    cutoffs = [] if stars is False else star_cutoffs((0.05, 0.01, 0.001) if stars is True else stars, "stars")
     with quietly():
-        study = _Study(_named(fits))
+        estimates = [entries_of(fit.shown_estimates(), level) for fit in named.values()]
+        rows = shown_terms(list(named.values()), estimates, rename, omit, fold)
+        look = Look(rows, cutoffs, level if conf_int else None, exponentiate, digits, caption, label)
+        study = _Study(named)
         study.weigh_likelihoods()
         if not skips_folds:
             study.cross_validate(k, group, time)
         models = study.fits
         about = {"model": [fit.kind for fit in models], "response": list(map(response_of, models))}
-        estimates = list(map(_estimates_of, models))
-    return Comparison(study.names, about, estimates, study.statistics, study.winners(), study.notes)
+    return Comparison(
+        study.names,
+        about,
+        estimates,
+        study.statistics,
+        study.winners(),
+        covariance_notes(study.names, models) + study.notes,
+        look,
+    )
 
 
 def _named(fits: tuple[Any, ...]) -> dict[Any, Model]:
+    if len(fits) == 1 and isinstance(fits[0], pd.Series):
+        if not fits[0].index.is_unique:
+            raise ArgumentError("the Series of fits should have a different label for each")
+        return named_fits("compare", dict(fits[0].items()))
     if len(fits) == 1 and isinstance(fits[0], Mapping | list | tuple):
         return named_fits("compare", fits[0])
     named = named_fits("compare", fits)
@@ -71,13 +115,6 @@ def _named(fits: tuple[Any, ...]) -> dict[Any, Model]:
         for place, (text, fit) in enumerate(zip(written, fits, strict=True), 1)
     ]
     return dict(zip(names, fits, strict=True))
-
-
-def _estimates_of(fit: Model) -> dict[str, tuple[float, float]]:
-    """Each coefficient and its standard error, which a penalised fit does not have."""
-    if (found := fit.shown_estimates()) is None:
-        return {}
-    return dict(zip(found.names, zip(found.values.tolist(), found.standard_errors.tolist(), strict=True), strict=True))
 
 
 class _Study:

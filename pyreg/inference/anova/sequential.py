@@ -38,6 +38,8 @@ def anova_table(
     """R's `anova`. `test=False` leaves the tests out, and `dispersion` is what R calls `scale` for lm."""
     for other in others:
         need(other, HasFamily if isinstance(fit, HasFamily) else HasDeviance, "anova")
+    for each in (fit, *others):
+        each.need_own_covariance("tests of sums of squares or deviances")
     dispersion = None if dispersion is None else check_positive("dispersion", dispersion)
     if others:
         check_nested([fit, *others], tests_all=False, tests_any=_chosen_test(test, "F") not in (None, "Cp"))

@@ -1,4 +1,4 @@
-"""broom's three verbs: a model's terms, its fitness and its rows, each as a plain DataFrame."""
+"""broom's three verbs: a model's terms, its fitness and its rows, each as a DataFrame."""
 
 import re
 from collections.abc import Callable
@@ -9,11 +9,12 @@ import pandas as pd
 from pyreg.base.arguments import check_probability, checked
 from pyreg.fit.capabilities import HasEstimates, HasLikelihood, HasParts
 from pyreg.fit.estimates import one_row, tidy_frame
-from pyreg.fit.model import need
+from pyreg.fit.model import Model, need
 from pyreg.inference.broom.rows import augment_model
 from pyreg.report.htest import HTest
-from pyreg.report.layout import label_texts
-from pyreg.report.tables import AnovaTable
+from pyreg.report.layout import Cells, frame_cells, label_texts
+from pyreg.report.numbers import format_number
+from pyreg.report.tables import AnovaTable, PrintedFrame
 
 _ANOVA_COLUMNS = {
     "df": ("Df", "Chi Df"),
@@ -31,6 +32,32 @@ _ANOVA_COLUMNS = {
 }
 
 
+class TidyTable(PrintedFrame):
+    """Prints as pandas does, and exports three significant digits."""
+
+    _metadata = ["note"]  # noqa: RUF012
+    note: str | None = None
+
+    def lines(self) -> list[str]:
+        return [repr(pd.DataFrame(self)), *filter(None, [self.note])]
+
+    def cells(self) -> Cells:
+        cells = frame_cells(self, row_names=False)
+        columns = [
+            [_rounded(x, name == "p.value") for x in column] if column.dtype.kind == "f" else texts
+            for (name, column), texts in zip(self.items(), cells.columns, strict=True)
+        ]
+        return Cells(cells.row_names, cells.column_names, columns, [self.note] if self.note else ())
+
+
+def _rounded(x: float, is_chance: bool) -> str:
+    if x != x:
+        return ""
+    if is_chance:
+        return "<0.001" if x < 0.001 else f"{x:.3f}"
+    return format_number(x, 3) if x % 1 == 0 or not 1e-4 <= abs(x) < 99.95 else f"{x:#.3g}"
+
+
 def tidy(x: Any, *args: Any, **options: Any) -> pd.DataFrame:
     """One row for each coefficient of a fit or term of an anova table; one row for a test.
 
@@ -39,7 +66,12 @@ def tidy(x: Any, *args: Any, **options: Any) -> pd.DataFrame:
     >>> tidy(glm("am ~ wt", binomial, data("mtcars")), exponentiate=True).round(3).iloc[1].to_dict()
     {'term': 'wt', 'estimate': 0.018, 'std.error': 1.436, 'statistic': -2.801, 'p.value': 0.005}
     """
-    return _own_or("tidy", x, tidy_anova if isinstance(x, AnovaTable) else tidy_fit)(x, *args, **options)
+    found = _own_or("tidy", x, tidy_anova if isinstance(x, AnovaTable) else tidy_fit)(x, *args, **options)
+    if type(found) is not pd.DataFrame:
+        return found
+    table = TidyTable(found)
+    table.note = x.covariance_note if isinstance(x, Model) else None
+    return table
 
 
 def glance(x: Any) -> pd.DataFrame:

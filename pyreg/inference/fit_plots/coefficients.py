@@ -27,10 +27,13 @@ def coefplot(
     level: float = 0.95,
     intercept: bool = False,
     labels: Sequence[str] | None = None,
+    exponentiate: bool = False,
     ax: Axes | None = None,
     **look: Unpack[Titles],
 ) -> Figure:
     """Plot the coefficients of one or more fits with their Wald intervals; `parm` names those to show.
+
+    `exponentiate` gives odds or rate ratios, on a log axis.
 
     >>> figure = coefplot(lm("mpg ~ wt + qsec", data("mtcars")))
     >>> [name.get_text() for name in figure.axes[0].get_yticklabels()]
@@ -45,18 +48,50 @@ def coefplot(
     names = _chosen(list(dict.fromkeys(name for table in tables for name in table)), parm, intercept)
     ax = new_axes(ax, (6.4, min(max(1.4 + len(names) * (0.14 + 0.12 * len(fits)), 3), 20)))
     ax.set_ylim(len(names) - 0.4, -0.6)
-    set_frame(ax, look, None, f"Estimate and {100 * level:g}% confidence interval", None)
+    what = _ratio_name(fits) if exponentiate else "Estimate"
+    notes = dict.fromkeys(fit.covariance_note for fit in fits)
+    sources = (
+        [note for note in notes if note] if len(notes) == 1 else ["The fits' standard errors are of different kinds."]
+    )
+    if exponentiate:
+        _ratio_axis(ax)
+    set_frame(ax, look, None, "\n".join([f"{what} and {100 * level:g}% confidence interval", *sources]), None)
+    shown = np.exp if exponentiate else np.asarray
     handles = []
     for k, table in enumerate(tables):
         estimate, half = np.transpose([table.get(name, (np.nan, np.nan)) for name in names])
         at = np.arange(len(names)) + 0.7 * ((k + 0.5) / len(fits) - 0.5)
-        ax.hlines(at, estimate - half, estimate + half, color=group_colour(k), linewidth=1.6, gid="intervals")
-        handles += ax.plot(estimate, at, MARKERS[k % len(MARKERS)], color=group_colour(k), markersize=5, gid="points")
-    guide_line(ax, v=0, linestyle="--")
+        ax.hlines(
+            at, shown(estimate - half), shown(estimate + half), color=group_colour(k), linewidth=1.6, gid="intervals"
+        )
+        handles += ax.plot(
+            shown(estimate), at, MARKERS[k % len(MARKERS)], color=group_colour(k), markersize=5, gid="points"
+        )
+    guide_line(ax, v=int(exponentiate), linestyle="--")
     set_categories(ax, names, axis="y")
     if len(fits) > 1:
         add_legend(ax, handles, keys, loc="lower left", bbox_to_anchor=(0, 1))
     return finish(ax)
+
+
+def _ratio_name(fits: Sequence[HasEstimates]) -> str:
+    kinds = {(getattr(getattr(fit, "link", None), "name", None), "poisson" in str(fit.family_name)) for fit in fits}
+    names = {
+        "Odds ratio" if link == "logit" else "Rate ratio" if link == "log" and counts else "" for link, counts in kinds
+    }
+    return (len(names) == 1 and names.pop()) or "exp(estimate)"
+
+
+def _ratio_axis(ax: Axes) -> None:
+    from matplotlib.ticker import LogFormatter
+
+    class Plain(LogFormatter):
+        def __call__(self, x: float, pos: int | None = None) -> str:
+            return super().__call__(x, pos) and f"{x:g}"
+
+    ax.set_xscale("log")
+    ax.xaxis.set_major_formatter(Plain())
+    ax.xaxis.set_minor_formatter(Plain(minor_thresholds=(2, 0.5)))
 
 
 def _intervals(fit: HasEstimates, level: float) -> dict[str, tuple[float, float]]:

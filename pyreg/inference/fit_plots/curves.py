@@ -19,7 +19,7 @@ from pyreg.fit.capabilities import HasLinearPredictor
 from pyreg.fit.grid import grid, is_discrete, predictors, span
 from pyreg.fit.model import FormulaModel, Model, need
 from pyreg.fit.regression import HasInfluence
-from pyreg.fit.response import transform_of
+from pyreg.fit.response import response_transform
 from pyreg.language.deparse import deparse
 from pyreg.language.parse import parse
 from pyreg.language.syntax import Call, Name
@@ -108,7 +108,7 @@ class _View:
             raise fit.lacks("one curve, which plot_fit() needs")
         self.fit, self.known = fit, predictors(fit)
         node = fit.terms.variables[str(fit.terms.response)]
-        self.transform = transform_of(node)
+        self.transform = response_transform(fit.frame)
         node = self.transform.variable if self.transform else node
         self.y_label = self.response = node.id if isinstance(node, Name) else deparse(node)
         if fit.event is not None:

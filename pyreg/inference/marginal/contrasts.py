@@ -82,6 +82,24 @@ def contrast_family(method: Any, cells: list[str], ref: str | None) -> Contrasts
     return Contrasts(labels, np.eye(count)[first] - np.eye(count)[second], default, is_pairwise)
 
 
+def interaction_family(methods: Any, cells: pd.DataFrame, ref: str | None) -> tuple[Contrasts, dict[str, list[str]]]:
+    """The products of a family for each factor, the first varying fastest; and a column of names for each factor."""
+    methods = [methods] if isinstance(methods, str) else methods
+    if ref is not None or not isinstance(methods, Sequence) or len(methods) not in (1, cells.shape[1]) or cells.empty:
+        raise ArgumentError(f"interaction= takes one method, or one for each of {quoted(cells)}, and no ref=")
+    matrix, titles = np.ones((1, len(cells))), dict[str, list[str]]()
+    for name, method in zip(cells, list(methods) * cells.shape[1], strict=False):
+        codes, levels = pd.factorize(cells[name])
+        family = contrast_family(method, list(map(level_text, levels.tolist())), None)
+        if matrix.size * len(family.names) > MOST_CELLS:
+            raise LimitError("these interaction contrasts are too many; choose levels with at=")
+        titles = {title: names * len(family.names) for title, names in titles.items()}
+        kind = match_option("method", method, _FAMILIES) if isinstance(method, str) else "custom"
+        titles[f"{name}_{kind}"] = np.repeat(family.names, len(matrix)).tolist()
+        matrix = (family.matrix[:, None, codes] * matrix).reshape(-1, len(cells))
+    return Contrasts(next(iter(titles.values())), matrix, "none"), titles
+
+
 def _given(method: Mapping[str, Sequence[float]], cells: list[str]) -> Contrasts:
     for name, row in method.items():
         numbers = pd.to_numeric(np.ravel(row), errors="coerce").astype(float)

@@ -19,7 +19,9 @@ from pyreg.inference.marginal.contrasts import (
     contrast_family,
     critical_ratio,
     family_size,
+    interaction_family,
 )
+from pyreg.inference.marginal.picture import plot_means
 from pyreg.inference.marginal.scales import MeansScale
 from pyreg.inference.marginal.table import MarginalTable
 from pyreg.report.base import Report
@@ -55,6 +57,7 @@ class MarginalMeans(Report):
     shows_df: bool = True
     # The name of a scale from which there is no way back.
     scale_note: str | None = None
+    covariance_note: str | None = None
 
     def with_defaults(
         self, infer: Infer = None, level: float | None = None, adjust: str | None = None, type: str | None = None
@@ -109,6 +112,7 @@ class MarginalMeans(Report):
     def contrast(
         self,
         method: Any = "eff",
+        interaction: Any = False,
         *,
         by: str | Sequence[str] | None = None,
         adjust: str | None = None,
@@ -121,7 +125,11 @@ class MarginalMeans(Report):
         means = self if by is None else self._grouped([by] if isinstance(by, str) else by)
         groups = means._groups()
         compared = means.labels.drop(columns=list(means.by)).iloc[groups[0]]
-        family = contrast_family(method, cell_names(compared) or ["overall"], ref)
+        if interaction is False:
+            family = contrast_family(method, cell_names(compared) or ["overall"], ref)
+            titles = {"contrast1" if "contrast" in means.by else "contrast": family.names}
+        else:
+            family, titles = interaction_family(method if interaction is True else interaction, compared, ref)
         if adjust is None and family.adjust is None:
             raise ArgumentError(
                 f"R adjusts {method!r} contrasts by Dunnett's or the multivariate t distribution, which pyreg lacks; "
@@ -130,8 +138,8 @@ class MarginalMeans(Report):
         if (count := len(family.names) * len(groups)) * means.functions.shape[1] > MOST_CELLS:
             raise LimitError(f"{count:,} contrasts are too many for a model of this size; choose levels with at=")
         labels = means.labels[list(means.by)].iloc[np.repeat(groups[:, 0], len(family.names))].reset_index(drop=True)
-        title = "contrast1" if "contrast" in means.by else "contrast"
-        labels.insert(0, title, family.names * len(groups))
+        for place, (title, names) in enumerate(titles.items()):
+            labels.insert(place, title, names * len(groups))
         contrasts = replace(
             means,
             labels=labels,
@@ -154,6 +162,10 @@ class MarginalMeans(Report):
         values, slopes = self.scale.inverse(linear + self.offsets)
         functions, offsets = self.functions * slopes[:, None], values - slopes * linear
         return replace(self, functions=functions, offsets=offsets, scale=None, name=self.scale.label)
+
+    def plot(self, *, level: float | None = None, type: str | None = None, ax: Any = None, **look: Any) -> Any:
+        """The estimates with their intervals, in a colour for each `by` group."""
+        return plot_means(self.confint(level=level, type=type), level or self.level, ax, look)
 
     def __getitem__(self, column: str) -> pd.Series:
         return self.summary()[column]
@@ -212,8 +224,8 @@ class MarginalMeans(Report):
                 columns |= {"z.ratio" if self.df == inf else "t.ratio": ratios, "p.value": pvalues}
         labels = {str(label): self.labels[label].tolist() for label in self.labels}
         if name in ("ratio", "odds.ratio"):
-            first = next(iter(labels))
-            labels[first] = [text.replace(" - ", " / ") for text in labels[first]]
+            for title in labels.keys() - set(self.by):
+                labels[title] = [text.replace(" - ", " / ") for text in labels[title]]
         if clash := labels.keys() & columns.keys():
             raise ArgumentError(f"the predictor {quoted(clash)} has the name of a column of the results; rename it")
         table = MarginalTable(labels | columns, index=pd.RangeIndex(1, len(estimates) + 1))
@@ -256,7 +268,7 @@ class MarginalMeans(Report):
         if self.infer[1]:
             notes += _adjustment_note("P value", self.adjust, counts, "tests")
             notes += [f"Tests are performed on the {scale.name} scale"] if scale and is_undone else []
-        return [note + " " for note in notes]
+        return [note + " " for note in [*notes, self.covariance_note] if note]
 
 
 def _adjustment_note(what: str, adjust: str, counts: list[int], things: str) -> list[str]:
@@ -277,14 +289,15 @@ class MeansAndContrasts(Report):
 
     emmeans: Any
     contrasts: Any
+    heading = "$emmeans"
 
     def summary(self, *args: Any, **options: Any) -> "MeansAndContrasts":
         """The summary of each."""
-        return MeansAndContrasts(*(part.summary(*args, **options) for part in (self.emmeans, self.contrasts)))
+        return type(self)(*(part.summary(*args, **options) for part in (self.emmeans, self.contrasts)))
 
     def confint(self, *args: Any, **options: Any) -> "MeansAndContrasts":
         """The intervals of each."""
-        return MeansAndContrasts(*(part.confint(*args, **options) for part in (self.emmeans, self.contrasts)))
+        return type(self)(*(part.confint(*args, **options) for part in (self.emmeans, self.contrasts)))
 
     def pairs(self, *args: Any, **options: Any) -> Any:
         """Differences between the means."""
@@ -294,5 +307,9 @@ class MeansAndContrasts(Report):
         """Contrasts among the means."""
         return self.emmeans.contrast(*args, **options)
 
+    def plot(self, **options: Any) -> Any:
+        """The means with their intervals."""
+        return self.emmeans.plot(**options)
+
     def parts(self) -> list[Part]:
-        return ["$emmeans", *self.emmeans.parts(), "", "$contrasts", *self.contrasts.parts(), ""]
+        return [self.heading, *self.emmeans.parts(), "", "$contrasts", *self.contrasts.parts(), ""]

@@ -58,7 +58,7 @@ def emmeans(
     fit = need(object, HasCurve, "emmeans")
     modes = fit.modes()
     chosen = modes[match_option("mode", mode or next(iter(modes)), list(modes))]
-    method, shown, groups = _read_specs(specs)
+    method, shown, groups = read_specs(specs)
     groups = groups if by is None else _as_names(by)
     shown = [name for name in shown if name not in groups]
     known = predictors(fit)
@@ -68,7 +68,7 @@ def emmeans(
         if name not in known:
             near = did_you_mean(name, known) or f"; it has {quoted(known)}"
             raise ArgumentError(f"{name!r} is not a predictor of the model{near}")
-    levels = {name: _reference_values(fit, known[name], (at or {}).get(name)) for name in [*shown, *groups, *known]}
+    levels = {name: reference_values(fit, known[name], (at or {}).get(name)) for name in [*shown, *groups, *known]}
     kept = {name: levels[name] for name in [*shown, *groups]}
     averaged = [name for name in known if name not in kept and len(levels[name]) > 1]
     _warn_of_interactions(fit, set(kept), set(known) - set(kept))
@@ -90,6 +90,7 @@ def emmeans(
         df=inf if isnan(chosen.df) else chosen.df,
         shows_df=not isnan(chosen.df),
         level=check_probability("level", level),
+        covariance_note=fit.covariance_note if vcov is None else None,
         **numbers,
     )
     if method is None:
@@ -97,10 +98,11 @@ def emmeans(
     return MeansAndContrasts(means.with_defaults(infer=infer), means.contrast(method, adjust=adjust, infer=infer))
 
 
-def contrast(object: Any, method: Any = "eff", **options: Any) -> MarginalMeans:
+def contrast(object: Any, method: Any = "eff", interaction: Any = False, **options: Any) -> MarginalMeans:
     """Contrasts among marginal means: "eff", "pairwise", "revpairwise", "poly", "consec" or "trt.vs.ctrl".
 
-    `method` may also map names to coefficients. `help(object.contrast)` lists the options.
+    `method` may also map names to coefficients. `interaction` gives contrasts of contrasts: a method for each
+    factor, or one for all. `help(object.contrast)` lists the options.
 
     >>> means = emmeans(lm("weight ~ group", data("PlantGrowth")), "group")
     >>> contrast(means, {"treated - ctrl": [-1, 0.5, 0.5]})["estimate"].round(4).tolist()
@@ -108,7 +110,7 @@ def contrast(object: Any, method: Any = "eff", **options: Any) -> MarginalMeans:
     """
     if not isinstance(object, MarginalMeans | MeansAndContrasts):
         raise UnsupportedError("contrast() takes the result of emmeans(); for a fit, see linearHypothesis()")
-    return object.contrast(method, **options)
+    return object.contrast(method, interaction, **options)
 
 
 def regrid(object: Any) -> MarginalMeans:
@@ -130,7 +132,7 @@ def _as_names(names: Any) -> list[str]:
     return list(dict.fromkeys(listed))
 
 
-def _read_specs(specs: Any) -> tuple[str | None, list[str], list[str]]:
+def read_specs(specs: Any) -> tuple[str | None, list[str], list[str]]:
     """The contrast method, if any, and the names before and after the bar."""
     if not isinstance(specs, Formula) and not (isinstance(specs, str) and "~" in specs):
         return None, [name for name in _as_names(specs) if name != "1"], []
@@ -143,7 +145,7 @@ def _read_specs(specs: Any) -> tuple[str | None, list[str], list[str]]:
     return None if formula.lhs is None else formula.lhs.id, shown, groups
 
 
-def _reference_values(fit: HasCurve, values: pd.Series, given: Any) -> list[Any]:
+def reference_values(fit: HasCurve, values: pd.Series, given: Any) -> list[Any]:
     """The levels of a factor, or both values of numbers that have only two; otherwise the mean."""
     if not is_discrete(fit, values):
         if given is not None:

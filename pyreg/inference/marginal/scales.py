@@ -8,7 +8,7 @@ import numpy as np
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import UnsupportedError
 from pyreg.fit.capabilities import HasLinearPredictor
-from pyreg.fit.response import Transform, transform_of
+from pyreg.fit.response import KNOWN, Transform, response_transform
 from pyreg.language.syntax import Call
 
 _BASES = {"log": np.e, "log2": 2, "log10": 10}
@@ -31,14 +31,14 @@ class MeansScale:
         if sum_to_zero and self.name in _BASES:
             return replace(self, inverse=Transform(self.name, _BASES[self.name]).inverse, label="ratio")
         if sum_to_zero and self.name == "logit":
-            return MeansScale("log odds ratio", Transform("log", np.e).inverse, "odds.ratio", self.undone)
+            return MeansScale("log odds ratio", Transform("log", _BASES["log"]).inverse, "odds.ratio", self.undone)
         return replace(self, inverse=None)
 
 
 def scale_of(fit: HasLinearPredictor, undone: bool) -> MeansScale | None:
     """None if the means are of the response as it is."""
     response = fit.formula.lhs
-    transform = transform_of(response)
+    transform = response_transform(fit.frame)
     if fit.link is not None and fit.link.name != "identity":
         if transform and undone:
             raise UnsupportedError(f"cannot undo both the {fit.link.name} link and {fit.terms.response}")
@@ -48,7 +48,5 @@ def scale_of(fit: HasLinearPredictor, undone: bool) -> MeansScale | None:
     if transform:
         return MeansScale(transform.name, transform.inverse, "response", undone)
     if undone and isinstance(response, Call) and response.function not in ("$", "cbind"):
-        raise UnsupportedError(
-            f'type="response" cannot undo {fit.terms.response}; it knows log, log2, log10, log1p, log(y + c) and sqrt'
-        )
+        raise UnsupportedError(f'type="response" cannot undo {fit.terms.response}; it knows {KNOWN}')
     return None

@@ -19,6 +19,8 @@ from pyreg.inference.sandwich.white import labelled, need_scores, scored_count, 
 from pyreg.numerics.blocks import Block
 from pyreg.numerics.threads import one_blas_thread
 
+CLUSTER_TYPES = ("HC", "HC0", "HC1", "HC2", "HC3")
+
 
 @checked
 def vcovCL(
@@ -41,7 +43,7 @@ def vcovCL(
     [-2.651, 0.718]
     """
     fit = need_scores(x, "vcovCL")
-    kind = match_option("type", fit.cluster_type if type is None else type, ("HC", "HC0", "HC1", "HC2", "HC3"))
+    kind = match_option("type", fit.cluster_type if type is None else type, CLUSTER_TYPES)
     if cluster is None:
         ways = [np.arange(fit.frame.rows)]
     else:

@@ -24,7 +24,7 @@ from pyreg.numerics.blocks import Block
 from pyreg.numerics.least_squares import MOST_INFLATION, Solution
 from pyreg.report.tables import RMatrix
 
-_TYPES = ("HC3", "const", "HC", "HC0", "HC1", "HC2", "HC4", "HC4m", "HC5")
+TYPES = ("HC3", "const", "HC", "HC0", "HC1", "HC2", "HC4", "HC4m", "HC5")
 # A block's scores, and how many of them are undefined.
 Scores = Callable[[Block], tuple[Floats, int]]
 
@@ -38,7 +38,7 @@ def vcovHC(x: Model, type: str = "HC3") -> pd.DataFrame:
     >>> vcovHC(lm("mpg ~ wt", data("mtcars")), type="HC1").round(3)["wt"].tolist()
     [-1.393, 0.428]
     """
-    scored, kind = need_scores(x, "vcovHC"), match_option("type", type, _TYPES)
+    scored, kind = need_scores(x, "vcovHC"), match_option("type", type, TYPES)
     if kind in ("HC", "HC0", "HC1"):
         rows = scored_count(scored)
         return labelled(scored, white_covariance(scored) * (rows / (rows - scored.rank) if kind == "HC1" else 1))

@@ -76,7 +76,7 @@ def linearHypothesis(
     gaps, spread = matrix @ fit.estimates[kept] - targets, matrix @ covariance @ matrix.T
     statistic = wald_statistic(gaps, spread)
 
-    count, is_supplied = len(matrix), vcov is not None or white_adjust is not False
+    count, is_supplied = len(matrix), vcov is not None or white_adjust is not False or bool(fit.covariance_note)
     columns: dict[str, Any] = {"Res.Df": [fit.df_residual + count, fit.df_residual], "Df": [nan, count]}
     if isinstance(fit, HasSumsOfSquares) and not is_supplied:
         rise = statistic * fit.dispersion

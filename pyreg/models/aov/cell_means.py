@@ -107,6 +107,7 @@ def model_tables(x: Any, type: str = "effects", se: bool = False, cterms: Any = 
         grand_mean = float(fit.solution.effects[0] * fit.solution.inverse[0, 0] + fit.predictor.centre)
     errors = None
     if se and all(each.is_balanced and np.ptp(each.weights) <= 1e-10 * each.weights[0] for each in cells.values()):
+        fit.need_own_covariance("standard errors for its tables")
         variance = fit.dispersion * (2 if kind == "means" else 1)
         errors = pd.Series({label: np.sqrt(variance / each.weights[0]) for label, each in cells.items()})
     elif se:

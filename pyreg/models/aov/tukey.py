@@ -42,6 +42,7 @@ def TukeyHSD(
         raise FitError(
             f"TukeyHSD() needs 2 residual degrees of freedom, but the fit has {fit.df_residual}; drop a term"
         )
+    fit.need_own_covariance("Tukey's intervals")
     terms, variance = factor_terms(fit, which), fit.dispersion
     tables = {t: _differences(term_cells(fit, t, True), variance, fit.df_residual, ordered, level) for t in terms}
     return TukeyIntervals(tables, str(fit.call), level, ordered)

@@ -5,13 +5,23 @@ from math import inf, nan
 import pandas as pd
 from scipy.special import fdtrc
 
-from pyreg.base.errors import ConvergenceWarning, warn
+from pyreg.base.errors import ConvergenceWarning, FitError, warn
 from pyreg.fit.regression import HasSumsOfSquares
 from pyreg.fit.summary import RegressionSummary
+from pyreg.inference.sandwich.chosen import wald_statistic
 from pyreg.report.fits import QUARTILES, named_numbers, omitted_lines, quartile_text
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number, format_pvalues, format_significant, signif
 from pyreg.report.series import PrintedSeries
+
+
+def _wald_for_slopes(fit: HasSumsOfSquares) -> float:
+    """Missing where the covariance has too low a rank, as with fewer clusters than slopes."""
+    first = int(fit.design.intercept)
+    try:
+        return wald_statistic(fit.parameters[first:], fit.parameter_covariance()[first:, first:])
+    except FitError:
+        return nan
 
 
 class LinearSummary(RegressionSummary):
@@ -33,6 +43,8 @@ class LinearSummary(RegressionSummary):
         self.r_squared, self.adj_r_squared = fit.r_squared()
         if self._model_df:
             self._f_value = explained / self._model_df / fit.dispersion if fit.dispersion else explained * inf
+            if fit.covariance_note:
+                self._f_value = _wald_for_slopes(fit) / self._model_df
         if df and fit.dispersion <= 1e-30 * (centre * centre + explained / fit.nobs()) < inf:
             warn("essentially perfect fit: the standard errors and p-values are rounding noise", ConvergenceWarning)
 
@@ -61,10 +73,11 @@ class LinearSummary(RegressionSummary):
                 format_significant(x, digits, "NaN").rjust(digits + 1)
                 for x in (self.r_squared, self.adj_r_squared, self._f_value)
             )
+            kind = "Wald " if fit.covariance_note else ""
             chance = format_pvalues([self.f_pvalue], digits)[0]
             parts += [
                 f"Multiple R-squared:  {r2},\tAdjusted R-squared:  {adjusted} ",
-                f"F-statistic: {f} on {self._model_df} and {df} DF,  p-value: {chance}",
+                f"{kind}F-statistic: {f} on {self._model_df} and {df} DF,  p-value: {chance}",
             ]
         return [*parts, *self._correlation_parts(), ""]
 

@@ -6,9 +6,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from pyreg.base.arguments import match_option
 from pyreg.base.arrays import Floats, Integers
-from pyreg.base.errors import ArgumentError, DataError
+from pyreg.base.errors import ArgumentError, DataError, UnsupportedError
 from pyreg.fit.model import Model
+from pyreg.fit.response import in_original_units, way_back
+from pyreg.language.deparse import deparse
 from pyreg.report.layout import Cells, frame_cells, wrap_text
 from pyreg.report.tables import PrintedFrame
 from pyreg.validation.metrics.partitions import add_shares, partition_shares, training_baseline
@@ -19,10 +22,11 @@ from pyreg.values.kinds import Factor
 from pyreg.values.vectors import level_code
 
 
-def metrics(fit: Model, newdata: Any = None, by: Any = None, *, event: Any = None) -> "Metrics":
+def metrics(fit: Model, newdata: Any = None, by: Any = None, *, event: Any = None, type: str = "response") -> "Metrics":
     """Score a model on `newdata`, or on the rows it was fitted to, which flatters it.
 
     The columns are n, MAE, MSE, RMSE, R2 and bias (predicted less observed), on the scale of the formula's left side.
+    With `type="original"`, a response such as log(y) is scored in y's units, as `predict` gives them.
     R2 is measured against the scored rows' own mean, so it may be negative. The `baseline_` columns are the errors of
     always predicting the training mean. Every row counts once, whatever its weight.
 
@@ -41,7 +45,14 @@ def metrics(fit: Model, newdata: Any = None, by: Any = None, *, event: Any = Non
     lazy_fit = getattr(fit.frame, "partitioned", False) if isinstance(fit, Model) else False
     code = event_code(fit if lazy_fit else check_model("metrics", fit), event)
     own = None if lazy_fit else fit.observed()
-    baseline = training_baseline(fit) if own is None else baseline_of(outcomes_of(own), fit.classes)
+    transform = way_back(fit) if match_option("type", type, ("response", "original")) == "original" else None
+    if transform and (lazy_fit or is_dask(newdata)):
+        raise UnsupportedError('type="original" needs the rows in memory')
+
+    def outcomes(response: pd.Series) -> Any:
+        return outcomes_of(response) if transform is None else transform.inverse(outcomes_of(response))[0]
+
+    baseline = training_baseline(fit) if own is None else baseline_of(outcomes(own), fit.classes)
     if is_dask(newdata) or (lazy_fit and newdata is None):
         shares = partition_shares(fit, newdata, by, baseline)
         keys, rows = pd.concat([share.keys for share in shares]), sum(share.rows for share in shares)
@@ -51,11 +62,15 @@ def metrics(fit: Model, newdata: Any = None, by: Any = None, *, event: Any = Non
     else:
         response = own if own is not None and newdata is None else fit.observed(newdata)
         (group, labels), rows = _groups(by, fit, response.index, newdata), len(response)
-        scores = all_scores(outcomes_of(response), fit.expected_with_gaps(newdata), baseline, group, len(labels), code)
+        expected = fit.expected_with_gaps(newdata)
+        expected = expected if transform is None else in_original_units(fit, transform, expected)
+        scores = all_scores(outcomes(response), expected, baseline, group, len(labels), code)
     if not (scored := int(scores["n"].sum())):
         raise DataError("there is nothing to score: " + ("every row has a missing value" if rows else "no rows"))
     omitted = rows - scored + (getattr(fit.frame, "omitted", 0) if newdata is None else 0)
     notes = [f"Scored on {'the training rows' if newdata is None else 'new rows'}.", *scoring_notes([fit], code)]
+    if transform:
+        notes[1:] = [f"Errors are in the units of {deparse(transform.variable)}."]
     return Metrics.of(scores, labels, notes, omitted, None if code is None or not fit.classes else fit.classes[code])
 
 
