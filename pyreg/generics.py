@@ -12,6 +12,7 @@ from pyreg.base.errors import UnsupportedError
 from pyreg.fit.estimates import LogLik
 from pyreg.fit.model import FormulaModel, Model, described
 from pyreg.fit.prediction import Prediction
+from pyreg.fit.response import predict_original
 from pyreg.language.terms import Formula, as_formula, update_formula
 from pyreg.numerics.families import gaussian
 from pyreg.plots.graphics.scatter import plot_data
@@ -95,12 +96,15 @@ def predict(
     """Predictions for `newdata`, a frame or a dict, or for the fitted rows.
 
     lm takes `interval=`, `level=`, `se_fit=` and `type="terms"`; glm takes `type="response"` too.
+    `type="original"` undoes a response such as log(y).
     `help(fit.predict)` lists a model's own options.
 
     >>> predict(lm("mpg ~ wt", data("mtcars")), data_frame(wt=3), interval="prediction").round(2)
          fit    lwr    upr
     1  21.25  14.93  27.57
     """
+    if type == "original" and isinstance(object, FormulaModel) and not (args or options or se_fit):
+        return predict_original(object, newdata, **_given(interval=interval, level=level))
     args = (newdata, *args) if args or newdata is not None else ()
     return _ask(
         object, ["predict"], *args, **_given(type=type, se_fit=se_fit, interval=interval, level=level), **options

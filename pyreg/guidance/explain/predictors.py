@@ -156,6 +156,8 @@ def _equation(fit: HasEstimates, scale: Meaning, values: Floats) -> Equation:
 
 def _limits(fit: HasEstimates, level: float) -> tuple[Floats, list[str]]:
     """The limits that `confint` gives, unless it would have to profile a large or separated fit."""
+    if fit.covariance_note:
+        return fit.wald_estimates().limits(level), [fit.covariance_note]
     if not isinstance(fit, HasProfile):
         return fit.wald_estimates().limits(level), []
     if fit.frame.rows * fit.rank**2 <= _MOST_PROFILED and not fit.separated_terms:

@@ -61,6 +61,8 @@ def Anova(
         raise ArgumentError("test= is short for test_statistic=; give only one")
     is_linear, is_robust = isinstance(fit, HasSumsOfSquares), vcov is not None or white_adjust is not False
     choices = _statistics_for(fit)
+    if fit.covariance_note:
+        is_robust, choices = True, ("Wald",) if isinstance(fit, HasSubmodels) and not is_linear else choices
     statistic = match_option("test_statistic", test_statistic or test or choices[0], choices)
     wald_form = None if isinstance(fit, HasSubmodels) or statistic == "Wald" else statistic
     statistic = statistic if wald_form is None else "Wald"
@@ -86,6 +88,8 @@ def Anova(
         rows, columns = _deviance_tests(fit, kind, hypotheses, statistic, error_estimate)
     title = "Anova Table" if is_linear and not is_robust else "Analysis of Deviance Table"
     response = f"Response: {fit.terms.response}"
+    if fit.covariance_note and vcov is None and white_adjust is False:
+        response += f"\n{fit.covariance_note}"
     if statistic == "F" and not is_linear:
         response += f"\nError estimate based on {_error_source(error_estimate)} \n"
     return AnovaTable.of(columns, rows, [f"{title} (Type {kind} tests)\n", response])

@@ -16,7 +16,7 @@ from pyreg.fit.estimates import Parm, chosen_positions
 from pyreg.fit.model import Model, need
 from pyreg.inference.anova.tests import warn_if_saturated
 from pyreg.report.numbers import format_number, round_to, signif
-from pyreg.report.printed import PrintedSeries
+from pyreg.report.series import PrintedSeries
 from pyreg.report.tables import RMatrix
 
 

@@ -26,7 +26,8 @@ from pyreg.report.tables import PrintedFrame
 class CoefficientTests(PrintedFrame):
     """The result of `coeftest`: a DataFrame that prints as R's does."""
 
-    _metadata = ["df"]  # noqa: RUF012
+    _metadata = ["df", "note"]  # noqa: RUF012
+    note: str | None = None
     df: float = inf
 
     def _estimates(self) -> Estimates:
@@ -55,7 +56,7 @@ class CoefficientTests(PrintedFrame):
         return [self._heading(), self.cells()]
 
     def _heading(self) -> str:
-        return f"{'z' if self.df == inf else 't'} test of coefficients:"
+        return f"{'z' if self.df == inf else 't'} test of coefficients:" + (f" {self.note}" if self.note else "")
 
 
 def coeftest(x: Model, vcov: Any = None, df: float | None = None, **options: Any) -> CoefficientTests:
@@ -69,7 +70,7 @@ def coeftest(x: Model, vcov: Any = None, df: float | None = None, **options: Any
     estimates = _chosen_estimates(need(x, HasEstimates, "coeftest"), vcov, df, options)
     columns, values = estimates.tests()
     table = CoefficientTests(values, index=label_index(estimates.names), columns=label_index(columns), copy=False)
-    table.df = estimates.df
+    table.df, table.note = estimates.df, x.covariance_note if vcov is None and not options else None
     return table
 
 

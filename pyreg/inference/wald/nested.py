@@ -39,7 +39,7 @@ def waldtest(object: Model, *others: Any, vcov: Any = None, test: str | None = N
     if len(fits) > 2 and vcov is not None and not callable(vcov):
         raise ArgumentError("to compare more than two models, vcov= must be a function, such as vcovHC")
     check_nested(fits)
-    statistics, error_df = [nan], [nan]
+    statistics, error_df, tested_in = [nan], [nan], []
     for number, pair in enumerate(pairwise(fits), 1):
         small, large = sorted(pair, key=lambda fit: len(fit.coefficient_names))
         refuse_aliased(large, "drop them, or use anova()")
@@ -51,10 +51,13 @@ def waldtest(object: Model, *others: Any, vcov: Any = None, test: str | None = N
             )
         tested = [j for j, name in enumerate(large.coefficient_names) if name not in kept]
         statistics.append(wald_for_zero(large, wald_covariance(large, vcov), tested))
+        tested_in.append(large)
         error_df.append(large.df_residual)
     df = -changes([len(fit.coefficient_names) for fit in fits])
     columns = {"Res.Df": [fit.df_residual for fit in fits], "Df": df}
-    return _table("Wald test", fits, columns | nested_test_columns(test, np.array(statistics), df, np.array(error_df)))
+    notes = dict.fromkeys(fit.covariance_note for fit in tested_in if fit.covariance_note and vcov is None)
+    title = "\n".join(["Wald test", *notes])
+    return _table(title, fits, columns | nested_test_columns(test, np.array(statistics), df, np.array(error_df)))
 
 
 def lrtest(object: Model, *others: Any) -> AnovaTable:

@@ -20,8 +20,8 @@ from pyreg.report.base import Report
 from pyreg.report.fits import list_lines
 from pyreg.report.layout import WIDTH, vector_lines
 from pyreg.report.markup import Part
-from pyreg.report.printed import PrintedSeries
 from pyreg.report.rounded import number_cells
+from pyreg.report.series import PrintedSeries
 from pyreg.report.settings import SETTINGS
 from pyreg.report.tables import RMatrix
 from pyreg.values.convert import as_factor, as_numbers, to_value

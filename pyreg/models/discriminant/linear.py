@@ -110,6 +110,7 @@ class LinearDiscriminant(Discriminant):
             distances[:, k] = (gaps**2).sum(axis=1) + growth * (gaps * own).sum(axis=1) ** 2 / left
         return distances * (df - 1) / df
 
+    @checked
     def predict(self, newdata: Any = None, prior: Any = None, dimen: int | None = None) -> Classification:
         """Each row's `class_`, `posterior` and scores `x`, from the first `dimen` discriminants."""
         frame, shares = self.frame_on(newdata), self._checked_prior(prior)

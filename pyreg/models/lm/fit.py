@@ -21,6 +21,7 @@ from pyreg.fit.linear import factorise, linear_source
 from pyreg.fit.prediction import predict_rows, term_contributions
 from pyreg.fit.predictors import Predictor, Spread, prior_weights
 from pyreg.fit.regression import HasSumsOfSquares
+from pyreg.fit.response import predict_original
 from pyreg.fit.submodels.linear import LinearSubmodels
 from pyreg.fit.submodels.scores import Submodels
 from pyreg.inference.broom.terms import glance_fit
@@ -121,6 +122,8 @@ class LinearFit(Fit, HasSumsOfSquares):
         `interval` is "confidence" or "prediction", for which `weights` (R code or an array) are those of the new
         rows. `type="terms"` gives each term's share. With `se_fit`, the result has `.fit` and `.se_fit`.
         """
+        if type == "original" and not se_fit and terms is None and weights is None:
+            return predict_original(self, newdata, interval, level)
         interval = match_option("interval", interval, ("none", "confidence", "prediction"))
         level, source = check_probability("level", level), self.source_on(newdata)
         if level != 0.95 and interval == "none":

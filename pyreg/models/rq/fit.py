@@ -27,8 +27,8 @@ from pyreg.models.rq.summary import QuantileSummaries, QuantileSummary, joint_co
 from pyreg.report.fits import coefficient_vector
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number, format_numbers, round_all
-from pyreg.report.printed import PrintedSeries
 from pyreg.report.rounded import number_cells
+from pyreg.report.series import PrintedSeries
 from pyreg.report.tables import AnovaTable, RMatrix
 
 if TYPE_CHECKING:
@@ -309,6 +309,7 @@ class QuantileFits(_Quantiles, HasParts):
             summary.call = self.call
         return summaries
 
+    @checked
     def anova(self, *, test: str = "Wald", joint: bool = True, se: str = "nid") -> AnovaTable:
         """Test that the slopes are the same at every `tau`: together, or with `joint=False` one by one."""
         first, *others = self.fits.values()

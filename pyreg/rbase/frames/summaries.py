@@ -16,7 +16,7 @@ from pyreg.report.base import Report
 from pyreg.report.layout import Cells, display_width, matrix_lines, pad, vector_lines
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_numbers, signif, zap_small
-from pyreg.report.printed import PrintedSeries
+from pyreg.report.series import PrintedSeries
 from pyreg.report.settings import shown_digits
 from pyreg.values.times import time_texts
 
