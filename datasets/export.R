@@ -1,5 +1,6 @@
-# Exports the data frames of installed R packages. From the repository's root: Rscript datasets/export.R
-# Each package gets a folder with index.json (types, levels, credit) and one NAME.csv.gz per data set.
+# Exports the data sets of installed R packages. From the repository's root: Rscript datasets/export.R
+# Each package gets a folder with index.json (types, levels, credit) and one NAME.csv.gz per data frame;
+# others.json.gz holds the sets that are not frames.
 
 licences <- c(datasets = "GPL-2.0-only OR GPL-3.0-only", liver = "GPL-2.0-or-later",
               MASS = "GPL-2.0-only OR GPL-3.0-only", carData = "GPL-2.0-or-later", ggplot2 = "MIT")
@@ -60,6 +61,19 @@ export_frame <- function(frame, path) {
   list(rows = nrow(frame), row_names = named_rows, columns = unname(Map(describe_column, frame, names(frame))))
 }
 
+# A table, matrix, vector or list, with its numbers written as they are in a frame's file.
+describe_other <- function(x) {
+  if (is.list(x)) return(Filter(length, list(names = if (!is.null(names(x))) I(names(x)), items = unname(lapply(x, describe_other)))))
+  about <- describe_column(if (is.factor(x)) x else as.vector(x), "")[-1]
+  text <- if (is.logical(x)) cells(as.integer(x)) else cells(x)
+  about$values <- if (is.character(x)) I(as.vector(x)) else
+    structure(paste0("[", paste(sub("<NA>", "null", text), collapse = ","), "]"), class = "json")
+  for (name in c("names", "dim", "tsp")) if (!is.null(attr(x, name))) about[[name]] <- I(attr(x, name))
+  if (!is.null(dimnames(x))) about$dimnames <- unname(lapply(dimnames(x), function(side) if (length(side)) I(side)))
+  if (all(nzchar(names(dimnames(x)))) && length(names(dimnames(x)))) about$titles <- I(names(dimnames(x)))
+  c(about, is_table = is.table(x))
+}
+
 for (package in names(licences)) {
   folder <- file.path("datasets", package)
   unlink(folder, recursive = TRUE)
@@ -67,18 +81,28 @@ for (package in names(licences)) {
   pages <- tools::Rd_db(package)
   listing <- data(package = package)$results
   entries <- character()
+  others <- list()
   for (i in seq_len(nrow(listing))) {
     item <- listing[i, "Item"]  # "name" or "name (file)"
     name <- sub(" .*", "", item)
     if (!is.null(only[[package]]) && !name %in% only[[package]]) next
     found <- new.env()
     data(list = sub(".*\\((.*)\\)", "\\1", item), package = package, envir = found)
-    if (!is.data.frame(found[[name]])) next
     source <- help_section(pages, name, "\\source")
     if (!nzchar(source)) source <- help_section(pages, name, "\\references")
+    if (!is.data.frame(found[[name]])) {
+      if (package %in% c("datasets", "MASS") && !inherits(found[[name]], "dist"))
+        others[[name]] <- list(title = one_line(listing[i, "Title"]), source = source, value = describe_other(found[[name]]))
+      next
+    }
     entry <- c(list(title = one_line(listing[i, "Title"]), source = source),
                export_frame(found[[name]], file.path(folder, paste0(name, ".csv.gz"))))
     entries <- c(entries, paste0(in_quotes(name), ":", jsonlite::toJSON(entry, auto_unbox = TRUE, digits = I(17))))
+  }
+  if (length(others)) {
+    file <- gzfile(file.path(folder, "others.json.gz"), "wb", compression = 9)
+    writeLines(jsonlite::toJSON(others, auto_unbox = TRUE, digits = I(17), null = "null", json_verbatim = TRUE), file)
+    close(file)
   }
   about <- packageDescription(package)
   credit <- one_line(gsub("\\s*\\((ORCID|ROR):[^)]*\\)", "", about$Author))

@@ -1,6 +1,7 @@
 """Everything that a model is made from, gathered at the call so that it can be fitted again later."""
 
 import copy
+import sys
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
@@ -19,6 +20,8 @@ from pyreg.base.labels import own_labels, same_labels
 from pyreg.design.loans import trusting
 from pyreg.design.row_order import ROW_EXTRACTORS, labelled_parts, picked_column
 from pyreg.design.tables import Table, as_table, row_count, row_labels, series_labels, snapshot, take_rows
+from pyreg.language.builtin import BUILTINS, plain_name
+from pyreg.language.deparse import deparse
 from pyreg.language.environment import Environment, UnknownVariable
 from pyreg.language.evaluate import evaluate
 from pyreg.language.parse import parse
@@ -29,6 +32,8 @@ from pyreg.values.kinds import Logical, Value
 
 NA_ACTIONS = ("na.omit", "na.exclude", "na.fail")
 _EXTRACTORS = ("coef", "predict", "summary", "sigma", "nobs", *ROW_EXTRACTORS)
+_COMPUTING = ("pyreg.distributions", "pyreg.rbase.vectors", "pyreg.rbase.matrices")
+_WITH_EFFECTS = ("cat", "set_seed")
 # R code, or a value with one entry for each row of the data.
 RowArgument = Node | Value | None
 
@@ -53,6 +58,7 @@ class Inputs:
     required: tuple[Node, ...] = ()
     given_labels: Mapping[str, pd.Index | None] | None = field(default_factory=dict)
     grammar: Grammar = ORDINARY
+    evaluated: Mapping[str, Value] = field(default_factory=dict)  # by their text: the terms that a model frame holds
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds only the variables in use."""
@@ -91,6 +97,8 @@ class Inputs:
         return Environment(self.lookup, learned, learned is not None, self.functions)
 
     def evaluate(self, node: Node, env: Environment) -> Value:
+        if self.evaluated and (label := deparse(node)) in self.evaluated:
+            return self.evaluated[label]
         try:
             value = evaluate(node, env)
         except UnknownVariable as error:
@@ -144,7 +152,7 @@ class Inputs:
         What the formula reads for each of the data's `rows` rows stays: that is the fit's data.
         """
         named = (name for text in code for name in variable_names(parse(text)))
-        stale = {name for name, value in _find(named, user_scope(), {}) if _is_variable(value)}
+        stale = {name for name, value in find_names(named, user_scope(), {}) if _is_variable(value)}
         stale -= {name for name in variable_names(self.formula.as_node()) if row_count(self.scope.get(name)) == rows}
         return replace(self, scope={name: value for name, value in self.scope.items() if name not in stale})
 
@@ -159,10 +167,10 @@ class Inputs:
         caller, formula = user_scope(), self.formula
         if formula.environment is not None:
             own = (*variable_names(formula.as_node()), *function_names(formula.as_node()))
-            caller = ChainMap(dict(_find(own, scope_of(formula.environment), {})), caller)  # type: ignore[arg-type]
+            caller = ChainMap(dict(find_names(own, scope_of(formula.environment), {})), caller)  # type: ignore[arg-type]
             formula = Formula(formula.lhs, formula.rhs)
-        scope = {name: snapshot(value) for name, value in _find(names, caller, self.scope) if _is_variable(value)}
-        functions = {name: value for name, value in _find(called, caller, self.functions) if _is_own_function(value)}
+        scope = {name: snapshot(value) for name, value in find_names(names, caller, self.scope) if _is_variable(value)}
+        functions = formula_functions(called, caller, self.functions)
         return replace(self, formula=formula, scope={**self.scope, **scope}, functions={**self.functions, **functions})
 
     def take(self, positions: Integers, rows: int) -> "Inputs":
@@ -243,12 +251,31 @@ _READERS: dict[str, Callable[[Any, str], Any]] = {
 INPUT_ARGUMENTS = frozenset(_READERS)
 
 
-def _find(names: Iterable[str], caller: Mapping[str, Any], held: Mapping[str, Any]) -> Iterable[tuple[str, Any]]:
-    """R's `my.x` is also looked for as Python's `my_x`."""
+def find_names(names: Iterable[str], caller: Mapping[str, Any], held: Mapping[str, Any]) -> Iterable[tuple[str, Any]]:
+    """R's `my.x` is also looked for as Python's `my_x`, and a variable `len` as `len_`, which `attach` makes."""
     for name in dict.fromkeys(names):
         key = name if name in caller else name.replace(".", "_")
+        if (
+            key + "_" in caller
+            and _is_variable(caller[key + "_"])
+            and not (key in caller and _is_variable(caller[key]))
+        ):
+            key += "_"
         if name not in held and key in caller and not key.startswith("__"):
             yield name, caller[key]
+
+
+def formula_functions(names: Iterable[str], caller: Mapping[str, Any], held: Mapping[str, Any]) -> dict[str, Any]:
+    """The functions that R code may call under these names: the caller's, else pyreg's that the language lacks."""
+    found = {}
+    for name in names:
+        key = name if name in caller else name.replace(".", "_")
+        function = caller[key] if key in caller and not key.startswith("__") else None
+        if not callable(function) and plain_name(name) not in BUILTINS:
+            function = vars(sys.modules["pyreg"]).get(name.replace(".", "_"))
+        if name not in held and _is_own_function(function):
+            found[name] = function
+    return found
 
 
 def _part_in_use(name: str, value: Any, nodes: list[Node]) -> Any:
@@ -268,10 +295,12 @@ def _is_variable(value: Any) -> bool:
 
 
 def _is_own_function(value: Any) -> bool:
-    """Builtins, classes and pyreg's own functions are out of reach, except those that read numbers off a fit."""
+    """Builtins and classes are out of reach. Of pyreg's functions, those that compute on vectors or read a fit run."""
     if not callable(value) or isinstance(value, type):
         return False
     home = (getattr(value, "__module__", None) or "").partition(".")[0]
     if home == "pyreg":
-        return getattr(value, "__name__", "") in _EXTRACTORS
+        name = getattr(value, "__name__", "")
+        computes = value.__module__.startswith(_COMPUTING) and name not in _WITH_EFFECTS
+        return name in _EXTRACTORS or (computes and plain_name(name) not in BUILTINS)
     return isinstance(value, np.ufunc) or home not in ("builtins", "io", "_io", "os", "posix", "nt")

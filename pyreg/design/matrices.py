@@ -1,5 +1,6 @@
 """The model frame and model matrix as pandas, for users to look at."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,10 +20,11 @@ from pyreg.design.frame import (
 )
 from pyreg.design.inputs import Inputs, gather
 from pyreg.design.sources import matrix_of
-from pyreg.language.syntax import Name
+from pyreg.language.deparse import deparse
+from pyreg.language.syntax import Call, Name, variable_names
 from pyreg.report.arrays import printed
 from pyreg.report.tables import RFrame
-from pyreg.values.convert import to_python
+from pyreg.values.convert import to_python, to_value
 from pyreg.values.kinds import Matrix, Text
 
 
@@ -39,7 +41,8 @@ def model_matrix(object: Any, data: Any = None, contrasts_arg: dict[str, Any] | 
             raise ArgumentError("a fit has its own contrasts; give contrasts_arg= with a formula")
         frame, design = object.frame_on(data), object.design
     else:
-        frame = _frame_with_every_level(gather(object, data, contrasts=contrasts_arg))
+        inputs = gather(object, data, contrasts=contrasts_arg)
+        frame = _frame_with_every_level(_reading_columns(inputs))
         check_contrast_names(frame.inputs.contrasts, frame.terms)
         design = build_design(frame)
     matrix = matrix_of(frame, design)
@@ -60,6 +63,25 @@ def model_frame(formula: Any, data: Any = None, subset: Any = None, na_action: A
     given = {"data": data, "subset": subset, "na_action": na_action}
     changes = {name: value for name, value in given.items() if value is not None}
     return frame_as_pandas(build_frame(formula.frame.inputs.changed(**changes)) if changes else formula.frame)
+
+
+def _reading_columns(inputs: Inputs) -> Inputs:
+    """A model frame has `log(x)` and no `x`. Each such term is read from its column, and a matrix from its columns."""
+    table = inputs.table
+    if table is None or table.partitioned:
+        return inputs
+
+    stored: dict[str, Any] = {}
+    for node in inputs.terms().variables.values():
+        label = deparse(node)
+        if isinstance(node, Call) and not all(name in table for name in variable_names(node)):
+            own = [name for name in table.names if name.startswith(label + ".")]
+            parts = {name[len(label) + 1 :]: table.column(name) for name in own}
+            if label in table:
+                stored[label] = to_value(table.column(label), label)
+            elif parts:
+                stored[label] = to_value(pd.DataFrame(parts), label)
+    return replace(inputs, evaluated=stored)
 
 
 def _frame_with_every_level(inputs: Inputs) -> Frame:

@@ -1,14 +1,18 @@
 """The data sets that ship with pyreg, and `data`, which loads them."""
 
+import gzip
 import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pyreg.base.arguments import did_you_mean
 from pyreg.base.errors import ArgumentError, DataError
 from pyreg.rbase.columns import EVERY_DIGIT, assemble, numbered_rows, row_labels, stored_column
+from pyreg.rbase.results import as_result
+from pyreg.rbase.tables.crossed import array, as_table
 from pyreg.report.arrays import printed
 
 SHIPPED = ("datasets", "liver", "MASS", "carData", "ggplot2")
@@ -17,11 +21,12 @@ CRAN = "https://cloud.r-project.org"
 
 
 @printed
-def data(name: str | None = None, package: str | None = None, *, repos: str = CRAN) -> pd.DataFrame:
-    """A fresh copy of one of R's data sets, or with no name a list of them.
+def data(name: str | None = None, package: str | None = None, *, repos: str = CRAN) -> Any:
+    """A fresh copy of one of R's data sets, or with no name a list of the frames among them.
 
     The data frames of datasets, liver, MASS and carData, looked up in that order, and ggplot2's diamonds ship with
-    pyreg. Any other `package` is downloaded once from the CRAN mirror `repos`; none of its code is run.
+    pyreg, and so do the tables, matrices, vectors and lists of datasets and MASS.
+    Any other `package` is downloaded once from the CRAN mirror `repos`; none of its code is run.
 
     >>> data("mtcars").shape
     (32, 11)
@@ -38,6 +43,9 @@ def data(name: str | None = None, package: str | None = None, *, repos: str = CR
         sets = _index(candidate)["sets"]
         if name in sets:
             return _read(_folder(candidate) / f"{name}.csv.gz", sets[name])
+    for candidate in packages:
+        if name in (others := _others(candidate)):
+            return _built(others[name]["value"])
     if package is None or (packages and package not in _SHIPPED_IN_PART):
         raise DataError(_not_found(str(name), package))
     from pyreg.io.cran import package_data
@@ -53,6 +61,29 @@ def _folder(package: str) -> Path:
 
 def _index(package: str) -> dict[str, Any]:
     return json.loads((_folder(package) / "index.json").read_bytes())
+
+
+def _others(package: str) -> dict[str, Any]:
+    """The sets that are not frames."""
+    path = _folder(package) / "others.json.gz"
+    return json.loads(gzip.decompress(path.read_bytes())) if path.exists() else {}
+
+
+def _built(about: dict[str, Any]) -> Any:
+    if "items" in about:
+        items = [_built(item) for item in about["items"]]
+        return dict(zip(about["names"], items, strict=True)) if about.get("names") else items
+    values = stored_column(np.array(about["values"], object if about["type"] == "character" else float), about)
+    if "tsp" in about:
+        times = pd.Index(np.linspace(about["tsp"][0], about["tsp"][1], about.get("dim", [len(values)])[0]), name="time")
+        times = times if (times % 1).any() else times.astype(np.int64)
+    if "dim" not in about:
+        return as_result(values, times if "tsp" in about else about.get("names"))
+    sides: Any = about.get("dimnames")
+    result = array(values, about["dim"], dict(zip(about["titles"], sides, strict=True)) if "titles" in about else sides)
+    if "tsp" in about:
+        result.index = times
+    return as_table(result) if about["is_table"] else result
 
 
 def _read(path: Path, about: dict[str, Any]) -> pd.DataFrame:
@@ -81,7 +112,7 @@ def _listing(packages: tuple[str, ...]) -> pd.DataFrame:
 
 
 def _not_found(name: str, package: str | None) -> str:
-    homes = {item: home for home in reversed(SHIPPED) for item in _index(home)["sets"]}
+    homes = {item: home for home in reversed(SHIPPED) for item in (*_index(home)["sets"], *_others(home))}
     if name in homes:
         return f"{name!r} is not in {package}; it is in package={homes[name]!r}"
     candidates = _index(package)["sets"] if package else homes

@@ -55,7 +55,7 @@ def plain_name(function: str) -> str:
     prefix, _, rest = name.partition(".")
     if prefix in ("np", "numpy", "math") and rest:
         return _NUMPY_NAMES.get(rest, rest)
-    return name if name in BUILTINS else name.replace("_", ".")
+    return name if name in BUILTINS else name.removesuffix("_").replace("_", ".")
 
 
 _NUMPY_NAMES = {

@@ -79,7 +79,9 @@ def python_argument(found: Any, is_constant: bool) -> Any:
     return converted
 
 
-def call_python(function: Callable[..., Any], arguments: list[tuple[str | None, Any]], text: str) -> Any:
+def call_python(
+    function: Callable[..., Any], arguments: list[tuple[str | None, Any]], text: str, may_be_none: bool = False
+) -> Any:
     """Call the caller's function; `text` is the call as written."""
     named = {label.replace(".", "_"): argument for label, argument in arguments if label}
     try:
@@ -88,6 +90,6 @@ def call_python(function: Callable[..., Any], arguments: list[tuple[str | None, 
         raise
     except Exception as error:
         raise DataError(f"{text} failed with {type(error).__name__}: {error}") from error
-    if result is None:
+    if result is None and not may_be_none:
         raise DataError(f"{text} returned None; it should return one value for each row")
     return result

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, KeysView, Mapping, Sequence, ValuesView
+from itertools import repeat
+from operator import is_
 from typing import Any
 
 import numpy as np
@@ -231,4 +233,5 @@ def variable_name(x: Any) -> str | None:
     if np.isscalar(x):
         return None
     scopes = getattr(user_scope(), "maps", [])
+    scopes = [scope for scope in scopes if any(map(is_, scope.values(), repeat(x)))]  # a quick pass, as most have none
     return next((name for scope in scopes for name, value in scope.items() if value is x and name[0] != "_"), None)

@@ -110,7 +110,7 @@ def test_subset_sees_local_variables():
         ("cor([1, 2], [1, 2, 3])", "2 rows but y has 3"),
         ("cor(data('airquality'), use='all.obs')", "missing values"),
         ("table([1], [1, 2])", "different lengths"),
-        ("table(data('iris'))", "one or two factors"),
+        ("table(data('mtcars'))", "group the values with cut"),
         ("tapply([1], [1], 'mean')", "without quotes"),
         ("prop_table(table([1], [1]), 0)", "1 for rows"),
         ("subset(cars, select=['sped'])", "did you mean 'speed'"),

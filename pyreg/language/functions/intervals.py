@@ -1,17 +1,20 @@
 """Cutting numbers into intervals."""
 
+import re
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
-from pyreg.base.arrays import Floats
+from pyreg.base.arrays import Floats, Integers
 from pyreg.language.builtin import Site, builtin
 from pyreg.language.functions.factors import checked_labels
 from pyreg.language.functions.summaries import range_of
 from pyreg.report.numbers import format_significant
 from pyreg.values.convert import factor_from_codes, length
-from pyreg.values.kinds import Logical, Value
+from pyreg.values.kinds import Logical, Text, Value
+from pyreg.values.times import Clock
 
 
 @builtin("cut")
@@ -25,6 +28,14 @@ def _cut(
     dig_lab: Value | None = None,
     ordered_result: Value | None = None,
 ) -> Value:
+    if (clock := site.clock(x)) and not clock.is_duration and isinstance(breaks, Text):
+        if (include_lowest is not None and site.flag(include_lowest, "include.lowest")) or site.flag(right, "right"):
+            site.fail("periods of the calendar include their first day, so right and include.lowest do not apply")
+        codes, starts = _periods(site, x, clock, site.string(breaks, "breaks"))
+        if isinstance(labels, Logical) and labels.codes.tolist() == [0]:
+            return np.where(codes < 0, np.nan, codes + 1.0)
+        named = starts if labels is None else checked_labels(site, labels, len(starts))
+        return replace(factor_from_codes(codes, named), ordered=site.flag(ordered_result, "ordered_result"))
     numbers, edges = site.numbers(x), _breaks(site, x, breaks)
     closed_right, closed_ends = site.flag(right, "right", True), site.flag(include_lowest, "include.lowest")
     codes = edges.searchsorted(numbers, "left" if closed_right else "right") - 1
@@ -38,6 +49,24 @@ def _cut(
     else:
         texts = checked_labels(site, labels, len(edges) - 1)
     return replace(factor_from_codes(codes, texts), ordered=site.flag(ordered_result, "ordered_result"))
+
+
+def _periods(site: Site, x: Value, clock: Clock, period: str) -> tuple[Integers, list[str]]:
+    """Each date's period, such as "quarter" or "2 weeks", and the first day of each. Weeks start on Monday."""
+    found = re.fullmatch(r"(?:([1-9]\d{0,5}) )?(day|week|month|quarter|year)s?", period)
+    if not found:
+        site.fail('breaks should be "day", "week", "month", "quarter" or "year", or a multiple such as "2 weeks"')
+
+    def ordinals(numbers: Floats) -> pd.PeriodIndex:
+        return pd.DatetimeIndex(clock.to_pandas(numbers)).tz_localize(None).to_period(found[2][0].upper())
+
+    ends, step = ordinals(np.array(site.learn(range_of, x), float)), int(found[1] or 1)
+    if ends.hasnans:
+        site.fail("there is no date to cut")
+    starts = pd.period_range(ends[0], ends[1])[::step].start_time.strftime("%Y-%m-%d").tolist()
+    own = ordinals(site.numbers(x))
+    codes = (np.where(own.isna(), ends.asi8[0] - 1, own.asi8) - ends.asi8[0]) // step
+    return np.where((codes < 0) | (codes >= len(starts)), -1, codes), starts
 
 
 def _breaks(site: Site, x: Value, breaks: Value) -> Floats:

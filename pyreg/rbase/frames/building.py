@@ -105,7 +105,7 @@ def rbind(*parts: Any, **rows: Any) -> pd.DataFrame:
         if label is None and not has_frame and not is_tabular(piece) and len(blocks[-1][0]) == 1:
             label = variable_name(piece)  # R names a matrix's rows so, but not a frame's
         labels += _block_labels(label, piece, len(blocks[-1][0]), labels)
-    columns = [_stacked([block[j] for block in blocks]) for j in range(len(names))]
+    columns = [stacked([block[j] for block in blocks]) for j in range(len(names))]
     return assemble(names, columns, row_labels(make_unique([str(label) for label in labels], sep="")))
 
 
@@ -212,7 +212,7 @@ def _block_labels(label: str | None, piece: Any, count: int, above: list[Any]) -
     return index.tolist()
 
 
-def _stacked(arrays: list[Any]) -> Any:
+def stacked(arrays: list[Any]) -> Any:
     first = arrays[0]
     if isinstance(first, pd.Categorical):  # as in R, the first frame's factor gains the later levels
         later = [x.categories if isinstance(x, pd.Categorical) else pd.unique(x[~pd.isna(x)]) for x in arrays]

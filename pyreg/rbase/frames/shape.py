@@ -10,6 +10,7 @@ from pyreg.base.arguments import checked
 from pyreg.base.errors import ArgumentError, UnsupportedError
 from pyreg.base.type_names import type_name
 from pyreg.rbase.columns import refuse_lazy
+from pyreg.rbase.layouts import ManyWayTable
 from pyreg.report.arrays import as_printed
 from pyreg.report.series import RColumn, without_names
 from pyreg.report.tables import RMatrix
@@ -51,7 +52,7 @@ def dim(x: Any) -> tuple[int, ...]:
     (50, 2)
     """
     refuse_lazy(x, "counting rows")
-    shape = getattr(x, "shape", ())
+    shape = x.index.levshape if isinstance(x, ManyWayTable) else getattr(x, "shape", ())
     if len(shape) < 2:
         raise UnsupportedError(f"a {type_name(x)} has no rows and columns; len(x) gives a vector's length")
     return tuple(shape)

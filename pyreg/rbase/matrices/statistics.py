@@ -15,6 +15,7 @@ from pyreg.report.arrays import printed
 from pyreg.report.tables import RMatrix
 
 _USES = ("everything", "all.obs", "complete.obs", "na.or.complete", "pairwise.complete.obs")
+_FEW_PRODUCTS = 100_000
 _METHODS = ("pearson", "kendall", "spearman")
 
 
@@ -183,9 +184,21 @@ def _centred(values: np.ndarray, method: str) -> np.ndarray:
     return shifted
 
 
+def _extended_covariances(values: np.ndarray) -> np.ndarray:
+    """In long doubles, which give R's last bit; the signs of `eigen(cor(x))` hang on it."""
+    wide = values.astype(np.longdouble)
+    means = wide.mean(0)
+    wide -= (means + (wide - means).mean(0)).astype(float)
+    return (wide.T @ wide / (len(wide) - 1)).astype(float)
+
+
 def _all_pairs(left: np.ndarray, right: np.ndarray, method: str, scaled: bool) -> np.ndarray:
     if len(left) < 2:
         return np.full((left.shape[1], right.shape[1]), np.nan)
+    if right is left and method == "pearson" and left.size * left.shape[1] <= _FEW_PRODUCTS:
+        covariances = _extended_covariances(left)
+        spreads = np.sqrt(covariances.diagonal())
+        return np.clip(covariances / np.outer(spreads, spreads), -1, 1) if scaled else covariances
     a = _centred(left, method)
     b = a if right is left else _centred(right, method)
     products = a.T @ b

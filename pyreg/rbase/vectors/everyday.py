@@ -11,8 +11,12 @@ from pyreg.base.errors import ArgumentError, DataError
 from pyreg.base.labels import reordered
 from pyreg.distributions.random.stream import STREAM
 from pyreg.rbase.columns import as_categorical, as_column, as_frame, numeric_matrix, r_class
+from pyreg.rbase.layouts import ManyWayArray, ManyWayTable, all_cells, axes_of, unpacked
+from pyreg.rbase.results import as_result, check_function, has_labels
 from pyreg.report.arrays import printed, printed_matrix
 from pyreg.report.numbers import format_number
+from pyreg.report.printed import GroupMatrix
+from pyreg.report.series import RColumn
 
 
 @printed
@@ -46,21 +50,30 @@ def range_(x: Any, *more: Any, na_rm: bool = False) -> np.ndarray:
 
 
 @printed_matrix
-@checked
-def apply(X: Any, MARGIN: int, FUN: Callable[..., Any], *args: Any, **options: Any) -> Any:
+def apply(X: Any, MARGIN: Any, FUN: Callable[..., Any], *args: Any, **options: Any) -> Any:
     """`FUN` of each row (`MARGIN=1`) or column (`MARGIN=2`), which it gets as a Series.
 
     As in R, where `FUN` returns vectors, each becomes a column of the result, also for `MARGIN=1`.
+    For a table of more factors, `MARGIN` names or numbers those to keep, and `FUN` gives one value for each cell.
 
     >>> apply(data("cars"), 2, median).to_dict()
     {'speed': 15.0, 'dist': 36.0}
     """
+    check_function(FUN)
+    if isinstance(X, ManyWayTable):
+        values, sides = unpacked(X, "apply")
+        axes = axes_of(MARGIN, sides)
+        values, kept = np.moveaxis(values, axes, range(len(axes))).copy(), [sides[axis] for axis in axes]
+        shape = values.shape[: len(axes)]
+        found = as_column([FUN(values[cell], *args, **options) for cell in np.ndindex(shape)], "the results of FUN")
+        if len(axes) == 2:
+            return GroupMatrix(np.reshape(found, shape), index=kept[0], columns=kept[1])
+        return as_result(found, kept[0]) if len(axes) == 1 else ManyWayArray(found, index=all_cells(kept))
     frame = as_frame(X, "apply")
-    if not callable(FUN):
-        raise ArgumentError(f"FUN={FUN!r} should be a function, such as mean, without quotes")
-    if MARGIN not in (1, 2):
+    if np.ndim(MARGIN) or MARGIN not in (1, 2):
         raise ArgumentError(f"MARGIN={MARGIN!r} should be 1 for rows or 2 for columns")
-    return (frame.T if MARGIN == 1 else frame).apply(lambda line: FUN(line.copy(), *args, **options))
+    result = (frame.T if MARGIN == 1 else frame).apply(lambda line: FUN(line.copy(), *args, **options))
+    return RColumn(result) if result.ndim == 1 and not has_labels(result.index) else result
 
 
 @printed

@@ -49,7 +49,7 @@ def shaped_like(value: Value, *inputs: Any) -> Any:
     return result
 
 
-def _as_times(value: Value, learned: dict[str, Any]) -> Any:
+def as_times(value: Value, learned: dict[str, Any]) -> Any:
     """`value` in Python, as times again if the first vector held times."""
     clock = learned.get(clock_key(Name("x"))) or learned.get(clock_key(Name("x1")))
     return clock.to_pandas(value) if clock and isinstance(value, np.ndarray) else to_python(value)
@@ -59,7 +59,7 @@ def _summary(function: str, x: Any, **options: Any) -> Any:
     if isinstance(x, pd.DataFrame) and x.shape[1] > 1:
         raise ArgumentError(f"{function}() takes one column; for each column of a frame, use frame.apply({function})")
     learned: dict[str, Any] = {}
-    return _as_times(run(function, x, learned=learned, **options), learned)
+    return as_times(run(function, x, learned=learned, **options), learned)
 
 
 @printed
@@ -74,7 +74,7 @@ def c(*values: Any, **named: Any) -> Any:
     # None is a missing value, as it is in a list.
     parts: list[Any] = [[None] if part is None else part for part in (*values, *named.values())]
     learned: dict[str, Any] = {}
-    joined = _as_times(run("c", *parts, learned=learned), learned)
+    joined = as_times(run("c", *parts, learned=learned), learned)
     if not named and not any(isinstance(part, pd.Series) and part.index.inferred_type == "string" for part in parts):
         return joined
     labels = []
@@ -122,7 +122,7 @@ def rep(
     """
     learned: dict[str, Any] = {}
     count = _one_length(length_out, length)
-    return _as_times(run("rep", x, learned=learned, times=times, length_out=count, each=each), learned)
+    return as_times(run("rep", x, learned=learned, times=times, length_out=count, each=each), learned)
 
 
 def _one_length(length_out: Any, length: Any) -> Any:
