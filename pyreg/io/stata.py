@@ -10,9 +10,11 @@ from pyreg.base.arguments import checked
 from pyreg.base.errors import DataError, DataWarning, warn
 from pyreg.io.sources import read_contents, source_name
 from pyreg.rbase.columns import as_column, assemble, numbered_rows
+from pyreg.report.arrays import printed
 from pyreg.report.tables import RFrame
 
 
+@printed
 @checked
 def read_dta(file: Any, convert_dates: bool = True, convert_factors: bool = True) -> pd.DataFrame:
     """A Stata file as R's `read.dta` gives it: numbers are doubles, and labelled variables are unordered factors.

@@ -12,6 +12,7 @@ import pandas as pd
 
 from pyreg.base.arguments import checked
 from pyreg.base.errors import ArgumentError, DataError, UnsupportedError
+from pyreg.base.type_names import type_name
 from pyreg.io.sources import source_name
 from pyreg.rbase.columns import as_column, as_floats, as_frame, factor_of, frame_columns, is_tabular, r_class
 from pyreg.rbase.layouts import ManyWayArray, ManyWayTable, unpacked
@@ -68,7 +69,7 @@ def saveRDS(object: Any, file: Any) -> None:
 
 def _write(file: Any, contents: bytes) -> None:
     if not isinstance(file, str | os.PathLike):
-        raise ArgumentError(f"file should be a path, not a {type(file).__name__}")
+        raise ArgumentError(f"file should be a path, not a {type_name(file)}")
     try:
         Path(file).expanduser().write_bytes(contents)
     except OSError as error:
@@ -145,7 +146,7 @@ def _serialized(x: Any) -> bytes:
         about = {"names": list(map(str, frame.columns)), "class": "data.frame", "row.names": rows}
         return _list([_vector(column, {}) for _, column in frame_columns(frame)], about)
     if not pd.api.types.is_scalar(x) and not pd.api.types.is_list_like(x):
-        raise UnsupportedError(f"saveRDS saves data, not a {type(x).__name__}; Python's pickle saves a fit")
+        raise UnsupportedError(f"saveRDS saves data, not a {type_name(x)}; Python's pickle saves a fit")
     return _vector(as_column(x, "object"), {"names": _names(names_of(x))})
 
 

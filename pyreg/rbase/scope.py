@@ -25,6 +25,7 @@ from pyreg.language.syntax import Call, Constant, Name, Node, function_names, va
 from pyreg.language.terms import read_formula
 from pyreg.rbase.columns import as_column, as_frame, flattened
 from pyreg.rbase.results import as_result
+from pyreg.report.arrays import printed
 from pyreg.report.series import RColumn
 from pyreg.values.convert import length, to_python
 from pyreg.values.kinds import Matrix
@@ -33,6 +34,7 @@ Columns = list[tuple[Any, Any]]
 _ATTACHED: list[tuple[Any, dict[str, Any], dict[str, Any]]] = []  # the frame, where its columns went, and which
 
 
+@printed
 def with_(data: Any, expr: str) -> Any:
     """The value of R code that sees the columns of `data`, then your variables and functions, then pyreg's.
 
@@ -44,6 +46,7 @@ def with_(data: Any, expr: str) -> Any:
     return _Scope(data).value(parse(expr))
 
 
+@printed
 def transform(_data: Any, /, **columns: Any) -> pd.DataFrame:
     """A copy of the frame with columns added or replaced. Text is R code, which sees only the old columns.
 
@@ -59,6 +62,7 @@ def transform(_data: Any, /, **columns: Any) -> pd.DataFrame:
     return result
 
 
+@printed
 def within(data: Any, /, **columns: Any) -> pd.DataFrame:
     """As `transform`, but each column sees those before it. As in R, the new ones are added last first.
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from math import isnan
 from typing import Any
 
 import pandas as pd
@@ -14,7 +15,7 @@ from pyreg.inference.broom.rows import augment_model
 from pyreg.report.htest import HTest
 from pyreg.report.layout import Cells, frame_cells, label_texts
 from pyreg.report.numbers import format_number
-from pyreg.report.tables import AnovaTable, PrintedFrame
+from pyreg.report.tables import AnovaTable, RFrame
 
 _ANOVA_COLUMNS = {
     "df": ("Df", "Chi Df"),
@@ -32,14 +33,14 @@ _ANOVA_COLUMNS = {
 }
 
 
-class TidyTable(PrintedFrame):
-    """Prints as pandas does, and exports three significant digits."""
+class TidyTable(RFrame):
+    """Prints as a data frame, and exports three significant digits."""
 
     _metadata = ["note"]  # noqa: RUF012
     note: str | None = None
 
     def lines(self) -> list[str]:
-        return [repr(pd.DataFrame(self)), *filter(None, [self.note])]
+        return [*RFrame(self).lines(), *filter(None, [self.note])]
 
     def cells(self) -> Cells:
         cells = frame_cells(self, row_names=False)
@@ -50,10 +51,10 @@ class TidyTable(PrintedFrame):
         return Cells(cells.row_names, cells.column_names, columns, [self.note] if self.note else ())
 
 
-def _rounded(x: float, is_chance: bool) -> str:
-    if x != x:
+def _rounded(x: float, is_p_value: bool) -> str:
+    if isnan(x):
         return ""
-    if is_chance:
+    if is_p_value:
         return "<0.001" if x < 0.001 else f"{x:.3f}"
     return format_number(x, 3) if x % 1 == 0 or not 1e-4 <= abs(x) < 99.95 else f"{x:#.3g}"
 
@@ -67,7 +68,7 @@ def tidy(x: Any, *args: Any, **options: Any) -> pd.DataFrame:
     {'term': 'wt', 'estimate': 0.018, 'std.error': 1.436, 'statistic': -2.801, 'p.value': 0.005}
     """
     found = _own_or("tidy", x, tidy_anova if isinstance(x, AnovaTable) else tidy_fit)(x, *args, **options)
-    if type(found) is not pd.DataFrame:
+    if type(found) not in (pd.DataFrame, RFrame):
         return found
     table = TidyTable(found)
     table.note = x.covariance_note if isinstance(x, Model) else None

@@ -120,6 +120,7 @@ class LinearDiscriminant(Discriminant):
         result.x = RMatrix(frame.label(scores, self._axes[:dimen], frame is self.frame))
         return result
 
+    @checked
     def plot(self, *, dimen: int | None = None, ax: Any = None) -> "Figure":
         """The rows on the first two discriminants; with only one, or `dimen=1`, a histogram for each group."""
         if dimen is not None and check_count("dimen", dimen) > 2:

@@ -9,12 +9,14 @@ from pyreg.base.arguments import checked, did_you_mean
 from pyreg.base.errors import ArgumentError, DataError, LimitError
 from pyreg.rbase.columns import as_column, as_frame, assemble, factor_of, frame_columns, numbered_rows
 from pyreg.rbase.frames.building import stacked
+from pyreg.report.arrays import printed
 from pyreg.report.tables import RFrame
 from pyreg.values.collation import sort_texts
 
 _MOST_CELLS = 500_000_000
 
 
+@printed
 @checked
 def merge(
     x: Any,

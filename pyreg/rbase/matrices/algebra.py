@@ -11,6 +11,7 @@ from pyreg.base.errors import DataError, UnsupportedError
 from pyreg.rbase.columns import is_tabular, numeric_matrix
 from pyreg.rbase.matrices import products  # noqa: F401  (it defines @)
 from pyreg.rbase.results import as_result, matrix_result, sides_of
+from pyreg.report.arrays import printed
 from pyreg.report.base import Report
 from pyreg.report.tables import RMatrix
 from pyreg.report.values import array_lines
@@ -46,6 +47,7 @@ def tcrossprod(x: Any, y: Any = None) -> RMatrix:
     return matrix_result(left @ right.T, *(sides_of(side)[0] if is_tabular(side) else None for side in (x, y)))
 
 
+@printed
 def solve(a: Any, b: Any = None, tol: float = _EPSILON) -> Any:
     """The `x` for which `a @ x` is `b`, or the inverse of `a`. A reciprocal condition number below `tol` is refused.
 
@@ -138,6 +140,7 @@ def eigen(x: Any, symmetric: bool | None = None, only_values: bool = False) -> E
     return Eigen(as_result(values.real[order]), None if only_values else matrix_result(vectors.real[:, order]))
 
 
+@printed
 @checked
 def mahalanobis(x: Any, center: Any, cov: Any, inverted: bool = False) -> Any:
     """The squared distance of each row from `center`, in the metric of the covariance matrix `cov`.

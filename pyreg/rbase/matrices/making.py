@@ -13,6 +13,7 @@ from pyreg.rbase.frames.shape import rownames
 from pyreg.rbase.layouts import ManyWayTable
 from pyreg.rbase.results import as_result, check_function, matrix_result, names_of, sides_of
 from pyreg.rbase.vectors.arranging import as_vector
+from pyreg.report.arrays import printed
 from pyreg.report.layout import frame_cells
 from pyreg.report.printed import GroupMatrix
 from pyreg.report.tables import RMatrix
@@ -21,6 +22,7 @@ _MOST_CELLS = 300_000_000
 _OPERATORS = {"*": np.multiply, "+": np.add, "-": np.subtract, "/": np.true_divide, "^": np.float_power}
 
 
+@printed
 @checked
 def matrix(
     data: Any = None, nrow: int | None = None, ncol: int | None = None, byrow: bool = False, dimnames: Any = None
@@ -75,6 +77,7 @@ def as_matrix(x: Any) -> RMatrix:
     return matrix_result(np.where(frame.isna(), np.array(None), texts), rows, columns)
 
 
+@printed
 def t(x: Any) -> Any:
     """The transpose; a vector becomes one row.
 
@@ -87,6 +90,7 @@ def t(x: Any) -> Any:
     return kind(x.to_numpy().T.copy(), index=x.columns, columns=x.index)
 
 
+@printed
 @checked
 def diag(x: Any = 1, nrow: int | None = None, ncol: int | None = None) -> Any:
     """A matrix's diagonal; a matrix with a vector on its diagonal; or, for one number, the identity of that size.
@@ -111,6 +115,7 @@ def diag(x: Any = 1, nrow: int | None = None, ncol: int | None = None) -> Any:
     return matrix_result(cells)
 
 
+@printed
 def drop(x: Any) -> Any:
     """A matrix of one row or column as a vector, and of one cell as a number; anything else as it is.
 
@@ -173,6 +178,7 @@ def row_names(x: Any) -> list[Any]:
     return rownames(x)
 
 
+@printed
 def set_colnames(x: Any, value: Any) -> Any:
     """A copy of a matrix or frame with these column names: R's `colnames(x) <- value`. None removes them.
 
@@ -182,6 +188,7 @@ def set_colnames(x: Any, value: Any) -> Any:
     return _relabelled(x, value, 1)
 
 
+@printed
 def set_rownames(x: Any, value: Any) -> Any:
     """A copy of a matrix or frame with these row names: R's `rownames(x) <- value`. None numbers a frame's rows.
 

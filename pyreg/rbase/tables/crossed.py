@@ -26,12 +26,14 @@ from pyreg.rbase.matrices.making import matrix, plain_cells, read_dimnames, recy
 from pyreg.rbase.results import as_result, has_labels, names_of
 from pyreg.rbase.scope import formula_columns
 from pyreg.rbase.tables.tabulation import cells_of, table
+from pyreg.report.arrays import printed
 from pyreg.report.printed import OneWayTable, TwoWayTable
 from pyreg.report.tables import RFrame, RMatrix
 
 _TABLES = OneWayTable | TwoWayTable | ManyWayTable | FlatTable
 
 
+@printed
 @checked
 def xtabs(
     formula: Any = "~ .",
@@ -98,6 +100,7 @@ def ftable(x: Any, *more: Any, row_vars: Any = None, col_vars: Any = None, data:
     return FlatTable(cells, index=index, columns=columns, copy=True)
 
 
+@printed
 def as_table(x: Any) -> Any:
     """A vector, matrix or array of counts as a table; sides without names get A, B, C and so on.
 
@@ -111,6 +114,7 @@ def as_table(x: Any) -> Any:
     return UntitledTable(result) if len(sides) == 2 and not any(side.name for side in sides) else result
 
 
+@printed
 def array(data: Any = None, dim: Any = None, dimnames: Any = None) -> Any:
     """The values, recycled, in an array whose first side varies fastest. Past two sides, names make it a Series.
 
@@ -128,6 +132,7 @@ def array(data: Any = None, dim: Any = None, dimnames: Any = None) -> Any:
     return ManyWayArray(cells.ravel(), index=all_cells(named))
 
 
+@printed
 @checked
 def as_data_frame(x: Any, *, responseName: str = "Freq", stringsAsFactors: bool | None = None) -> pd.DataFrame:
     """A matrix, dict or vector as a frame; a table as a frame with a row for each cell.

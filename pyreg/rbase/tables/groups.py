@@ -27,12 +27,14 @@ from pyreg.rbase.results import check_function, names_of
 from pyreg.rbase.scope import Columns, formula_columns
 from pyreg.rbase.tables.tabulation import cells_of, groupings_of
 from pyreg.rbase.vectors.arranging import as_vector
+from pyreg.report.arrays import printed
 from pyreg.report.base import Report
 from pyreg.report.printing import print_
 from pyreg.report.settings import SETTINGS
 from pyreg.report.tables import RFrame
 
 
+@printed
 def aggregate(
     x: Any, by: Any = None, FUN: Any = None, *args: Any, data: Any = None, subset: Any = None, **options: Any
 ) -> pd.DataFrame:

@@ -79,6 +79,7 @@ def prop_table(x: Any, margin: Any = None) -> Any:
         return table_of(values / values.sum(others, keepdims=True), sides, x)
 
 
+@printed
 def margin_table(x: Any, margin: Any = None) -> Any:
     """The table of the factors that `margin` names or numbers, summed over the others; with none, the total.
 

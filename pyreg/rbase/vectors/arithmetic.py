@@ -12,10 +12,12 @@ from pyreg.base.labels import same_order
 from pyreg.rbase.columns import as_column, r_class
 from pyreg.rbase.results import as_result, names_of
 from pyreg.rbase.vectors.helpers import as_times, run, shaped_like
+from pyreg.report.arrays import printed
 from pyreg.values.convert import to_python, to_value
 from pyreg.values.kinds import Factor, Text
 
 
+@printed
 @checked
 def sum_(x: Any, *more: Any, na_rm: bool = False) -> Any:
     """The sum of all these numbers; missing if one is, unless `na_rm`.
@@ -26,6 +28,7 @@ def sum_(x: Any, *more: Any, na_rm: bool = False) -> Any:
     return _of_all("sum", (x, *more), na_rm)
 
 
+@printed
 @checked
 def prod(x: Any, *more: Any, na_rm: bool = False) -> Any:
     """The product of all these numbers.
@@ -36,6 +39,7 @@ def prod(x: Any, *more: Any, na_rm: bool = False) -> Any:
     return _of_all("prod", (x, *more), na_rm)
 
 
+@printed
 @checked
 def max_(x: Any, *more: Any, na_rm: bool = False) -> Any:
     """The greatest of all these values; missing if one is, unless `na_rm`.
@@ -46,6 +50,7 @@ def max_(x: Any, *more: Any, na_rm: bool = False) -> Any:
     return _of_all("max", (x, *more), na_rm)
 
 
+@printed
 @checked
 def min_(x: Any, *more: Any, na_rm: bool = False) -> Any:
     """The least of all these values; missing if one is, unless `na_rm`.
@@ -56,6 +61,7 @@ def min_(x: Any, *more: Any, na_rm: bool = False) -> Any:
     return _of_all("min", (x, *more), na_rm)
 
 
+@printed
 @checked
 def any_(x: Any, *more: Any, na_rm: bool = False) -> Any:
     """Whether any value is true; NA if that depends on a missing one.
@@ -66,6 +72,7 @@ def any_(x: Any, *more: Any, na_rm: bool = False) -> Any:
     return _of_all("any", (x, *more), na_rm)
 
 
+@printed
 @checked
 def all_(x: Any, *more: Any, na_rm: bool = False) -> Any:
     """Whether every value is true; NA if that depends on a missing one.
@@ -97,6 +104,7 @@ def weighted_mean(x: Any, w: Any, na_rm: bool = False) -> float:
     return to_python(run("weighted.mean", x, w, na_rm=na_rm)).item()
 
 
+@printed
 @checked
 def round_(x: Any, digits: int = 0) -> Any:
     """`x` to `digits` decimals, by R's rule. A table or frame keeps its layout, and its columns that are not numbers.
@@ -107,6 +115,7 @@ def round_(x: Any, digits: int = 0) -> Any:
     return _each("round", x, digits=digits)
 
 
+@printed
 @checked
 def signif(x: Any, digits: int = 6) -> Any:
     """`x` to `digits` significant digits.
@@ -117,6 +126,7 @@ def signif(x: Any, digits: int = 6) -> Any:
     return _each("signif", x, digits=digits)
 
 
+@printed
 def abs_(x: Any) -> Any:
     """The absolute value.
 
@@ -126,6 +136,7 @@ def abs_(x: Any) -> Any:
     return _each("abs", x)
 
 
+@printed
 def floor(x: Any) -> Any:
     """The whole number at or below.
 
@@ -135,6 +146,7 @@ def floor(x: Any) -> Any:
     return _each("floor", x)
 
 
+@printed
 def ceiling(x: Any) -> Any:
     """The whole number at or above.
 
@@ -144,6 +156,7 @@ def ceiling(x: Any) -> Any:
     return _each("ceiling", x)
 
 
+@printed
 def sign(x: Any) -> Any:
     """-1, 0 or 1.
 
@@ -153,6 +166,7 @@ def sign(x: Any) -> Any:
     return _each("sign", x)
 
 
+@printed
 def log10(x: Any) -> Any:
     """The logarithm to base 10.
 
@@ -162,6 +176,7 @@ def log10(x: Any) -> Any:
     return _each("log10", x)
 
 
+@printed
 def log2(x: Any) -> Any:
     """The logarithm to base 2.
 
@@ -171,6 +186,7 @@ def log2(x: Any) -> Any:
     return _each("log2", x)
 
 
+@printed
 def log1p(x: Any) -> Any:
     """`log(1 + x)`, accurate for small `x`.
 
@@ -180,6 +196,7 @@ def log1p(x: Any) -> Any:
     return _each("log1p", x)
 
 
+@printed
 def sin(x: Any) -> Any:
     """The sine of an angle in radians.
 
@@ -189,6 +206,7 @@ def sin(x: Any) -> Any:
     return _each("sin", x)
 
 
+@printed
 def cos(x: Any) -> Any:
     """The cosine of an angle in radians.
 
@@ -198,6 +216,7 @@ def cos(x: Any) -> Any:
     return _each("cos", x)
 
 
+@printed
 def cumsum(x: Any) -> Any:
     """The running sums, which are missing from the first missing value on.
 
@@ -207,6 +226,7 @@ def cumsum(x: Any) -> Any:
     return _named_like(shaped_like(run("cumsum", _cells(x)), x), x)
 
 
+@printed
 def cumprod(x: Any) -> Any:
     """The running products, which are missing from the first missing value on.
 
@@ -216,6 +236,7 @@ def cumprod(x: Any) -> Any:
     return _named_like(shaped_like(run("cumprod", _cells(x)), x), x)
 
 
+@printed
 @checked
 def pmin(x: Any, *more: Any, na_rm: bool = False) -> Any:
     """The least at each position.
@@ -226,6 +247,7 @@ def pmin(x: Any, *more: Any, na_rm: bool = False) -> Any:
     return _named_like(shaped_like(run("pmin", x, *more, na_rm=na_rm), x, *more), x)
 
 
+@printed
 @checked
 def pmax(x: Any, *more: Any, na_rm: bool = False) -> Any:
     """The greatest at each position.
@@ -236,6 +258,7 @@ def pmax(x: Any, *more: Any, na_rm: bool = False) -> Any:
     return _named_like(shaped_like(run("pmax", x, *more, na_rm=na_rm), x, *more), x)
 
 
+@printed
 @checked
 def diff(x: Any, lag: int = 1, differences: int = 1) -> Any:
     """Each value less the one `lag` places before it; the result is shorter than `x`.

@@ -12,6 +12,7 @@ import pandas as pd
 from pyreg.base.arguments import check_count, checked
 from pyreg.base.errors import ArgumentError, DataError, UnsupportedError
 from pyreg.base.labels import reordered, same_order
+from pyreg.base.type_names import type_name
 from pyreg.rbase.columns import as_column, as_frame, integer_column, is_tabular, r_class, refuse_lazy
 from pyreg.rbase.layouts import ManyWayTable, unpacked
 from pyreg.rbase.results import as_result, names_of
@@ -36,6 +37,7 @@ def length(x: Any) -> int:
     return 0 if x is None else len(x) if hasattr(x, "__len__") and not isinstance(x, str) else 1
 
 
+@printed
 def which(x: Any) -> Any:
     """The positions, from 1, where `x` is true; named if `x` is a named vector.
 
@@ -49,6 +51,7 @@ def which(x: Any) -> Any:
     return as_result(places, None if names is None else names[places.astype(int) - 1])
 
 
+@printed
 @checked
 def order(x: Any, *more: Any, decreasing: bool = False) -> Any:
     """The positions, from 1, that put `x` in order, with ties broken by `more` and the missing last.
@@ -67,6 +70,7 @@ def order(x: Any, *more: Any, decreasing: bool = False) -> Any:
     return as_result(places + 1.0)
 
 
+@printed
 def rank(x: Any, ties_method: str = "average") -> Any:
     """The rank of each value, from 1.
 
@@ -76,6 +80,7 @@ def rank(x: Any, ties_method: str = "average") -> Any:
     return as_result(to_python(run("rank", x, ties_method=ties_method)), names_of(x))
 
 
+@printed
 def duplicated(x: Any) -> Any:
     """Whether each value, or each row of a frame, has occurred before.
 
@@ -86,6 +91,7 @@ def duplicated(x: Any) -> Any:
     return as_result(rows.duplicated().to_numpy(copy=True))
 
 
+@printed
 def unique(x: Any) -> Any:
     """The distinct values, or rows of a frame, in the order in which they first occur.
 
@@ -98,6 +104,7 @@ def unique(x: Any) -> Any:
     return as_result(as_column(x, "x")[first])
 
 
+@printed
 def rev(x: Any) -> Any:
     """The values from last to first; of a frame, the columns.
 
@@ -111,6 +118,7 @@ def rev(x: Any) -> Any:
     return as_result((as_vector(x) if is_tabular(x) else as_column(x, "x"))[::-1].copy())
 
 
+@printed
 @checked
 def seq_len(length_out: int) -> Any:
     """The integers from 1 to `length_out`; none if it is 0.
@@ -121,6 +129,7 @@ def seq_len(length_out: int) -> Any:
     return as_result(to_python(run("seq_len", length_out)).astype(int))
 
 
+@printed
 def seq_along(along_with: Any) -> Any:
     """The positions of a vector's values, from 1.
 
@@ -130,6 +139,7 @@ def seq_along(along_with: Any) -> Any:
     return seq_len(length(along_with))
 
 
+@printed
 def numeric(length: int = 0) -> Any:
     """A vector of zeros, to be filled.
 
@@ -139,6 +149,7 @@ def numeric(length: int = 0) -> Any:
     return as_result(to_python(run("rep", 0, times=check_count("length", length, 0))))
 
 
+@printed
 @checked
 def gl(n: int, k: int, length: int | None = None, labels: Any = None, ordered: bool = False) -> Any:
     """A factor of `n` levels, each repeated `k` times, and all that repeated up to `length`.
@@ -169,6 +180,7 @@ def match(x: Any, table: Any) -> Any:
     return shaped_like(run("match", x, table), x)
 
 
+@printed
 def as_vector(x: Any) -> Any:
     """The bare values: no names, a factor's labels as text, and a matrix or table read down its columns.
 
@@ -197,6 +209,7 @@ def as_integer(x: Any) -> Any:
     return whole.tolist()[0] if pd.api.types.is_scalar(x) else as_result(whole)
 
 
+@printed
 def unlist(x: Any) -> Any:
     """The vectors of a list, dict or frame joined into one; a dict's keys become names.
 
@@ -210,6 +223,7 @@ def unlist(x: Any) -> Any:
     return c(*map(unlist, x)) if isinstance(x, list | tuple) and len(x) else x
 
 
+@printed
 def setNames(object: Any, nm: Any) -> Any:
     """A copy of a vector, or of a frame, with these names: R's `names(x) <- nm`.
 
@@ -239,6 +253,6 @@ def class_(x: Any) -> str | list[str]:
     if is_tabular(x) or isinstance(x, Mapping) or callable(x):
         return "data.frame" if is_tabular(x) else "function" if callable(x) else "list"
     if not pd.api.types.is_scalar(x) and not pd.api.types.is_list_like(x):
-        raise UnsupportedError(f"class_ takes data; type(x) tells that this is a {type(x).__name__}")
+        raise UnsupportedError(f"class_ takes data; type(x) tells that this is a {type_name(x)}")
     column = as_column(x, "x")
     return ["ordered", "factor"] if getattr(column, "ordered", False) else r_class(column)

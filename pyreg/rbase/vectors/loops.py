@@ -11,9 +11,11 @@ from pyreg.base.errors import ArgumentError
 from pyreg.rbase.columns import as_column, as_frame, is_tabular
 from pyreg.rbase.results import as_result, check_function, matrix_result, names_of
 from pyreg.rbase.vectors.arranging import as_vector
+from pyreg.report.arrays import printed
 from pyreg.report.tables import RMatrix
 
 
+@printed
 def lapply(X: Any, FUN: Callable[..., Any], *args: Any, **options: Any) -> Any:
     """`FUN` of each value, or each column of a frame: a dict if they have names, else a list.
 
@@ -25,6 +27,7 @@ def lapply(X: Any, FUN: Callable[..., Any], *args: Any, **options: Any) -> Any:
     return _listed([FUN(item, *args, **options) for item in items], names)
 
 
+@printed
 @checked
 def sapply(X: Any, FUN: Callable[..., Any], *args: Any, simplify: bool = True, **options: Any) -> Any:
     """`lapply`, with single values gathered in a vector and vectors of one length as the columns of a matrix.
@@ -40,6 +43,7 @@ def sapply(X: Any, FUN: Callable[..., Any], *args: Any, simplify: bool = True, *
     return simplified(results, names) if simplify else _listed(results, names)
 
 
+@printed
 @checked
 def replicate(n: int, expr: Callable[[], Any], simplify: bool = True) -> Any:
     """The results of `n` calls of `expr`, a function of no arguments, gathered as by `sapply`.
@@ -54,6 +58,7 @@ def replicate(n: int, expr: Callable[[], Any], simplify: bool = True) -> Any:
     return simplified(results, None) if simplify else results
 
 
+@printed
 def do_call(what: Callable[..., Any], args: Any) -> Any:
     """Call `what` with a list of arguments, or a dict of named ones.
 

@@ -20,6 +20,7 @@ from pyreg.values.convert import strings_of, to_value
 _FIELD = re.compile(r"%(?:([1-9]\d*)\$)?([-+ #0]*)(\d{0,4})(\.\d{0,3})?(.?)", re.S)
 
 
+@printed
 def paste(*parts: Any, sep: str = " ", collapse: str | None = None) -> Any:
     """The parts as text, joined position by position; `collapse` joins those into one. One text is a `str`.
 
@@ -35,6 +36,7 @@ def paste(*parts: Any, sep: str = " ", collapse: str | None = None) -> Any:
     return _one_or_all(texts) if collapse is None else collapse.join(texts)
 
 
+@printed
 def paste0(*parts: Any, collapse: str | None = None) -> Any:
     """`paste` with nothing between the parts.
 
@@ -44,6 +46,7 @@ def paste0(*parts: Any, collapse: str | None = None) -> Any:
     return paste(*parts, sep="", collapse=collapse)
 
 
+@printed
 def sprintf(fmt: str, *values: Any) -> Any:
     """C's formats, for each position of the vectors `values`. One text is a `str`.
 
