@@ -13,6 +13,7 @@ from pyreg.base.type_names import type_name
 from pyreg.design.frame import evaluate_frame
 from pyreg.design.inputs import gather
 from pyreg.design.tables import as_table
+from pyreg.language.terms import Formula
 from pyreg.report.base import Report
 from pyreg.report.layout import vector_lines
 from pyreg.report.numbers import format_numbers
@@ -83,7 +84,9 @@ def as_groups(given: Plotted) -> Plotted:
 
 def coordinates(x: Any, y: Any, names: tuple[str, str] = ("x", "y")) -> tuple[Plotted, Plotted]:
     """Two vectors of one length. Alone, x is two columns, has `.x` and `.y`, or is set against 1, 2, ..."""
-    if y is None and is_frame(x):
+    if y is None and isinstance(x, Mapping) and "x" in x and "y" in x:
+        x, y, names = x["x"], x["y"], ("x", "y")
+    elif y is None and is_frame(x):
         columns = frame_variables(x)
         x, y = columns[0], columns[1] if len(columns) > 1 else None
     elif y is None and not isinstance(x, pd.Series) and hasattr(x, "x") and hasattr(x, "y"):
@@ -123,9 +126,9 @@ def frame_variables(frame: Any) -> list[Plotted]:
     return columns
 
 
-def formula_variables(formula: Any, data: Any) -> tuple[Plotted | None, list[Plotted]]:
+def formula_variables(formula: Any, data: Any, subset: Any = None) -> tuple[Plotted | None, list[Plotted]]:
     """The response, if the formula has one, and its terms' variables. Rows with missing values stay in place."""
-    inputs = gather(formula, data)
+    inputs = gather(formula, data, subset=subset)
     table = inputs.table
     terms = inputs.terms()
     found = {
@@ -139,6 +142,52 @@ def formula_variables(formula: Any, data: Any) -> tuple[Plotted | None, list[Plo
         raise DataError(f"the formula {formula!r} has no variables to plot")
     response = None if terms.response is None else found.pop(terms.response)
     return response, list(found.values())
+
+
+def on_subset(look: Mapping[str, Any], formula: Any, data: Any, subset: Any) -> dict[str, Any]:
+    """`look`, where a parameter with a value for each row of the data keeps those of the `subset`."""
+    if subset is None:
+        return dict(look)
+    if not isinstance(formula, str | Formula):
+        raise ArgumentError('subset= goes with a formula, as in plot("y ~ x", data=d, subset="x > 0")')
+    inputs = gather(formula, data, subset=subset)
+    frame = evaluate_frame(inputs, inputs.terms(), inputs.environment())
+    by_row = [
+        name for name in ("col", "pch", "cex", "bg", "labels") if np.shape(look.get(name, ())) == (frame.data_rows,)
+    ]
+    picked: dict[str, Any] = {
+        name: look[name] if hasattr(look[name], "take") else np.array(look[name], object) for name in by_row
+    }
+    return {**look, **{name: values.take(frame.chosen) for name, values in picked.items()}}
+
+
+def added_points(
+    function: str, x: Any, y: Any, data: Any, subset: Any, look: Mapping[str, Any]
+) -> tuple[Floats, Floats, dict[str, Any]]:
+    """The x and y of what `function` adds to a plot, from vectors or a formula, and its parameters for those rows."""
+    given = x
+    if isinstance(x, str | Formula):
+        data = y if data is None else data
+        response, predictors = formula_variables(x, data, subset)
+        if response is None or len(predictors) != 1:
+            raise ArgumentError(
+                f'{function}() needs a formula with one variable on each side, as in "y ~ x", not {x!r}'
+            )
+        x, y = predictors[0], response
+    elif data is not None:
+        raise ArgumentError(f'data= goes with a formula, as in {function}("y ~ x", data=d)')
+    across, up = coordinates(x, y)
+    return across.values, up.values, on_subset(with_columns(look, data), given, data, subset)
+
+
+def side_by_side(**given: Any) -> list[Floats]:
+    """Numbers, vectors or matrices as vectors of one length, recycled as in R; matrices go column by column."""
+    flat = {name: np.ravel(each, order="F") if np.ndim(each) != 1 else each for name, each in given.items()}
+    vectors = [variable(each, name).values for name, each in flat.items()]
+    count = max(map(len, vectors))
+    if count and not all(map(len, vectors)):
+        raise DataError(f"one of {', '.join(given)} has no values, but another has {count}")
+    return [np.resize(vector, count) for vector in vectors]
 
 
 def with_columns(look: Mapping[str, Any], data: Any) -> dict[str, Any]:

@@ -44,7 +44,7 @@ def label_points(ax: Axes, x: Floats, y: Floats, names: Iterable[object]) -> Non
         look: dict[str, Any] = {"ha": ("center", "left", "right")[side], "va": "center", "fontsize": 8, "color": INK}
         look["bbox"] = {"boxstyle": "square,pad=0.05", "facecolor": "white", "alpha": 0.65, "linewidth": 0}
         if shift[1]:
-            leader = {"arrowstyle": "-", "color": GUIDE, "linewidth": 0.5, "shrinkA": 0, "shrinkB": 2}
+            leader = {"arrowstyle": "-", "color": GUIDE, "linewidth": 0.5, "shrinkA": 0, "shrinkB": 0, "patchA": None}
             look["arrowprops"] = leader | {"relpos": ((1 - side) / 2, 0.5)}
         offset = (shift[0] - side * size[0] / 2, shift[1])
         ax.annotate(text, point, offset, textcoords="offset points", in_layout=False, gid="label", **look, **PLAIN)

@@ -12,8 +12,10 @@ from pyreg.base.arguments import check_positive, match_option
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError
 from pyreg.numerics.lowess import anchor_rows, smooth_sorted
+from pyreg.plots.colours import colour
+from pyreg.plots.device import current
 from pyreg.plots.inputs import variable
-from pyreg.plots.options import as_list, colour, stroke, symbol
+from pyreg.plots.options import as_list, stroke, symbol, with_settings
 from pyreg.plots.style import ACCENT, POINT, THIN_ABOVE, add_legend, marker_size, scatter, shortened, thin
 
 if TYPE_CHECKING:
@@ -33,6 +35,7 @@ def draw_marks(
 
     col, pch and cex may differ by row. If the points are not the user's rows in order, `rows` says which they are.
     """
+    look = with_settings(look)
     kind = match_option("type", look.get("type", "p"), ["p", *_JOINS, "h", "n"])
     if kind in _JOINS:
         first = {**look, "col": None} if _is_factor(look.get("col")) else look
@@ -50,10 +53,17 @@ def draw_spikes(ax: Axes, x: Floats, y: Floats, look: Mapping[str, Any]) -> None
     """A vertical line from zero to each point; of very many, those that show."""
     finite = np.isfinite(x) & np.isfinite(y)
     x, y = x[finite], y[finite]
-    if len(x) > THIN_ABOVE:
-        kept, _ = thin(x, y)
-        x, y = x[kept], y[kept]
-    draw_segments(ax, x, np.zeros(len(x)), y, gid="spikes", **stroke(look, default=POINT))
+    kept = thin(x, y)[0] if len(x) > THIN_ABOVE else slice(None)
+    x, y = x[kept], y[kept]
+    if _is_factor(look.get("col")):
+        look = {**look, "col": variable(look["col"], "col").values}
+    inks = as_list(look.get("col")) or [None]
+    which = np.flatnonzero(finite)[kept] % len(inks)
+    codes, distinct = pd.factorize(np.fromiter(inks, dtype=object), use_na_sentinel=False)
+    for code in range(len(distinct)):
+        own = codes[which] == code
+        line = stroke(look, int((codes == code).argmax()), POINT)
+        draw_segments(ax, x[own], np.zeros(own.sum()), y[own], gid="spikes", **line)
 
 
 def draw_segments(ax: Axes, x: Floats, start: Floats, end: Floats, **line: Any) -> None:
@@ -109,7 +119,9 @@ def _is_factor(values: Any) -> bool:
 
 
 def _draw_points(ax: Axes, x: Floats, y: Floats, look: Mapping[str, Any], default: Any, rows: Rows | None) -> None:
-    given = {name: look[name] for name in ("col", "pch", "cex") if look.get(name) is not None}
+    given = {name: look[name] for name in ("col", "pch", "cex", "bg") if look.get(name) is not None}
+    if "cex" in current().settings:
+        given.setdefault("cex", 1)
     fixed = {name: value for name, value in given.items() if isinstance(value, str) or not np.iterable(value)}
     varying = {name: value for name, value in given.items() if name not in fixed}
     base = {"color": default} | ({"markeredgewidth": stroke(look)["linewidth"] / 1.4} if "lwd" in look else {})
@@ -152,7 +164,13 @@ def _properties(chosen: Mapping[str, Any], crowd: int) -> dict[str, Any]:
     properties = _colour_of(chosen) | (symbol(chosen["pch"]) if "pch" in chosen else {})
     if "cex" in chosen:
         cex = check_positive("cex", chosen["cex"], or_zero=True) if chosen["cex"] == chosen["cex"] else 0
-        properties["markersize"] = properties.get("markersize", marker_size(crowd)) * cex
+        properties["markersize"] = (
+            properties.get("markersize", marker_size(crowd)) * cex * current().settings.get("cex", 1)
+        )
+    if "bg" in chosen:
+        fill = colour(chosen["bg"])
+        if chosen.get("pch") in range(21, 26):  # as in R, only these symbols have an inside
+            properties["markerfacecolor"] = fill
     return properties
 
 

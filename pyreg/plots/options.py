@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Mapping
 from functools import partial
 from numbers import Real
@@ -10,15 +9,18 @@ from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
 
-from pyreg.base.arguments import check_positive, did_you_mean, match_option, quoted
+from pyreg.base.arguments import check_flag, check_positive, did_you_mean, match_option, quoted
 from pyreg.base.errors import ArgumentError
-from pyreg.plots.style import ACCENT, GUIDE, set_labels
+from pyreg.plots.colours import colour
+from pyreg.plots.device import current
+from pyreg.plots.panel import Dress, dress, font_of, set_box, worn
+from pyreg.plots.style import ACCENT, GUIDE, PLAIN, set_labels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class Titles(TypedDict, total=False):
+class Titles(Dress, total=False):
     """The parameters of a panel as a whole."""
 
     main: str
@@ -27,9 +29,10 @@ class Titles(TypedDict, total=False):
     xlim: Any
     ylim: Any
     log: str
-    las: int
-    xaxt: str
-    yaxt: str
+    sub: str
+    asp: float
+    axes: bool
+    frame_plot: bool
 
 
 class Stroke(TypedDict, total=False):
@@ -45,6 +48,7 @@ class Marks(Stroke, total=False):
 
     pch: Any
     cex: Any
+    bg: Any
     type: str
 
 
@@ -52,21 +56,6 @@ class Look(Titles, Marks, total=False):
     """The parameters of a scatter plot."""
 
 
-# R's colours 1 to 8, each replaced by the colour-blind-safe one of the same hue.
-_NUMBERED = ("#000000", "#D55E00", "#009E73", "#0072B2", "#56B4E9", "#CC79A7", "#E69F00", "#999999")
-_UNLIKE_CSS = {
-    "gray": "#BEBEBE",
-    "green": "#00FF00",
-    "grey": "#BEBEBE",
-    "lightgoldenrod": "#EEDD82",
-    "lightslateblue": "#8470FF",
-    "maroon": "#B03060",
-    "navyblue": "#000080",
-    "purple": "#A020F0",
-    "transparent": "none",
-    "violetred": "#D02090",
-}
-_SHADES = {"1": 1.0, "2": 0.932, "3": 0.804, "4": 0.548}
 _SYMBOLS = (*"so^+xDv", "$\u22a0$", (8, 2, 0), "d", "$\u2295$", "*", "$\u229e$", "$\u2297$", "p", *"so^DooosD^v")
 _DASHES = {
     "blank": "none",
@@ -88,6 +77,12 @@ def check_names(function: str, given: Mapping[str, Any], kind: Any, also: Collec
             raise ArgumentError(f"{function}() has no argument {name!r}{hint}")
 
 
+def with_settings(look: Mapping[str, Any]) -> dict[str, Any]:
+    """`look`, over the col, pch, lty and lwd that `par` has set."""
+    settings = current().settings
+    return {name: settings[name] for name in ("col", "pch", "lty", "lwd") if name in settings} | dict(look)
+
+
 def as_list(values: Any) -> list[Any]:
     """One value or several, as a list."""
     is_one = isinstance(values, str) or not np.iterable(values)
@@ -98,29 +93,6 @@ def recycled(values: Any, position: int) -> Any:
     """The value that R's recycling gives the item at `position`."""
     items = as_list(values)
     return items[position % len(items)] if items else None
-
-
-def colour(col: Any) -> Any:
-    """An R colour name or number, or any matplotlib colour."""
-    from matplotlib.colors import CSS4_COLORS, is_color_like, to_rgb
-
-    if col is None or col != col:
-        return "none"
-    if isinstance(col, Real | np.bool_) or (isinstance(col, str) and col.isdecimal()):
-        number = int(check_positive("col", float(col), or_zero=True))
-        return _NUMBERED[(number - 1) % len(_NUMBERED)] if number else "none"
-    name = str(col).lower().replace(" ", "")
-    if name in _UNLIKE_CSS or name in CSS4_COLORS:
-        return _UNLIKE_CSS.get(name, name)
-    if grey := re.fullmatch(r"gr[ae]y(\d\d?|100)", name):
-        return (int(grey[1]) / 100,) * 3
-    if name[-1:] in _SHADES and (name[:-1] in CSS4_COLORS or name[:-1] in _UNLIKE_CSS):
-        base = to_rgb(colour(name[:-1]))
-        return tuple(part / (max(base) or 1) * _SHADES[name[-1]] for part in base)
-    if is_color_like(col):
-        return col
-    hint = did_you_mean(name, CSS4_COLORS) or "; give a name such as 'red', a number, or '#RRGGBB'"
-    raise ArgumentError(f"col={col!r} is not a colour{hint}")
 
 
 def symbol(pch: Any) -> dict[str, Any]:
@@ -148,6 +120,7 @@ def symbol(pch: Any) -> dict[str, Any]:
 
 def stroke(look: Mapping[str, Any], position: int = 0, default: Any = ACCENT) -> dict[str, Any]:
     """The Line2D properties that col, lty and lwd give the line at `position`."""
+    look = with_settings(look)
     lty, lwd = recycled(look.get("lty", 1), position), recycled(look.get("lwd", 1), position)
     names = list(_DASHES)
     if lty is None or lty != lty:
@@ -166,6 +139,14 @@ def set_frame(ax: Axes, look: Mapping[str, Any], main: object = None, xlab: obje
     log = look.get("log", "")
     if log not in ("", "x", "y", "xy", "yx"):
         raise ArgumentError(f"log={log!r} should be 'x', 'y' or 'xy'")
+    dress(ax, look)
+    if not check_flag("axes", look.get("axes", True)):
+        dress(ax, {"xaxt": "n", "yaxt": "n", "bty": "n"})
+    if "frame_plot" in look:
+        set_box(ax, look.get("bty", "o") if check_flag("frame_plot", look["frame_plot"]) else "n")
+    if (asp := look.get("asp")) is not None:
+        fixed = look.get("xlim") is not None and look.get("ylim") is not None
+        ax.set_aspect(check_positive("asp", asp), "box" if fixed else "datalim")
     for axis in "xy":
         if axis in log:
             ax.set(**{f"{axis}scale": "log"})
@@ -173,16 +154,19 @@ def set_frame(ax: Axes, look: Mapping[str, Any], main: object = None, xlab: obje
             ticks.set_major_formatter("{x:g}")
             ticks.set_minor_formatter(partial(_minor_log_label, ticks))
             ticks.set_tick_params(which="minor", color=GUIDE, labelsize=9)
-        if match_option(f"{axis}axt", look.get(f"{axis}axt", "s"), ["s", "n"]) == "n":
-            getattr(ax, f"{axis}axis").set_tick_params(which="both", tick1On=False, label1On=False)
         if (limits := look.get(f"{axis}lim")) is not None:
-            ax.set(**{f"{axis}lim": _limits(f"{axis}lim", limits, axis in log)})
-    if (las := look.get("las")) is not None:
-        if las not in (0, 1, 2, 3):
-            raise ArgumentError(f"las={las!r} should be 0, 1, 2 or 3")
-        ax.tick_params("x", labelrotation=90 * (las in (2, 3)))
-        ax.tick_params("y", labelrotation=90 * (las in (0, 3)))
-    set_labels(ax, look.get("main", main), look.get("xlab", xlab), look.get("ylab", ylab))
+            gain = 0 if worn(ax).get(f"{axis}axs") == "i" else 0.04
+            ax.set(**{f"{axis}lim": _limits(f"{axis}lim", limits, axis in log, gain)})
+    if worn(ax).get("ann", True):
+        set_labels(ax, look.get("main", main), look.get("xlab", xlab), look.get("ylab", ylab))
+        set_subtitle(ax, look.get("sub"), worn(ax))
+
+
+def set_subtitle(ax: Axes, text: object, look: Mapping[str, Any]) -> None:
+    """R's `sub`, under the label of the horizontal axis."""
+    if text is not None:
+        place: dict[str, Any] = {"xycoords": ax.xaxis.label, "textcoords": "offset points", "ha": "center", "va": "top"}
+        ax.annotate(str(text), (0.5, 0), (0, -5), gid="sub", **place, **font_of(look, "sub"), **PLAIN)
 
 
 def _minor_log_label(axis: Any, value: float, _position: object) -> str:
@@ -191,7 +175,7 @@ def _minor_log_label(axis: Any, value: float, _position: object) -> str:
     return f"{value:g}" if decades < 0.8 or (decades < 3.5 and f"{value:e}"[:3] in ("2.0", "5.0")) else ""
 
 
-def _limits(name: str, limits: Any, is_log: bool) -> list[float]:
+def _limits(name: str, limits: Any, is_log: bool, gain: float) -> list[float]:
     """As in R, the range gains 4% at each end, so that points on a limit show whole."""
     ends = as_list(limits)
     if len(ends) != 2 or not all(isinstance(end, Real) and np.isfinite(float(end)) for end in ends):
@@ -199,5 +183,5 @@ def _limits(name: str, limits: Any, is_log: bool) -> list[float]:
     if is_log and min(ends) <= 0:
         raise ArgumentError(f"{name}={limits!r} should be above zero on a log axis")
     first, last = np.log(ends) if is_log else ends
-    wider = np.array([first - 0.04 * (last - first), last + 0.04 * (last - first)])
+    wider = np.array([first - gain * (last - first), last + gain * (last - first)])
     return (np.exp(wider) if is_log else wider).tolist()

@@ -18,10 +18,15 @@ from pyreg.base import hooks
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError
 from pyreg.base.type_names import type_name
+from pyreg.plots.colours import colour
+from pyreg.plots.device import Device, current
+from pyreg.plots.panel import dress, font_of, worn
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+    from pyreg.plots.page import Page
 
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
@@ -32,7 +37,6 @@ PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}  # for any text t
 
 THIN_ABOVE = 10_000
 _CELLS = 360
-_latest: list[Axes] = []
 
 
 def new_axes(ax: Axes | None = None, size: tuple[float, float] = (6.4, 4.6)) -> Axes:
@@ -43,19 +47,46 @@ def new_axes(ax: Axes | None = None, size: tuple[float, float] = (6.4, 4.6)) -> 
 def new_panels(
     count: int, ax: Any = None, *, columns: int | None = None, size: tuple[float, float] | None = None
 ) -> list[Axes]:
-    """`count` panels of `size` inches each in a new figure, row by row; or the caller's, if `ax` holds that many."""
+    """The caller's `count` panels, or the next cells of `par(mfrow=)`, or a new figure's, of `size` inches each."""
     if ax is not None:
         return _given_panels(ax, count)
+    device = current()
+    if device.is_divided():
+        return [_next_panel(device) for _ in range(count)]
     columns = columns or (count if count <= 3 else math.ceil(math.sqrt(count)))
     rows = math.ceil(count / columns)
-    width, height = size or ((6.4, 4.6) if count == 1 else (4.6, 3.7) if columns <= 2 else (3.7, 3.2))
-    figure = new_figure((width * columns, height * rows))
-    # Names and titles are fitted to the panels before the layout engine runs, so start close to where it will end.
-    across, up = figure.get_size_inches()
-    gaps = {"wspace": 0.8 / max(width - 0.8, 1), "hspace": 0.9 / max(height - 0.9, 1)}
-    figure.subplotpars.update(left=0.7 / across, right=1 - 0.1 / across, bottom=0.5 / up, top=1 - 0.4 / up, **gaps)
-    grid = figure.add_gridspec(rows, columns)
-    return [style_axes(figure.add_subplot(grid[divmod(panel, columns)])) for panel in range(count)]
+    grid = Device(settings=device.settings)
+    grid.divide(np.arange(1, rows * columns + 1).reshape(rows, columns))
+    page = new_figure(_page_size(rows, columns, size))
+    return [_add_panel(page, grid, number) for number in range(1, count + 1)]
+
+
+def _page_size(rows: int, columns: int, size: tuple[float, float] | None = None) -> tuple[float, float]:
+    width, height = size or ((6.4, 4.6) if rows * columns == 1 else (4.6, 3.7) if columns <= 2 else (3.7, 3.2))
+    return width * columns, height * rows
+
+
+def _next_panel(device: Device) -> Axes:
+    has_page = device.page is not None and (device.kind != "screen" or _is_open(device.page))
+    is_over = device.settings.pop("new", False) and has_page
+    if not is_over:
+        if not has_page or device.used >= device.cells.max():
+            new_figure(_page_size(*device.cells.shape))
+            device.used = 0
+        device.used += 1
+    ax = _add_panel(device.page, device, min(device.used, int(device.cells.max())))
+    ax.patch.set_visible(not is_over)
+    return ax
+
+
+def _add_panel(page: Page, device: Device, number: int) -> Axes:
+    rows, columns = (slice(at.min(), at.max() + 1) for at in np.nonzero(device.cells == number))
+    across, down = (np.append(0, sizes.cumsum()) / sizes.sum() for sizes in (device.widths, device.heights))
+    own = across[columns.start], across[columns.stop], 1 - down[rows.stop], 1 - down[rows.start]
+    left, right, bottom, top = device.settings.get("fig", own)
+    spec = page.add_gridspec(*device.cells.shape)[rows, columns]
+    margins = device.margins("mar", "mai"), device.margins("oma", "omi")
+    return style_axes(page.add_panel(spec, (left, bottom, right, top), *margins))
 
 
 def _given_panels(ax: Any, count: int) -> list[Axes]:
@@ -69,8 +100,27 @@ def _given_panels(ax: Any, count: int) -> list[Axes]:
     return panels
 
 
-def new_figure(size: tuple[float, float], layout: str | None = "constrained") -> Figure:
-    """An empty pyplot figure. At pyplot's limit the oldest of pyreg's are closed; they can still be saved."""
+def new_figure(size: tuple[float, float]) -> Page:
+    """An empty page of the current device, of `size` inches unless the device has its own."""
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+    from pyreg.plots.page import Page
+
+    device = current()
+    if device.kind == "screen":
+        page = _new_window(device.size or size, Page)
+    else:
+        page = Page(figsize=device.size, layout="none")
+        FigureCanvasAgg(page)
+        device.pages.append(page)
+    if "bg" in device.settings:
+        page.set_facecolor(colour(device.settings["bg"]))
+    device.page, device.used = page, int(device.cells.max())
+    return page
+
+
+def _new_window(size: tuple[float, float], kind: type[Page]) -> Any:
+    """A pyplot figure. At pyplot's limit the oldest of pyreg's are closed; they can still be saved."""
     import matplotlib.pyplot as plt
 
     open_figures = hooks.open_figures()
@@ -80,37 +130,49 @@ def new_figure(size: tuple[float, float], layout: str | None = "constrained") ->
         if _in_notebook():
             sys.modules["IPython.display"].display(old)
         plt.close(old)
-    figure = plt.figure(figsize=size, layout=layout)
+    figure = plt.figure(figsize=size, layout="none", FigureClass=kind)
     figure.set_gid("pyreg")
     return figure
 
 
 def style_axes(ax: Axes) -> Axes:
     """Give a new panel the shared look."""
+    from pyreg.plots.page import RoundTicks
+
     for side, spine in ax.spines.items():
-        spine.set(visible=side in ("left", "bottom"), color=GUIDE)
+        spine.set_visible(side in ("left", "bottom"))
+        spine.set_color(GUIDE)
     ax.tick_params(color=GUIDE, labelsize=9)
     ax.ticklabel_format(useOffset=False)
-    ax.locator_params(nbins=7, steps=[1, 2, 5, 10])
-    ax.locator_params("x", nbins=np.clip(panel_points(ax)[0] // 38, 4, 8))
+    for axis, most in ((ax.xaxis, min(max(int(panel_points(ax)[0] // 38), 4), 8)), (ax.yaxis, 7)):
+        axis.set_major_locator(RoundTicks(most, steps=[1, 2, 5, 10]))
+    settings = current().settings
+    dress(ax, {**settings, "magnified": settings.get("cex")})
+    if settings.get("pty") == "s":
+        ax.set_box_aspect(1)
+    if "bg" in settings:
+        ax.set_facecolor("none")
     return ax
 
 
-def set_labels(ax: Axes, main: object = None, xlab: object = None, ylab: object = None) -> None:
+def set_labels(ax: Axes, main: object = None, xlab: object = None, ylab: object = None, **lettering: Any) -> None:
     """Set the title and axis labels that are not None, as plain text wrapped to the panel."""
     width, height = panel_points(ax)
+    heading, label = (font_of(worn(ax) | lettering, part) | PLAIN for part in ("main", "lab"))
     if main is not None:
-        ax.set_title(wrapped(main, width / 6.0), fontsize=11, **PLAIN)
+        # A Page places the title itself, which spares matplotlib measuring the ticks again.
+        place: dict[str, Any] = {"y": 1.0} if hasattr(ax.figure, "add_panel") else {}
+        ax.set_title(wrapped(main, width / 0.545 / heading["fontsize"]), **place, **heading)
     if xlab is not None:
-        ax.set_xlabel(wrapped(xlab, width / 5.4), fontsize=10, **PLAIN)
+        ax.set_xlabel(wrapped(xlab, width / 0.54 / label["fontsize"]), **label)
     if ylab is not None:
-        ax.set_ylabel(wrapped(ylab, height / 5.0), fontsize=10, **PLAIN)
+        ax.set_ylabel(wrapped(ylab, height / 0.5 / label["fontsize"]), **label)
 
 
-def set_heading(ax: Axes, text: object) -> None:
+def set_heading(ax: Axes, text: object, **lettering: Any) -> None:
     """A plain-text title over the whole figure that holds `ax`."""
     figure = figure_of(ax)
-    figure.suptitle(wrapped(text, figure.get_figwidth() * 11), fontsize=11, **PLAIN)
+    figure.suptitle(wrapped(text, figure.get_figwidth() * 11), **font_of(worn(ax) | lettering, "main"), **PLAIN)
 
 
 def set_categories(ax: Axes, names: Sequence[object], positions: Any = None, axis: str = "x") -> None:
@@ -118,7 +180,8 @@ def set_categories(ax: Axes, names: Sequence[object], positions: Any = None, axi
     places = np.arange(len(names)) if positions is None else np.asarray(positions)
     texts = [shortened(name, 40 if axis == "y" else 24) for name in names]
     room = panel_points(ax)[axis == "y"] / max(len(texts), 1)
-    crowded = axis == "x" and max(map(len, texts), default=0) * 5.6 > room
+    letter = 0.62 * font_of(worn(ax), "axis")["fontsize"]
+    crowded = axis == "x" and worn(ax).get("las") not in (2, 3) and max(map(len, texts), default=0) * letter > room
     slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
     if crowded and room < 14:
         slant = {"rotation": 90, "fontsize": 8}
@@ -243,15 +306,15 @@ def latest_axes(ax: Axes | None, adding: str) -> Axes:
     """Where `adding` (such as "abline") draws: the caller's axes, else the panel that pyreg drew last."""
     if ax is not None:
         return new_axes(ax)
-    if not _latest:
+    if current().latest is None:
         raise ArgumentError(f"{adding}() adds to a plot, but none has been drawn; call plot() first, or give ax=")
-    return _latest[0]
+    return current().latest
 
 
 def finish(ax: Axes) -> Figure:
     """Make `ax` the latest panel and return its figure, which a notebook shows once and a REPL without blocking."""
     figure = figure_of(ax)
-    _latest[:] = [ax]
+    current().latest = ax
     if _in_notebook():
         vars(figure)["_repr_mimebundle_"] = partial(_close_when_displayed, figure)
     elif _at_prompt() and figure.canvas.required_interactive_framework and _is_open(figure):

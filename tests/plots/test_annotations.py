@@ -51,7 +51,7 @@ def test_bad_additions_are_explained():
     plot([1, 2])
     with pytest.raises(ArgumentError, match="one for each"):
         axis(1, at=[1, 2], labels=["a"])
-    with pytest.raises(ArgumentError, match="side=3"):
-        axis(3)
+    with pytest.raises(ArgumentError, match="side=5"):
+        axis(5)
     with pytest.raises(DataError, match="same rows"):
         matlines([1, 2, 3], cbind(a=[3, 4]))

@@ -5,8 +5,9 @@ import pytest
 from matplotlib.colors import to_hex
 
 from pyreg import PyregError, abline, boxplot, data, hist, legend, lines, lowess, pairs, pairs_panels, points, qqnorm
+from pyreg.plots.colours import colour
 from pyreg.plots.graphics.scatter import plot_data
-from pyreg.plots.options import colour, symbol
+from pyreg.plots.options import symbol
 from tests.plots.drawn import artists, bars, box_numbers, dots, smooth_at, straight, text_faults
 
 CARS, IRIS = data("cars"), data("iris")

@@ -107,6 +107,6 @@ def test_additions_go_to_the_latest_plot_or_the_given_axes(monkeypatch):
     abline(h=1, ax=left)
     abline(v=[1, 2])
     assert (len(left.lines), len(right.lines)) == (3, 0)
-    monkeypatch.setattr(style, "_latest", [])
+    monkeypatch.setattr(style.current(), "latest", None)
     with pytest.raises(ArgumentError, match="none has been drawn"):
         abline(h=0)

@@ -14,12 +14,13 @@ from pyreg.base.arguments import check_count, check_positive, check_probability,
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, DataWarning, FitError, warn
 from pyreg.fit.model import Model
-from pyreg.inference.fit_plots.rows import counted_rows, diagnostics_of, is_by_row, measures, on_rows
+from pyreg.inference.fit_plots.rows import ROW_NAMES, counted_rows, diagnostics_of, is_by_row, measures, on_rows
 from pyreg.inference.influence.measures import Deletion
 from pyreg.inference.requirements import need_influence
 from pyreg.plots.inputs import numbers
 from pyreg.plots.labels import label_points, largest
 from pyreg.plots.options import Titles, as_list, check_names, set_frame
+from pyreg.plots.panel import Dress, dress
 from pyreg.plots.panels.diagnostics import Panels
 from pyreg.plots.panels.influence import draw_bubbles, draw_envelope
 from pyreg.plots.style import finish, guide_line, new_axes, new_panels, set_heading, set_labels
@@ -40,15 +41,18 @@ def plot_diagnostics(
     caption: str | Sequence[str] | None = None,
     main: str | None = None,
     sub_caption: str | None = None,
-    labels_id: Any = None,
+    labels_id: Any = ROW_NAMES,
     qqline: bool = True,
     cook_levels: Any = (0.5, 1.0),
     add_smooth: bool = True,
     iter_smooth: int | None = None,
     **marks: Any,
 ) -> Figure:
-    """R's diagnostic panels; `ax` holds an Axes for each. `marks` are col, pch, cex and lwd."""
-    check_names("plot", marks, object, ["col", "pch", "cex", "lwd", *defaults_of(plot_diagnostics)])
+    """R's diagnostic panels; `ax` holds an Axes for each. `marks` are col, bg, pch, cex, lwd, and las and its like."""
+    check_names("plot", marks, Dress, ["col", "bg", "pch", "cex", "lwd", "ask", *defaults_of(plot_diagnostics)])
+    if marks.pop("ask", False):
+        raise ArgumentError("ask=True is not supported: the panels are drawn side by side, without waiting")
+    dressing = {name: marks.pop(name) for name in Dress.__annotations__ if name in marks}
     fit = need_influence(fit, "plot", 1)
     if not as_list(which) or any(number not in range(1, 7) for number in as_list(which)):
         raise ArgumentError(f"which={which!r} should be one or more of the numbers 1 to 6")
@@ -67,6 +71,7 @@ def plot_diagnostics(
     panels = Panels(shown, id_n, iterations if add_smooth else None, qqline, levels, marks)
     axes = new_panels(len(chosen), ax)
     for number, panel in zip(chosen, axes, strict=True):
+        dress(panel, dressing)
         panels.draw(number, panel)
         if caption is not None:
             captions = as_list(caption)

@@ -16,6 +16,7 @@ from pyreg.numerics.blocks import Block
 from pyreg.plots.labels import largest
 from pyreg.plots.panels.diagnostics import CellGroup, Diagnostics
 
+ROW_NAMES = "row names"
 _SAMPLED_ROWS = 20_000
 _EXTREMES_PER_PARTITION = 20
 
@@ -66,17 +67,20 @@ def on_rows(fit: HasInfluence, values: Any) -> Any:
 
 
 def diagnostics_of(fit: HasInfluence, labels_id: Any) -> Diagnostics:
-    if labels_id is not None and not is_by_row(fit, labels_id):
+    is_own = isinstance(labels_id, str) and labels_id == ROW_NAMES
+    if labels_id is None:  # as in R, the rows are then numbered
+        labels_id = np.arange(1, fit.frame.rows + 1)
+    if not is_own and not is_by_row(fit, labels_id):
         raise ArgumentError(f"labels_id= should have a name for each of the fit's {fit.frame.rows} rows")
     counts = sampled = None
-    if fit.frame.partitioned and labels_id is None:
+    if fit.frame.partitioned and is_own:
         stride = -(-fit.frame.rows // _SAMPLED_ROWS)
         parts = fit.source.map_parts(partial(_sample_and_extremes, Deletion(fit), stride))
         names, table = parts[0][0].append([part[0] for part in parts[1:]]), np.hstack([part[1] for part in parts])
         table, counts, sampled = table[:-2], table[-2], table[-1] > 0
     else:
         table = measures(fit, *_SHOWN)
-        names = (fit.frame.labels if labels_id is None else on_rows(fit, labels_id))[counted_rows(fit)]
+        names = (fit.frame.labels if is_own else on_rows(fit, labels_id))[counted_rows(fit)]
     eta, residuals, pearson, deviance, hat, cook = table
     for_glm, cells = None if fit.family is None else deviance, partial(_cells, fit)
     return Diagnostics(names, eta, residuals, pearson, for_glm, hat, cook, fit.rank, cells, counts, sampled)

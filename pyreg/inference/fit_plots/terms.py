@@ -193,7 +193,7 @@ def avPlots(
     intercept: bool = False,
     *,
     id: Any = True,
-    main: str = "Added-Plotted Plots",
+    main: str = "Added-Variable Plots",
     ax: Any = None,
 ) -> Figure:
     """For each coefficient, plot the response against its column, both adjusted for the other columns. After car.
@@ -219,7 +219,7 @@ def avPlot(model: Model, variable: str, *, id: Any = True, main: str | None = No
     fit = need_influence(model, "avPlot")
     if variable not in (names := fit.parameter_names):
         raise ArgumentError(f"{variable!r} is not an estimated coefficient{did_you_mean(str(variable), names)}")
-    main = f"Added-Plotted Plot: {variable}" if main is None else main
+    main = f"Added-Variable Plot: {variable}" if main is None else main
     return _added_variables(fit, [fit.coefficient_names.index(variable)], id, main, ax)
 
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from pyreg.base.arguments import check_count, check_positive, checked, match_option
 from pyreg.base.errors import ArgumentError, DataWarning, warn
-from pyreg.language.terms import Formula
-from pyreg.plots.inputs import coordinates, formula_variables, numbers, with_columns
+from pyreg.plots.colours import colour
+from pyreg.plots.inputs import added_points, numbers
 from pyreg.plots.marks import draw_line, draw_marks
-from pyreg.plots.options import Marks, Stroke, as_list, check_names, colour, recycled, stroke, symbol
+from pyreg.plots.options import Marks, Stroke, as_list, check_names, recycled, stroke, symbol
 from pyreg.plots.style import ACCENT, INK, add_legend, finish, latest_axes
 
 if TYPE_CHECKING:
@@ -82,7 +82,9 @@ def _intercept_and_slope(a: Any, b: float | None) -> tuple[float, float]:
     return values[0], values[1]
 
 
-def lines(x: Any, y: Any = None, *, data: Any = None, ax: Axes | None = None, **look: Unpack[Marks]) -> Figure:
+def lines(
+    x: Any, y: Any = None, *, data: Any = None, subset: Any = None, ax: Axes | None = None, **look: Unpack[Marks]
+) -> Figure:
     """Add to the latest plot a line through x and y, in their order; x may be a formula or a `lowess` smooth.
 
     >>> cars = data("cars")
@@ -90,10 +92,12 @@ def lines(x: Any, y: Any = None, *, data: Any = None, ax: Axes | None = None, **
     >>> lines(lowess(cars), col=2, lwd=2) is figure
     True
     """
-    return _add("lines", x, y, data, ax, {"type": "l", **look})
+    return _add("lines", x, y, data, subset, ax, {"type": "l", **look})
 
 
-def points(x: Any, y: Any = None, *, data: Any = None, ax: Axes | None = None, **look: Unpack[Marks]) -> Figure:
+def points(
+    x: Any, y: Any = None, *, data: Any = None, subset: Any = None, ax: Axes | None = None, **look: Unpack[Marks]
+) -> Figure:
     """Add points to the latest plot.
 
     >>> cars = data("cars")
@@ -101,24 +105,14 @@ def points(x: Any, y: Any = None, *, data: Any = None, ax: Axes | None = None, *
     >>> points(cars.speed.mean(), cars.dist.mean(), pch=4, cex=2) is figure
     True
     """
-    return _add("points", x, y, data, ax, dict(look))
+    return _add("points", x, y, data, subset, ax, dict(look))
 
 
-def _add(function: str, x: Any, y: Any, data: Any, ax: Axes | None, look: dict[str, Any]) -> Figure:
+def _add(function: str, x: Any, y: Any, data: Any, subset: Any, ax: Axes | None, look: dict[str, Any]) -> Figure:
     check_names(function, look, Marks)
-    if isinstance(x, str | Formula):
-        data = y if data is None else data
-        response, predictors = formula_variables(x, data)
-        if response is None or len(predictors) != 1:
-            raise ArgumentError(
-                f'{function}() needs a formula with one variable on each side, as in "y ~ x", not {x!r}'
-            )
-        x, y = predictors[0], response
-    elif data is not None:
-        raise ArgumentError(f'data= goes with a formula, as in {function}("y ~ x", data=d)')
-    across, up = coordinates(x, y)
+    across, up, look = added_points(function, x, y, data, subset, look)
     ax = latest_axes(ax, function)
-    draw_marks(ax, across.values, up.values, with_columns(look, data), ACCENT)
+    draw_marks(ax, across, up, look, ACCENT)
     return finish(ax)
 
 
@@ -138,6 +132,11 @@ def legend(
     title: str | None = None,
     ncol: int = 1,
     horiz: bool = False,
+    inset: Any = 0,
+    bg: Any = None,
+    pt_bg: Any = None,
+    pt_cex: Any = None,
+    text_col: Any = None,
     ax: Axes | None = None,
 ) -> Figure:
     """Add a legend to the latest plot, at a keyword such as "topleft" or with its top left corner at x and y.
@@ -159,7 +158,9 @@ def legend(
     line = {"col": col, "lty": (0 if lwd is None else 1) if lty is None else lty, "lwd": 1 if lwd is None else lwd}
     texts = as_list(legend)
     handles = [
-        Line2D([], [], **stroke(line, entry, INK), **symbol(recycled(pch, entry)))
+        Line2D(
+            [], [], **stroke(line, entry, INK), **_key_symbol(*(recycled(each, entry) for each in (pch, pt_bg, pt_cex)))
+        )
         if fill is None
         else Patch(facecolor=colour(recycled(fill, entry)), edgecolor=INK, linewidth=0.6)
         for entry in range(len(texts))
@@ -170,5 +171,21 @@ def legend(
         options |= {"loc": "upper left", "bbox_to_anchor": (x, y), "bbox_transform": ax.transData, "borderaxespad": 0}
     elif x is not None:
         options["loc"] = _PLACES[match_option("x", x, list(_PLACES))]
+    across, up = np.resize(numbers(as_list(inset), "inset").values, 2)
+    if across or up:
+        options.setdefault("bbox_to_anchor", (across, up, 1 - 2 * across, 1 - 2 * up))
+    if bg is not None:
+        options |= {"facecolor": colour(bg), "framealpha": None}
+    if text_col is not None:
+        options["labelcolor"] = [colour(each) for each in as_list(text_col)]
     add_legend(ax, handles, texts, title, **options)
     return finish(ax)
+
+
+def _key_symbol(pch: Any, fill: Any, cex: Any) -> dict[str, Any]:
+    found = symbol(pch)
+    if fill is not None and pch in range(21, 26):
+        found["markerfacecolor"] = colour(fill)
+    if cex is not None:
+        found["markersize"] = found.get("markersize", 6) * check_positive("pt_cex", cex, or_zero=True)
+    return found

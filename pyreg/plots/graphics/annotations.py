@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from pyreg.base.arguments import checked
+from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError
 from pyreg.plots.inputs import numbers
 from pyreg.plots.marks import draw_marks
-from pyreg.plots.options import Marks, as_list, check_names, recycled
-from pyreg.plots.style import finish, latest_axes, set_categories, set_heading, set_labels
+from pyreg.plots.options import Marks, as_list, check_names, recycled, set_subtitle
+from pyreg.plots.panel import Lettering, dress_axis, worn
+from pyreg.plots.style import GUIDE, PLAIN, finish, latest_axes, set_categories, set_heading, set_labels
 from pyreg.rbase.columns import numeric_matrix
 
 if TYPE_CHECKING:
@@ -21,7 +24,14 @@ if TYPE_CHECKING:
 
 @checked
 def title(
-    main: Any = None, *, xlab: Any = None, ylab: Any = None, outer: bool = False, ax: Axes | None = None
+    main: Any = None,
+    sub: Any = None,
+    xlab: Any = None,
+    ylab: Any = None,
+    *,
+    outer: bool = False,
+    ax: Axes | None = None,
+    **look: Unpack[Lettering],
 ) -> Figure:
     """Set the latest plot's title or axis labels. With `outer`, the title stands over all the figure's panels.
 
@@ -29,23 +39,32 @@ def title(
     >>> title("Stopping distances").axes[0].get_title()
     'Stopping distances'
     """
+    check_names("title", look, Lettering)
     ax = latest_axes(ax, "title")
     if outer and main is not None:
-        set_heading(ax, main)
-    set_labels(ax, None if outer else main, xlab, ylab)
+        set_heading(ax, main, **look)
+    set_labels(ax, None if outer else main, xlab, ylab, **look)
+    set_subtitle(ax, sub, worn(ax) | dict(look))
     return finish(ax)
 
 
 @checked
-def axis(side: int, at: Any = None, labels: Any = True, *, ax: Axes | None = None) -> Figure:
-    """Put the latest plot's ticks `at` these places, below (`side=1`) or at the left (`side=2`), in place of its own.
+def axis(
+    side: int, at: Any = None, labels: Any = True, tick: bool = True, *, ax: Axes | None = None, **look: Any
+) -> Figure:
+    """Put the latest plot's ticks `at` these places, on `side` 1 (below), 2 (left), 3 (above) or 4 (right).
+
+    Below and at the left they take the place of the plot's own. It takes `las`, `cex_axis`, `col_axis` and `font_axis`.
 
     >>> figure = plot([3, 5, 4], xaxt="n")
     >>> figure = axis(1, at=[1, 2, 3], labels=["Jan", "Feb", "Mar"])
     """
-    if side not in (1, 2):
-        raise ArgumentError(f"side={side!r} should be 1 for the bottom or 2 for the left")
-    ax, name = latest_axes(ax, "axis"), "x" if side == 1 else "y"
+    check_names("axis", look, object, ["las", "cex_axis", "col_axis", "font_axis", "font", "tcl", "mgp"])
+    if side not in (1, 2, 3, 4):
+        raise ArgumentError(f"side={side!r} should be 1 (below), 2 (left), 3 (above) or 4 (right)")
+    panel, name, edge = latest_axes(ax, "axis"), "x" if side % 2 else "y", ("bottom", "left", "top", "right")[side - 1]
+    ax = panel if side < 3 else getattr(panel, f"secondary_{name}axis")(edge)
+    ax.spines[edge].set(visible=tick, color=GUIDE)
     ticks, named = getattr(ax, f"{name}axis"), not isinstance(labels, bool)
     if at is not None:
         places = numbers(as_list(at), "at").values
@@ -53,12 +72,16 @@ def axis(side: int, at: Any = None, labels: Any = True, *, ax: Axes | None = Non
         if len(texts) != len(places) or not np.isfinite(places).all() or not len(places):
             raise ArgumentError(f"at= should be finite numbers, one for each of the {len(texts)} labels")
         limits = ticks.get_view_interval().copy()
-        set_categories(ax, texts, places, name)
+        if side < 3:
+            set_categories(panel, texts, places, name)
+        else:
+            ticks.set_ticks(places, [str(text) for text in texts], **PLAIN)
         ticks.set_view_interval(*limits, ignore=True)  # as in R, a tick beyond the plot does not widen it
     elif named:
         raise ArgumentError("labels= needs at=, the place of each label")
-    ticks.set_tick_params(which="both", tick1On=True, label1On=labels is not False)
-    return finish(ax)
+    dress_axis(ticks, worn(panel) | look)
+    ticks.set_tick_params(which="both", color=GUIDE, **{edge: tick, f"label{edge}": labels is not False})
+    return finish(panel)
 
 
 def matlines(x: Any, y: Any = None, *, ax: Axes | None = None, **look: Unpack[Marks]) -> Figure:
@@ -71,12 +94,25 @@ def matlines(x: Any, y: Any = None, *, ax: Axes | None = None, **look: Unpack[Ma
     >>> figure = matlines(cars.speed, predict(lm("dist ~ speed", cars), interval="confidence"), col="blue")
     """
     check_names("matlines", look, Marks)
-    up = numeric_matrix(x if y is None else y, "matlines")
-    across = np.arange(1.0, len(up) + 1)[:, None] if y is None else numeric_matrix(x, "matlines")
-    if len(across) != len(up) or not (across.size and up.size):
-        raise DataError(f"matlines needs x and y with the same rows, but they have {len(across)} and {len(up)}")
-    ax, options = latest_axes(ax, "matlines"), {"type": "l", "col": range(1, 7), "lty": range(1, 6), **look}
-    for j in range(max(across.shape[1], up.shape[1])):
-        own = {name: recycled(values, j) for name, values in options.items()}
-        draw_marks(ax, across[:, j % across.shape[1]], up[:, j % up.shape[1]], own)
+    across, up = matrix_columns("matlines", x, y)
+    ax = latest_axes(ax, "matlines")
+    draw_columns(ax, across, up, {"type": "l", **look})
     return finish(ax)
+
+
+def matrix_columns(function: str, x: Any, y: Any) -> tuple[Floats, Floats]:
+    """x and y as matrices with the same rows; alone, x is set against 1, 2, ..."""
+    up = numeric_matrix(x if y is None else y, function)
+    across = np.arange(1.0, len(up) + 1)[:, None] if y is None else numeric_matrix(x, function)
+    if len(across) != len(up) or not (across.size and up.size):
+        raise DataError(f"{function} needs x and y with the same rows, but they have {len(across)} and {len(up)}")
+    return across, up
+
+
+def draw_columns(ax: Axes, across: Floats, up: Floats, look: Mapping[str, Any]) -> None:
+    """Each column in its own colour, dashes and symbol; the symbols are 1, 2, ... unless `pch` says otherwise."""
+    options = {"col": range(1, 7), "lty": range(1, 6), "pch": "1234567890abcdefghijklmnopqrstuvwxyz", **look}
+    options |= {name: list(options[name]) for name in ("pch", "type") if isinstance(options.get(name), str)}
+    for j in range(max(across.shape[1], up.shape[1])):
+        own = {name: recycled(values, j) for name, values in options.items() if name in Marks.__annotations__}
+        draw_marks(ax, across[:, j % across.shape[1]], up[:, j % up.shape[1]], own)

@@ -12,10 +12,11 @@ from pyreg.base.arguments import check_positive, checked
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, FormulaError, LimitError
 from pyreg.language.terms import Formula
+from pyreg.plots.colours import colour
 from pyreg.plots.graphics.histogram import draw_bars
 from pyreg.plots.inputs import Plotted, as_groups, formula_variables, frame_variables, is_frame, numbers
-from pyreg.plots.options import Titles, as_list, check_names, colour, set_frame
-from pyreg.plots.style import FILL, INK, finish, new_axes, scatter, set_categories
+from pyreg.plots.options import Titles, as_list, check_names, set_frame
+from pyreg.plots.style import FILL, INK, finish, latest_axes, new_axes, scatter, set_categories
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,10 +31,16 @@ def boxplot(
     x: Any,
     *more: Any,
     data: Any = None,
+    subset: Any = None,
     range: float = 1.5,
     names: Sequence[str] | None = None,
     outline: bool = True,
     horizontal: bool = False,
+    notch: bool = False,
+    varwidth: bool = False,
+    boxwex: float = 0.8,
+    at: Any = None,
+    add: bool = False,
     col: Any = FILL,
     border: Any = INK,
     ax: Axes | None = None,
@@ -42,33 +49,56 @@ def boxplot(
     """Box plots of one or more vectors, of a frame's columns, or of "y ~ group" in `data`. The boxes stand at 1, 2, ...
 
     Whiskers reach the last value within `range` box lengths (0 for the extremes); `outline=False` hides those beyond.
+    A `notch` spans a rough 95% interval for the median; with `varwidth`, widths go as the root of the count.
 
     >>> figure = boxplot("len ~ supp", data=data("ToothGrowth"), col=["gold", "skyblue"])
     >>> [label.get_text() for label in figure.axes[0].get_xticklabels()]
     ['OJ', 'VC']
     """
     check_names("boxplot", look, Titles)
-    if isinstance(x, str | Formula):
-        if len(more) + (data is not None) > 1:
-            raise ArgumentError("boxplot() takes one data frame after a formula; name the other arguments")
-        samples, shown, labels = _by_formula(x, more[0] if more else data)
-    elif data is not None:
-        raise ArgumentError('data= goes with a formula, as in boxplot("y ~ group", data=d)')
-    else:
-        samples, shown, labels = _side_by_side([x, *more])
+    samples, shown, labels = read_samples("boxplot", x, more, data, subset)
     if names is not None and len(as_list(names)) != len(samples):
         raise ArgumentError(f"names= has {len(as_list(names))} names for {len(samples)} boxes; give one for each")
     reach = check_positive("range", range, or_zero=True)
-    ax = new_axes(ax)
-    set_frame(ax, look, None, *labels[:: -1 if horizontal else 1])
-    draw_boxes(ax, samples, shown if names is None else as_list(names), reach, outline, horizontal, col, border)
+    widths = np.full(len(samples), 0.875 * check_positive("boxwex", boxwex))
+    if varwidth:
+        counts = np.array([np.isfinite(sample).sum() for sample in samples])
+        widths *= np.sqrt(counts / max(counts.max(), 1))
+    places = places_of(at, len(samples))
+    ax = latest_axes(ax, "boxplot") if add else new_axes(ax)
+    set_frame(ax, look, None, *(() if add else labels[:: -1 if horizontal else 1]))
+    shown = shown if names is None else as_list(names)
+    draw_boxes(ax, samples, None if add else shown, reach, outline, horizontal, col, border, places, widths, notch)
     return finish(ax)
 
 
-def _by_formula(formula: str | Formula, data: Any) -> tuple[list[Floats], Sequence[str], tuple[str, str]]:
-    response, predictors = formula_variables(formula, data)
+def places_of(at: Any, count: int) -> Floats:
+    """Where each of `count` groups stands: `at`, or else 1, 2, ..."""
+    places = np.arange(1.0, count + 1) if at is None else numbers(as_list(at), "at").values
+    if len(places) != count or not np.isfinite(places).all():
+        raise ArgumentError(f"at= should be {count} finite numbers, one for each group")
+    return places
+
+
+def read_samples(
+    function: str, x: Any, more: Sequence[Any], data: Any, subset: Any
+) -> tuple[list[Floats], Sequence[str], tuple[str, str]]:
+    """The samples of a formula, of vectors or of a frame; their names; and the labels of the groups and the values."""
+    if isinstance(x, str | Formula):
+        if len(more) + (data is not None) > 1:
+            raise ArgumentError(f"{function}() takes one data frame after a formula; name the other arguments")
+        return _by_formula(function, x, more[0] if more else data, subset)
+    if data is not None or subset is not None:
+        raise ArgumentError(f'data= and subset= go with a formula, as in {function}("y ~ group", data=d)')
+    return _side_by_side([x, *more])
+
+
+def _by_formula(
+    function: str, formula: str | Formula, data: Any, subset: Any
+) -> tuple[list[Floats], Sequence[str], tuple[str, str]]:
+    response, predictors = formula_variables(formula, data, subset)
     if response is None or not predictors:
-        raise FormulaError(f'boxplot() needs a response and a group, as in "y ~ group", not {formula!r}')
+        raise FormulaError(f'{function}() needs a response and a group, as in "y ~ group", not {formula!r}')
     factors = [as_groups(predictor) for predictor in predictors]
     codes, names = np.ones(len(response.values)), [""]
     for position, factor in enumerate(factors):  # as in R, the first factor varies fastest
@@ -122,28 +152,48 @@ def box_statistics(sample: Floats, reach: float) -> tuple[Floats, Floats]:
 def draw_boxes(
     ax: Axes,
     samples: Sequence[Floats],
-    names: Sequence[str],
+    names: Sequence[str] | None,
     reach: float = 1.5,
     outline: bool = True,
     horizontal: bool = False,
     col: Any = FILL,
     border: Any = INK,
+    at: Floats | None = None,
+    widths: Any = 0.7,
+    notch: bool = False,
 ) -> None:
-    """One box for each sample, at 1, 2, ..."""
+    """One box for each sample, by default at 1, 2, ... Without `names`, the axis is left as it is."""
     statistics, outliers = zip(*(box_statistics(sample, reach) for sample in samples), strict=True)
     lowest, low, median, high, highest = np.transpose(statistics)
-    at, step, ink = np.arange(1.0, len(samples) + 1), -1 if horizontal else 1, colour(border)
+    at, step, half = places_of(at, len(samples)), -1 if horizontal else 1, widths / 2
+    ink: Any = [colour(each) for each in as_list(border)]
     along, across = (ax.vlines, ax.hlines)[::step]
-    draw_bars(ax, at - 0.35, at + 0.35, low, high, [colour(each) for each in as_list(col)], ink, flip=horizontal)
-    across(median, at - 0.35, at + 0.35, color=ink, linewidth=2, gid="medians")
+    boxes = draw_bars(ax, at - half, at + half, low, high, [colour(each) for each in as_list(col)], ink, horizontal)
+    waist = half / 2 if notch else half
+    if notch:
+        gap = 1.58 * (high - low) / np.sqrt([max(np.isfinite(sample).sum(), 1) for sample in samples])
+        heights = [low, median - gap, median, median + gap, high]
+        sides = [half, half, waist, half, half]
+        outline_of = np.array([[at - side for side in sides] + [at + side for side in sides], heights + heights[::-1]])
+        boxes.set_verts(outline_of[::step].T)
+        ax.update_datalim(outline_of[::step].T.reshape(-1, 2))
+    across(median, at - waist, at + waist, color=ink, linewidth=2, gid="medians")
     for hinge, end in ((low, lowest), (high, highest)):
         along(at, hinge, end, color=ink, linewidth=0.8)
-        across(end, at - 0.15, at + 0.15, color=ink, linewidth=0.8, gid="whiskers")
+        across(end, at - half * 3 / 7, at + half * 3 / 7, color=ink, linewidth=0.8, gid="whiskers")
     if outline:
-        places, values = at.repeat([len(each) for each in outliers]), np.concatenate(outliers)
-        x, y = (places, values)[::step]
-        scatter(ax, x, y, ink, crowd=max(len(values), 300))
+        crowd = max(sum(map(len, outliers)), 300)
+        for first, own in enumerate(ink[: len(samples)]):
+            beyond = outliers[first :: len(ink)]
+            x, y = (at[first :: len(ink)].repeat([len(each) for each in beyond]), np.concatenate(beyond))[::step]
+            scatter(ax, x, y, own, crowd=crowd)
+    if names is not None:
+        name_groups(ax, names, at, horizontal)
+
+
+def name_groups(ax: Axes, names: Sequence[str], at: Floats, horizontal: bool) -> None:
+    """Name the groups along the axis that they stand on, with room at its ends."""
     axis = "y" if horizontal else "x"
     if getattr(ax, f"get_autoscale{axis}_on")():
-        ax.set(**{f"{axis}lim": (0.4, len(samples) + 0.6)})
+        ax.set(**{f"{axis}lim": (at.min() - 0.6, at.max() + 0.6)})
     set_categories(ax, names, at, axis)

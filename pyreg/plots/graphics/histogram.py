@@ -11,9 +11,10 @@ import numpy as np
 from pyreg.base.arguments import check_count, checked, match_option
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, LimitError
+from pyreg.plots.colours import colour
 from pyreg.plots.inputs import NumberList, numbers
-from pyreg.plots.options import Titles, as_list, check_names, colour, set_frame
-from pyreg.plots.style import FILL, POINT, finish, new_axes
+from pyreg.plots.options import Titles, as_list, check_names, set_frame
+from pyreg.plots.style import FILL, POINT, finish, latest_axes, new_axes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,6 +44,9 @@ def hist(
     col: Any = FILL,
     border: Any = POINT,
     plot: bool = True,
+    prob: bool | None = None,
+    add: bool = False,
+    labels: bool = False,
     ax: Axes | None = None,
     **look: Unpack[Titles],
 ) -> Any:
@@ -59,13 +63,17 @@ def hist(
     bins = histogram(sample.values[np.isfinite(sample.values)], breaks, right)
     if not plot:
         return bins
+    probability = prob if probability is None else probability
     if freq is not None and freq == probability:
         raise ArgumentError("probability= is the opposite of freq=; give only one of them")
     if freq is None:
         widths = np.diff(bins.breaks)
         freq = bool(np.ptp(widths) < 1e-7 * widths.sum()) if probability is None else not probability
-    ax = new_axes(ax)
-    set_frame(ax, look, f"Histogram of {sample.label}", sample.label, "Frequency" if freq else "Density")
+    ax = latest_axes(ax, "hist") if add else new_axes(ax)
+    titles = () if add else (f"Histogram of {sample.label}", sample.label, "Frequency" if freq else "Density")
+    set_frame(ax, look, *titles)
+    for middle, height in zip(bins.mids, bins.counts if freq else bins.density, strict=True) if labels else ():
+        ax.text(middle, height, str(round(height, 3)), ha="center", va="bottom", fontsize=9, gid="text")
     fills = [colour(each) for each in as_list(col)]
     draw_bars(ax, bins.breaks[:-1], bins.breaks[1:], 0, bins.counts if freq else bins.density, fills, colour(border))
     return finish(ax)

@@ -11,10 +11,11 @@ import pandas as pd
 from pyreg.base.arguments import checked, match_option
 from pyreg.base.errors import ArgumentError, DataError, LimitError
 from pyreg.language.terms import Formula
+from pyreg.plots.colours import colour
 from pyreg.plots.graphics.histogram import draw_bars, histogram
 from pyreg.plots.inputs import Plotted, as_groups, formula_variables, frame_variables, variable, with_columns
 from pyreg.plots.marks import draw_line, draw_marks, draw_smooth
-from pyreg.plots.options import as_list, colour
+from pyreg.plots.options import as_list
 from pyreg.plots.style import (
     ACCENT,
     FILL,
@@ -157,7 +158,7 @@ def _grid(columns: list[Plotted], main: str | None) -> Iterator[tuple[int, int, 
         raise LimitError(f"{count} columns are too many for a matrix of scatter plots; choose up to {_MOST_COLUMNS}")
     limits = [_limits(column) for column in columns]
     side = max(6.0, min(1.7 * count, 8 + 0.5 * count)) + 0.9
-    figure = new_figure((side, side), layout="none")
+    figure = new_figure((side, side))
     margins = {
         "left": 0.7 / side,
         "bottom": 0.7 / side,

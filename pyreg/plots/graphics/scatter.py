@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -13,9 +12,11 @@ from pyreg.base.arrays import Floats
 from pyreg.base.call_site import written_arguments
 from pyreg.base.errors import ArgumentError, DataError, LimitError
 from pyreg.language.terms import Formula
+from pyreg.plots.colours import colour
 from pyreg.plots.graphics.boxes import draw_boxes, split
 from pyreg.plots.graphics.histogram import bin_codes, draw_bars, histogram
 from pyreg.plots.graphics.matrix import draw_pairs
+from pyreg.plots.graphics.tables import name_spaced, plot_table
 from pyreg.plots.inputs import (
     NumberList,
     Plotted,
@@ -23,11 +24,13 @@ from pyreg.plots.inputs import (
     formula_variables,
     frame_variables,
     is_frame,
+    on_subset,
     with_columns,
 )
 from pyreg.plots.marks import add_key, draw_marks
-from pyreg.plots.options import Look, Titles, as_list, check_names, colour, set_frame
+from pyreg.plots.options import Look, Titles, as_list, check_names, set_frame
 from pyreg.plots.style import FILL, POINT, add_legend, finish, group_colour, new_panels, set_categories, shortened
+from pyreg.report.printed import OneWayTable, TwoWayTable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -36,23 +39,27 @@ if TYPE_CHECKING:
 _MOST_CLASSES = 20
 
 
-def plot_data(x: Any, y: Any = None, data: Any = None, *, ax: Any = None, **look: Unpack[Look]) -> Figure:
+def plot_data(
+    x: Any, y: Any = None, data: Any = None, *, subset: Any = None, ax: Any = None, **look: Unpack[Look]
+) -> Figure:
     """Plot y against x, as R does for their kinds: points for numbers, boxes for a factor x, shares for a factor y.
 
     A formula with several predictors gets a panel for each, and a frame of three or more columns gets `pairs`.
     """
+    if y is None and data is None and subset is None and isinstance(x, OneWayTable | TwoWayTable):
+        return plot_table(x, (written_arguments("plot", ("x",)) or {}).get("x", "x"), ax, look)
     check_names("plot", look, Look)
     response, columns = None, None
     if isinstance(x, str | Formula):
         if y is not None and data is not None:
             raise ArgumentError("plot() takes one data frame after a formula; name the other arguments")
         data = y if data is None else data
-        response, columns = formula_variables(x, data)
+        response, columns = formula_variables(x, data, subset)
     elif data is not None:
         raise ArgumentError('data= goes with a formula, as in plot("y ~ x", data=d)')
-    elif y is None and is_frame(x):
+    elif y is None and is_frame(x) and not (isinstance(x, Mapping) and "x" in x and "y" in x):
         data, columns = x, frame_variables(x)
-    options = with_columns(look, data)
+    options = on_subset(with_columns(look, data), x, data, subset)
     if columns is None:
         written = written_arguments("plot", ("x", "y")) or {}
         pairs = [coordinates(x, y, (written.get("x", "x"), written.get("y", "y")))]
@@ -117,7 +124,7 @@ def _draw_shares(ax: Axes, x: Plotted, y: Plotted, present: Any, look: Mapping[s
         raise LimitError(f"{y.label!r} has {len(classes):,} levels, too many to show as shares; is it a number?")
     if x.levels is None:
         edges = histogram(values).breaks
-        codes, names = bin_codes(values, edges), [f"{a:g} to {b:g}" for a, b in pairwise(edges)]
+        codes, names = bin_codes(values, edges), [""] * (len(edges) - 1)
     else:
         codes, names = values.astype(int) - 1, list(x.levels)
     cells = codes * len(classes) + y.values[present].astype(int) - 1
@@ -132,8 +139,10 @@ def _draw_shares(ax: Axes, x: Plotted, y: Plotted, present: Any, look: Mapping[s
         )
         for k, (share, top) in enumerate(zip(shares.T, shares.cumsum(axis=1).T, strict=True))
     ]
-    wide = np.flatnonzero(widths > 0.035)  # narrower bars have no room for a name
-    set_categories(ax, [names[bar] for bar in wide], (rights - widths / 2)[wide])
+    if x.levels is None:  # as in R, the breaks stand between the bars
+        name_spaced(ax, [f"{edge:g}" for edge in edges], np.append(0, rights))
+    else:
+        name_spaced(ax, [names[bar] for bar in np.flatnonzero(totals)], (rights - widths / 2)[totals > 0])
     ax.margins(0)
     keys = [shortened(name, 24) for name in classes]
     add_legend(ax, bars[::-1], keys[::-1], y.label, loc="upper left", bbox_to_anchor=(1, 1))

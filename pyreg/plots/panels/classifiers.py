@@ -10,7 +10,7 @@ from scipy.special import ndtri
 
 from pyreg.base.arrays import Floats
 from pyreg.plots import style
-from pyreg.plots.options import colour
+from pyreg.plots.colours import colour
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
