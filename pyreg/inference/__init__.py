@@ -1,1 +1,1 @@
-"""Tests, intervals, influence and plots of a fit, written once against the HasEstimates protocol."""
+"""Tests, intervals, influence and plots of a fit, written once against its capabilities."""

@@ -1,1 +1,1 @@
-"""HasInfluence for ordered categories."""
+"""Regression for ordered categories."""

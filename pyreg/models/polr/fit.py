@@ -1,4 +1,4 @@
-"""HasInfluence for ordered categories: proportional odds and its kin."""
+"""Regression for ordered categories: proportional odds and its kin."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
