@@ -61,6 +61,7 @@ from pyreg.generics import (
     resid,
     residuals,
     sigma,
+    simulate,
     summary,
     update,
     vcov,
@@ -73,6 +74,7 @@ from pyreg.guidance.explain.report import explain
 from pyreg.guidance.tables.kable import kable
 from pyreg.guidance.tables.stargazer import stargazer
 from pyreg.htests.assumptions.boxcox import boxcox
+from pyreg.htests.assumptions.dispersion import dispersiontest
 from pyreg.htests.assumptions.reset import resettest
 from pyreg.htests.assumptions.serial.bootstrap import durbinWatsonTest
 from pyreg.htests.assumptions.serial.tests import bgtest, dwtest
@@ -81,8 +83,13 @@ from pyreg.htests.samples.correlation import cor_test
 from pyreg.htests.samples.counts import chisq_test
 from pyreg.htests.samples.means import pairwise_t_test, t_test
 from pyreg.htests.samples.normality import shapiro_test
+from pyreg.htests.samples.odds import fisher_test, mantelhaen_test
+from pyreg.htests.samples.proportions import binom_test, prop_test
+from pyreg.htests.samples.ranks import kruskal_test, wilcox_test
+from pyreg.htests.samples.spreads import bartlett_test, var_test
 from pyreg.inference.anova.criteria import AIC, BIC
 from pyreg.inference.anova.marginal import Anova
+from pyreg.inference.anova.mass import addterm, dropterm
 from pyreg.inference.anova.term_changes import add1, drop1
 from pyreg.inference.broom.terms import augment, glance, tidy
 from pyreg.inference.fit_plots.coefficients import coefplot
@@ -101,6 +108,7 @@ from pyreg.inference.influence.measures import (
     rstandard,
     rstudent,
 )
+from pyreg.inference.influence.studentized import hat, stdres, studres, weighted_residuals
 from pyreg.inference.influence.tables import influence, influence_measures, lm_influence, outlierTest
 from pyreg.inference.intervals.limits import confint_default
 from pyreg.inference.marginal.effects import avg_comparisons, avg_predictions, avg_slopes
@@ -113,6 +121,7 @@ from pyreg.inference.sandwich.white import sandwich, vcovHC
 from pyreg.inference.stepwise.mass import stepAIC
 from pyreg.inference.stepwise.search import step
 from pyreg.inference.wald.coefficients import coefci, coeftest
+from pyreg.inference.wald.corrected import hccm
 from pyreg.inference.wald.delta import deltaMethod
 from pyreg.inference.wald.hypotheses import linearHypothesis
 from pyreg.inference.wald.nested import lrtest, waldtest
@@ -208,6 +217,7 @@ from pyreg.rbase.matrices.making import (
     sweep,
     t,
 )
+from pyreg.rbase.matrices.normal import mvrnorm
 from pyreg.rbase.matrices.statistics import colMeans, colSums, cor, cov, rowMeans, rowSums, which_max, which_min
 from pyreg.rbase.scope import attach, detach, transform, with_, within
 from pyreg.rbase.tables.crossed import array, as_data_frame, as_table, ftable, xtabs
@@ -356,6 +366,7 @@ __all__ = [
     "accuracy",
     "add1",
     "addmargins",
+    "addterm",
     "adjustcolor",
     "aggregate",
     "alias",
@@ -389,7 +400,9 @@ __all__ = [
     "avg_slopes",
     "axis",
     "barplot",
+    "bartlett_test",
     "bgtest",
+    "binom_test",
     "binomial",
     "boot",
     "boot_ci",
@@ -472,6 +485,7 @@ __all__ = [
     "diff",
     "dim",
     "dimnames",
+    "dispersiontest",
     "dlogis",
     "dnorm",
     "do_call",
@@ -480,6 +494,7 @@ __all__ = [
     "drop",
     "drop1",
     "droplevels",
+    "dropterm",
     "dt",
     "duplicated",
     "durbinWatsonTest",
@@ -493,6 +508,7 @@ __all__ = [
     "extractAIC",
     "factor",
     "family",
+    "fisher_test",
     "fitted",
     "fitted_values",
     "floor",
@@ -513,7 +529,9 @@ __all__ = [
     "grey",
     "grid",
     "halfnorm",
+    "hat",
     "hatvalues",
+    "hccm",
     "head",
     "hist",
     "ifelse",
@@ -532,6 +550,7 @@ __all__ = [
     "kNN_plot",
     "kable",
     "knn",
+    "kruskal_test",
     "lapply",
     "layout",
     "lda",
@@ -555,6 +574,7 @@ __all__ = [
     "lrtest",
     "mae",
     "mahalanobis",
+    "mantelhaen_test",
     "margin_table",
     "match",
     "matlines",
@@ -574,6 +594,7 @@ __all__ = [
     "mse",
     "mtext",
     "multinom",
+    "mvrnorm",
     "na_exclude",
     "na_fail",
     "na_omit",
@@ -630,6 +651,7 @@ __all__ = [
     "print_",
     "prod",
     "prop_table",
+    "prop_test",
     "psi_bisquare",
     "psi_hampel",
     "psi_huber",
@@ -717,6 +739,7 @@ __all__ = [
     "sigma",
     "sign",
     "signif",
+    "simulate",
     "sin",
     "solve",
     "sort",
@@ -724,10 +747,12 @@ __all__ = [
     "sprintf",
     "sqrt",
     "stargazer",
+    "stdres",
     "step",
     "stepAIC",
     "str_",
     "stripchart",
+    "studres",
     "subset",
     "substr",
     "sum_",
@@ -753,16 +778,19 @@ __all__ = [
     "unlist",
     "update",
     "var",
+    "var_test",
     "vcov",
     "vcovCL",
     "vcovHC",
     "vif",
     "waldtest",
     "weighted_mean",
+    "weighted_residuals",
     "weights",
     "which",
     "which_max",
     "which_min",
+    "wilcox_test",
     "with_",
     "within",
     "write_csv",

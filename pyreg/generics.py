@@ -1,18 +1,18 @@
 """R's generic functions: each forwards to the method or field of the same name."""
 
-import inspect
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, overload
 
 import pandas as pd
 
-from pyreg.base.arguments import check_positive, checked, did_you_mean, match_option, quoted
+from pyreg.base.arguments import check_positive, checked, match_option, refuse_unknown
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import UnsupportedError
-from pyreg.fit.estimates import LogLik
+from pyreg.fit.estimates import LogLik, Parm
 from pyreg.fit.model import FormulaModel, Model, described
 from pyreg.fit.prediction import Prediction
 from pyreg.fit.response import predict_original
+from pyreg.inference.wald.coefficients import CoefficientTests
 from pyreg.language.terms import Formula, as_formula, update_formula
 from pyreg.numerics.families import gaussian
 from pyreg.plots.graphics.scatter import plot_data
@@ -31,7 +31,7 @@ def _is_ours(thing: Any) -> bool:
     is_result = type(thing).__module__.startswith("pyreg.") and not isinstance(
         thing, pd.DataFrame | pd.Series | Formula
     )
-    return is_result or isinstance(thing, Model)
+    return is_result or isinstance(thing, Model | CoefficientTests)
 
 
 def _given(**options: Any) -> dict[str, Any]:
@@ -57,12 +57,8 @@ def _call(method: Callable[..., Any], verb: str, args: Sequence[Any], options: d
     try:
         return method(*args, **options)
     except TypeError:
-        parameters = inspect.signature(method).parameters
-        unknown = [name for name in options if name not in parameters]
-        if not unknown or any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
-            raise
-        advice = did_you_mean(unknown[0], parameters) or f"; it takes {quoted(parameters) or 'none'}"
-        raise UnsupportedError(f"{verb}() has no argument {unknown[0]!r} for this object{advice}") from None
+        refuse_unknown(method, options, verb, " for this object")
+        raise
 
 
 class _Summarises(Protocol[S]):
@@ -133,8 +129,10 @@ def anova(
     return _ask(object, ["anova"], *others, **_given(test=test, dispersion=dispersion), **options)
 
 
-def confint(object: Report, parm: str | Sequence[str] | None = None, level: float = 0.95) -> pd.DataFrame:
+def confint(object: Report, parm: Parm = None, level: float = 0.95) -> pd.DataFrame:
     """Confidence intervals for coefficients. For a glm they come from the profile likelihood, as in R.
+
+    `parm` holds names, or positions from 1.
 
     >>> confint(lm("mpg ~ wt", data("mtcars")), "wt").round(2)
         2.5 %  97.5 %
@@ -281,3 +279,13 @@ def weights(object: Model, type: str = "prior") -> pd.Series | None:
     if isinstance(object, FormulaModel) and isinstance(values, pd.Series) and object.frame.omitted:
         return object.frame.label(values.to_numpy(copy=True), pad=True)
     return values
+
+
+@checked
+def simulate(object: Model, nsim: int = 1, seed: int | None = None, **options: Any) -> pd.DataFrame:
+    """`nsim` columns of responses drawn from the fitted model. A `seed` serves this call alone.
+
+    >>> simulate(lm("mpg ~ wt", data("mtcars")), 2, seed=1).shape
+    (32, 2)
+    """
+    return _ask(object, ["simulate"], nsim=nsim, **_given(seed=seed), **options)

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from pyreg.base.errors import ArgumentError
+from pyreg.base.errors import ArgumentError, UnsupportedError
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -69,7 +69,10 @@ _CHECKS: dict[str, Callable[[str, Any], Any]] = {"bool": check_flag, "int": _che
 
 
 def checked(function: F) -> F:
-    """Make a function check each argument that its signature calls a flag (`bool`) or a count (`int`)."""
+    """Make a function check each argument that its signature calls a flag (`bool`) or a count (`int`).
+
+    A keyword that it lacks gets an error that suggests the nearest.
+    """
     code, checks = function.__code__, {}
     hints = map(function.__annotations__.get, names := code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
     texts = [hint.__name__ if isinstance(hint, type) else str(hint) for hint in hints]
@@ -90,9 +93,59 @@ def checked(function: F) -> F:
                     options[name] = check(name, options[name])
                 elif place < len(args) and type(args[at := int(place)]) not in sound:
                     args = (*args[:at], check(name, args[at]), *args[at + 1 :])
-        return function(*args, **options)
+        try:
+            return function(*args, **options)
+        except TypeError:
+            refuse_unknown(function, options, function.__name__)
+            raise
 
     return cast("F", with_checks)
+
+
+def named_first(function: F) -> F:
+    """Match arguments as R does: the named ones first, and then the others to the parameters that are left."""
+    names = list(inspect.signature(function).parameters)
+
+    @wraps(function)
+    def matched(*args: Any, **options: Any) -> Any:
+        if options and not options.keys().isdisjoint(names[: len(args)]):
+            left = [name for name in names if name not in options]
+            return function(**dict(zip(left[: len(args)], args, strict=True)), **options)
+        return function(*args, **options)
+
+    return cast("F", matched)
+
+
+def refuse_unknown(function: Callable[..., Any], keywords: Iterable[str], verb: str, whose: str = "") -> None:
+    """Raise if `function` does not take one of the `keywords`."""
+    parameters = inspect.signature(function).parameters
+    unknown = [name for name in keywords if name not in parameters]
+    if unknown and all(each.kind is not each.VAR_KEYWORD for each in parameters.values()):
+        known = [name for name, each in parameters.items() if name != "self" and each.kind is not each.VAR_POSITIONAL]
+        begun = [name for name in known if name.startswith(unknown[0])]  # R takes an abbreviation
+        near = f"; did you mean {begun[0]!r}?" if len(begun) == 1 else did_you_mean(unknown[0], known)
+        advice = near or f"; it takes {quoted(known, 30) or 'none'}"
+        raise UnsupportedError(f"{verb}() has no argument {unknown[0]!r}{whose}{advice}") from None
+
+
+def positions_in(names: Sequence[str], wanted: Any, what: str) -> list[int]:
+    """Where the `wanted` lie among `names`, from 0. They are names, numbers from 1, or negatives to omit."""
+    items = [wanted] if np.ndim(wanted) == 0 else list(wanted)
+    found, left_out = [], set()
+    for item in items:
+        if isinstance(item, str):
+            if item not in names:
+                raise ArgumentError(f"{item!r} is not {what}{did_you_mean(item, names) or ': ' + quoted(names)}")
+            found.append(names.index(item))
+        elif isinstance(item, bool) or not isinstance(item, Real) or abs(float(item)) not in range(1, len(names) + 1):
+            raise ArgumentError(f"{item!r} is not {what}; give names, or positions from 1: {quoted(names)}")
+        elif (place := int(float(item))) > 0:
+            found.append(place - 1)
+        else:
+            left_out.add(-place - 1)
+    if found and left_out:
+        raise ArgumentError("negative positions leave out, so they cannot be mixed with others")
+    return [j for j in range(len(names)) if j not in left_out] if left_out else found
 
 
 @cache

@@ -36,7 +36,7 @@ def written_arguments(function_name: str, parameters: tuple[str, ...]) -> dict[s
     found = _read_call(frame.f_code, frame.f_lasti)
     if found is None or found[0] != function_name:
         return None
-    return dict(zip(parameters, found[1], strict=False)) | found[2]
+    return dict(zip((name for name in parameters if name not in found[2]), found[1], strict=False)) | found[2]
 
 
 def name_of(value: Any) -> str:

@@ -8,16 +8,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
-from pyreg.base.arguments import check_probability, did_you_mean, quoted
+from pyreg.base.arguments import check_probability, positions_in
 from pyreg.base.arrays import Floats
-from pyreg.base.errors import ArgumentError
 from pyreg.base.labels import label_index
 from pyreg.report.numbers import format_number
 from pyreg.report.tables import RFrame, RMatrix
 
 _STEP_IN_ERRORS = 1e-4
 
-Parm = str | Sequence[str] | None
+Parm = str | int | Sequence[str | int] | None
 
 
 def wald_quantile(level: float, df: Any) -> Any:
@@ -82,15 +81,7 @@ class Estimates(NamedTuple):
 
 def chosen_positions(names: list[str], parm: Parm) -> list[int]:
     """The coefficients that `parm=` asks for."""
-    if parm is None:
-        return list(range(len(names)))
-    wanted: Any = [parm] if np.ndim(parm) == 0 else list(parm)
-    for name in wanted:
-        if not isinstance(name, str):
-            raise ArgumentError(f"parm= takes names, as positions could count from 0 or from 1: {quoted(names)}")
-        if name not in names:
-            raise ArgumentError(f"{name!r} is not a coefficient{did_you_mean(name, names) or ': ' + quoted(names)}")
-    return [names.index(name) for name in wanted]
+    return list(range(len(names))) if parm is None else positions_in(names, parm, "a coefficient")
 
 
 def delta_method(function: Callable[[Floats], Floats], best: Floats, covariance: Floats) -> tuple[Floats, Floats]:

@@ -6,11 +6,12 @@ from typing import Any
 import pandas as pd
 
 from pyreg.base.errors import UnsupportedError
+from pyreg.base.fields import SuggestsFields
 from pyreg.report.layout import Cells as Cells
 from pyreg.report.markup import Part, html_text, latex_text, markdown_text
 
 
-class Report:
+class Report(SuggestsFields):
     """Something that prints as R prints it. A subclass gives `parts`, or `lines` if it has no tables to show."""
 
     __slots__ = ()

@@ -173,7 +173,7 @@ def test_doubtful_results_warn(d, call, words):
         (lambda d, fit: r.coeftest(fit, "HC1"), "square matrix"),
         (lambda d, fit: r.coeftest(fit, type="HC1"), "must then be a function"),
         (lambda d, fit: r.coeftest(fit, r.vcovHC(r.lm("y ~ z", d))), "another fit"),
-        (lambda d, fit: r.coefci(fit, 1), "takes names"),
+        (lambda d, fit: r.coefci(fit, 0), "positions from 1"),
         (lambda d, fit: r.dwtest(r.glm("count ~ z", r.poisson, d)), "residuals in the poisson family"),
         (lambda d, fit: r.bptest(r.glm("y ~ x", r.Gamma, d)), "least-squares residuals"),
         (lambda d, fit: r.bgtest(r.rlm("y ~ x", d)), "rlm.. does not have least-squares"),

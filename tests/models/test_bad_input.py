@@ -76,7 +76,7 @@ predict(fit, {"speed": "10"})  # numeric in the fit but is text
 predict(fit, {"speed": True})  # numeric in the fit but is logical
 predict(by_sex, {"Sex": "m", "Bwt": 2})  # new level 'm'
 predict(by_sex, {"Sex": ["M", "F"], "Bwt": [2, 3, 3]})  # 'Sex' has 2 values
-predict(by_sex, type="terms", terms=2)  # 'Sex', 'Bwt'
+predict(by_sex, type="terms", terms=0)  # 'Sex', 'Bwt'
 predict(by_sex, type="terms", terms="sex")  # did you mean 'Sex'?
 predict(fit, d, "confidence")  # interval=
 predict(glm("Sex ~ Bwt", binomial, cats), level=0.9)  # interval=

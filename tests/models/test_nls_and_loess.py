@@ -50,7 +50,6 @@ def test_dependent_responses_have_no_test():
 @pytest.mark.parametrize(
     ("formula", "options", "cause"),
     [
-        (POWER, {}, "needs a starting value"),
         (POWER, {"start": {"a": 1}}, "'b' is not in the data.*If it is a parameter"),
         (POWER, {"start": START | {"c": 1}}, "'c'.*does not use"),
         (POWER, {"start": {"a": "one", "b": 1}}, "should be numbers"),
@@ -60,7 +59,6 @@ def test_dependent_responses_have_no_test():
         (POWER, {"start": START, "lower": 0}, 'need algorithm="port"'),
         (POWER, {"start": START, "lower": {"b": 2}, "algorithm": "port"}, "'b', 1, lies outside"),
         ("dist ~ a * b * speed", {"start": START}, "singular gradient.*'b'"),
-        ("~ dist - a * speed^b", {"start": START}, "needs a response"),
         ("dist ~ SSlogis(speed, a, b)", {}, "takes the arguments"),
     ],
 )

@@ -10,7 +10,7 @@ from pyreg.fit.capabilities import HasLikelihood
 from pyreg.fit.comparable import why_not_comparable
 from pyreg.fit.estimates import LogLik
 from pyreg.fit.model import need
-from pyreg.report.tables import RFrame
+from pyreg.report.tables import PrintedFrame, RFrame
 
 
 def AIC(object: Any, *others: Any, k: float = 2) -> Any:
@@ -32,7 +32,7 @@ def BIC(object: Any, *others: Any) -> Any:
 
 
 def _criterion(name: str, fits: list[Any], penalty: Callable[[LogLik], float]) -> Any:
-    likelihoods = [fit if isinstance(fit, LogLik) else need(fit, HasLikelihood, name).logLik() for fit in fits]
+    likelihoods = [_likelihood(fit, name) for fit in fits]
     values = [-2 * likelihood + penalty(likelihood) * likelihood.df for likelihood in likelihoods]
     if len(fits) == 1:
         return values[0]
@@ -40,3 +40,11 @@ def _criterion(name: str, fits: list[Any], penalty: Callable[[LogLik], float]) -
         warn(f"these models {reason}, so their {name}s cannot be compared", ComparisonWarning)
     labels = argument_texts(name, {str(i): fit for i, fit in enumerate(fits)}).values()
     return RFrame({"df": [likelihood.df for likelihood in likelihoods], name: values}, index=list(labels))
+
+
+def _likelihood(fit: Any, verb: str) -> LogLik:
+    if isinstance(fit, LogLik):
+        return fit
+    return (
+        fit if isinstance(fit, PrintedFrame) and hasattr(fit, "logLik") else need(fit, HasLikelihood, verb)
+    ).logLik()

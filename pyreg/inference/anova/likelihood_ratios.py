@@ -26,11 +26,10 @@ def ratio_table(
     rows = sorted(((fit, describe(fit)) for fit in fits), key=lambda row: -row[1]["Resid. df"])
     columns: dict[str, list[Any]] = {"Model": [deparse(fit.formula.rhs) for fit, _ in rows]}
     columns |= {name: [own[name] for _, own in rows] for name in rows[0][1]}
+    dfs = [nan, *(small - large for small, large in pairwise(columns["Resid. df"]))]
+    ratios = [nan, *(2 * (large.logLik() - small.logLik()) for (small, _), (large, _) in pairwise(rows))]
+    columns |= {"Test": ["", *(f"{i} vs {i + 1}" for i in range(1, len(rows)))], df_name: dfs, "LR stat.": ratios}
     if test is not False and (test in (None, True) or match_option("test", test, ("Chisq", "LRT", "none")) != "none"):
-        dfs = [nan, *(small - large for small, large in pairwise(columns["Resid. df"]))]
-        ratios = [nan, *(2 * (large.logLik() - small.logLik()) for (small, _), (large, _) in pairwise(rows))]
-        columns["Test"] = ["", *(f"{i} vs {i + 1}" for i in range(1, len(rows)))]
-        p_values = [1 - chdtr(df, max(ratio, 0)) if df > 0 else nan for df, ratio in zip(dfs, ratios, strict=True)]
-        columns |= {df_name: dfs, "LR stat.": ratios, "Pr(Chi)": p_values}
+        columns["Pr(Chi)"] = [1 - chdtr(df, max(x, 0)) if df > 0 else nan for df, x in zip(dfs, ratios, strict=True)]
     heading = [f"Likelihood ratio tests of {kind}\n", f"Response: {fits[0].terms.response}"]
     return RatioTable.of(columns, range(1, len(rows) + 1), heading)

@@ -42,6 +42,7 @@ def Anova(
     *,
     white_adjust: bool | str = False,
     vcov: Any = None,
+    vcov_: Any = None,
     singular_ok: bool | None = None,
     error_estimate: str = "pearson",
     test: str | None = None,
@@ -54,6 +55,10 @@ def Anova(
     >>> Anova(lm("mpg ~ wt * hp", data("mtcars")))["F value"].round(2).tolist()
     [54.51, 17.97, 14.09, nan]
     """
+    if vcov_ is not None:  # R's own spelling is `vcov.`
+        if vcov is not None:
+            raise ArgumentError("vcov= is short for vcov_=; give only one")
+        vcov = vcov_
     fit, kind = need(mod, HasEstimates, "Anova"), _TYPES.get(str(type))
     if kind is None:
         raise ArgumentError(f"type={type!r} should be 2 or 3; anova() gives the sequential tests of type 1")

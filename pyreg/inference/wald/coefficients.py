@@ -11,14 +11,15 @@ import pandas as pd
 from pyreg.base.arguments import checked, quoted
 from pyreg.base.errors import ArgumentError, FitError
 from pyreg.base.labels import label_index
-from pyreg.fit.capabilities import HasEstimates
-from pyreg.fit.estimates import Estimates, tidy_frame
+from pyreg.fit.capabilities import HasEstimates, HasLikelihood
+from pyreg.fit.estimates import Estimates, LogLik, Parm, tidy_frame
 from pyreg.fit.model import Model, need
 from pyreg.fit.regression import HasFamily
 from pyreg.inference.sandwich.chosen import chosen_covariance
 from pyreg.report.coefficients import coefficient_cells
 from pyreg.report.layout import Cells, frame_cells, label_texts
 from pyreg.report.markup import Part
+from pyreg.report.printed import PrintedSeries
 from pyreg.report.settings import shown_digits
 from pyreg.report.tables import PrintedFrame
 
@@ -26,14 +27,34 @@ from pyreg.report.tables import PrintedFrame
 class CoefficientTests(PrintedFrame):
     """The result of `coeftest`: a DataFrame that prints as R's does."""
 
-    _metadata = ["df", "note"]  # noqa: RUF012
+    _metadata = ["df", "note", "_rows", "_likelihood"]  # noqa: RUF012
     note: str | None = None
     df: float = inf
+    _rows: int
+    _likelihood: LogLik | None
+
+    def nobs(self) -> int:
+        """The rows of the fit."""
+        return self._rows
+
+    def df_residual(self) -> float:
+        """The degrees of freedom of the tests."""
+        return self.df
+
+    def coef(self) -> pd.Series:
+        """The estimates."""
+        return PrintedSeries(self["Estimate"].rename(None))
+
+    def logLik(self) -> LogLik:
+        """That of the fit."""
+        if self._likelihood is None:
+            raise FitError("the fit behind these tests has no likelihood at hand; ask the fit itself")
+        return self._likelihood
 
     def _estimates(self) -> Estimates:
         return Estimates(label_texts(self.index), self["Estimate"].to_numpy(), self["Std. Error"].to_numpy(), self.df)
 
-    def confint(self, parm: str | Sequence[str] | None = None, level: float = 0.95) -> pd.DataFrame:
+    def confint(self, parm: Parm = None, level: float = 0.95) -> pd.DataFrame:
         """The Wald intervals that go with the tests."""
         return self._estimates().intervals(parm, level)
 
@@ -67,16 +88,20 @@ def coeftest(x: Model, vcov: Any = None, df: float | None = None, **options: Any
     >>> coeftest(lm("mpg ~ wt", data("mtcars")), vcov=vcovHC, type="HC1")["Std. Error"].round(3).tolist()
     [2.195, 0.654]
     """
-    estimates = _chosen_estimates(need(x, HasEstimates, "coeftest"), vcov, df, options)
+    fit = need(x, HasEstimates, "coeftest")
+    estimates = _chosen_estimates(fit, vcov, df, options)
     columns, values = estimates.tests()
     table = CoefficientTests(values, index=label_index(estimates.names), columns=label_index(columns), copy=False)
+    table._rows = fit.nobs()
+    at_hand = isinstance(fit, HasLikelihood) and fit.frame is not None and not fit.frame.partitioned
+    table._likelihood = need(fit, HasLikelihood, "coeftest").logLik() if at_hand else None
     table.df, table.note = estimates.df, x.covariance_note if vcov is None and not options else None
     return table
 
 
 def coefci(
     x: Model,
-    parm: str | Sequence[str] | None = None,
+    parm: Parm = None,
     level: float = 0.95,
     vcov: Any = None,
     df: float | None = None,

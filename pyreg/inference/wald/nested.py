@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import chdtrc
 
-from pyreg.base.arguments import did_you_mean, match_option
+from pyreg.base.arguments import match_option, positions_in
 from pyreg.base.errors import ArgumentError, ComparisonWarning, FitError, warn
 from pyreg.fit.capabilities import HasEstimates, HasLikelihood
 from pyreg.fit.comparable import model_list
@@ -28,7 +28,7 @@ from pyreg.report.tables import AnovaTable
 def waldtest(object: Model, *others: Any, vcov: Any = None, test: str | None = None) -> AnovaTable:
     """Wald tests between each model and the next, or between one model and its intercept alone.
 
-    Each of `others` is a fit, a formula that updates the model before it, or the labels of terms to drop from that.
+    Each of `others` is a fit, a formula that updates the model before it, or the labels or positions of terms to drop.
     `vcov` is a function such as `vcovHC`, or the larger model's matrix. `test` is "F" or "Chisq".
 
     >>> waldtest(lm("mpg ~ wt + hp", data("mtcars")), "hp")["F"].round(2).tolist()
@@ -88,7 +88,7 @@ def _models(function: str, first: Any, others: Sequence[Any]) -> list[HasEstimat
     fits = [need(first, HasEstimates, function)]
     for other in others or [". ~ 1" if fits[0].terms.intercept else ". ~ 0"]:
         last = fits[-1]
-        if isinstance(other, str | Formula | list | tuple | int):
+        if isinstance(other, str | Formula | list | tuple | range | int | np.integer | np.ndarray):
             other = last.refit(update_formula(last.formula, _as_change(last, other)))
         fits.append(need(other, HasEstimates, function))
     return fits
@@ -97,10 +97,5 @@ def _models(function: str, first: Any, others: Sequence[Any]) -> list[HasEstimat
 def _as_change(fit: HasEstimates, change: Any) -> str | Formula:
     if isinstance(change, Formula) or (isinstance(change, str) and "~" in change):
         return change
-    labels = list(change) if isinstance(change, list | tuple) else [change]
-    for label in labels:
-        if not isinstance(label, str):
-            raise ArgumentError("name the terms to drop, as positions could count from 0 or from 1")
-        if label not in fit.terms.labels:
-            raise ArgumentError(f"{label!r} is not a term of the model{did_you_mean(label, fit.terms.labels)}")
-    return " - ".join([". ~ .", *labels])
+    labels = fit.terms.labels
+    return " - ".join([". ~ .", *(labels[j] for j in positions_in(labels, change, "a term of the model"))])

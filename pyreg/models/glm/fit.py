@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_positive, check_probability, checked, match_option, quoted
+from pyreg.base.arguments import check_positive, check_probability, checked, match_option, named_first, quoted
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, ConvergenceWarning, SeparationWarning, warn
 from pyreg.design.coding import Design, build_design
@@ -23,6 +23,7 @@ from pyreg.fit.regression import HasFamily
 from pyreg.fit.submodels.generalised import GlmSubmodels
 from pyreg.fit.submodels.scores import Submodels
 from pyreg.inference.broom.terms import glance_fit
+from pyreg.inference.simulation import simulated
 from pyreg.language.terms import Formula
 from pyreg.models.fit import Fit
 from pyreg.models.glm.inputs import as_control, as_family, binary_classes, glm_source, warn_of_response
@@ -38,6 +39,7 @@ from pyreg.values.convert import as_numbers, to_value
 from pyreg.values.kinds import Factor, Matrix, Text
 
 
+@named_first
 @checked
 def glm(
     formula: str | Formula,
@@ -66,7 +68,7 @@ def glm(
     ([12.04, -4.024], 6)
     """
     if hasattr(family, "columns"):
-        raise ArgumentError("glm's second argument is the family; name the frame, as in glm('y ~ x', data=d)")
+        raise ArgumentError("glm's second argument is the family; name it too, as in glm('y ~ x', d, family=gaussian)")
     return GlmFit.called(glm, locals())
 
 
@@ -153,6 +155,11 @@ class GlmFit(Fit, HasFamily, HasProfile):
         if scale:
             raise self.lacks("a scale to fix")
         return np.array([self.rank, self.aic + (k - 2) * self.rank]).view(RVector)
+
+    @checked
+    def simulate(self, nsim: int = 1, seed: int | None = None) -> pd.DataFrame:
+        """Responses drawn from the fitted distribution."""
+        return simulated(self, nsim, seed)
 
     @property
     def y(self) -> pd.Series:

@@ -68,7 +68,15 @@ class MultiResponseFit(Fit, HasParts):
     `estimates` and `covariance` run through the responses in turn.
     """
 
-    def __init__(self, frame: Frame, call: CallLine, single: type[HasSumsOfSquares], tol: float = 1e-7) -> None:
+    def __init__(
+        self,
+        frame: Frame,
+        call: CallLine,
+        single: type[HasSumsOfSquares],
+        tol: float = 1e-7,
+        x: bool = False,
+        y: bool = False,
+    ) -> None:
         super().__init__(frame, call, single=single, tol=tol)
         frame.inputs.need_memory("lm() of several responses")
         response = frame.response

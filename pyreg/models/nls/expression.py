@@ -17,6 +17,7 @@ from pyreg.fit.curve import CurveDesign
 from pyreg.language.deparse import deparse
 from pyreg.language.environment import Environment
 from pyreg.language.evaluate import evaluate
+from pyreg.language.parse import parse
 from pyreg.language.syntax import Call, Name, Node, rewritten, variable_names, walk
 from pyreg.language.terms import Terms
 from pyreg.models.nls.starts import spelt_out
@@ -56,6 +57,11 @@ def curve_frame(inputs: Inputs, parameters: Collection[str]) -> Frame:
     if unused := [name for name in parameters if name not in names]:
         raise ArgumentError(f"start= names {quoted(unused)}, which the right side of the formula does not use")
     env, variables = inputs.environment(), {}
+    response = deparse(lhs)
+    if not variable_names(lhs):  # a constant, as in 0 ~ y - f(x), is repeated for each row
+        known = [fields.get(name, Name(name)) for name in names if name not in parameters]
+        longest = max(known, key=lambda node: length(inputs.evaluate(node, env)), default=lhs)
+        lhs = parse(f"{response} + 0 * is.na({deparse(longest)})")
     rows = length(inputs.evaluate(lhs, env))
     for name in names:
         node = fields.get(name, Name(name))
@@ -70,7 +76,6 @@ def curve_frame(inputs: Inputs, parameters: Collection[str]) -> Frame:
             if count != rows:
                 continue
         variables[name] = node
-    response = deparse(lhs)
     terms = tuple((name,) for name in variables)
     return build_frame(
         inputs, Terms(response, {response: lhs} | variables, terms, (*variables,), False, (), inputs.formula)

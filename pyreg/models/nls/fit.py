@@ -27,11 +27,19 @@ from pyreg.inference.broom.terms import glance_fit
 from pyreg.inference.intervals.limits import confidence_intervals
 from pyreg.language import syntax
 from pyreg.language.deparse import deparse
+from pyreg.language.parse import parse
 from pyreg.language.syntax import rewritten
 from pyreg.language.terms import Formula, read_formula
 from pyreg.models.fit import Fit
 from pyreg.models.nls.expression import Expression, curve_design, curve_frame
-from pyreg.models.nls.inputs import read_bounds, read_control, read_start, self_started_names
+from pyreg.models.nls.inputs import (
+    guessed_start,
+    read_bounds,
+    read_control,
+    read_start,
+    self_started_names,
+    with_linear_parameters,
+)
 from pyreg.models.nls.profile import profile_t_limits
 from pyreg.models.nls.solver import CONVERGED, Point, Problem
 from pyreg.models.nls.starts import SELF_STARTS, self_start_arguments
@@ -63,8 +71,10 @@ def nls(
 ) -> "NlsFit":
     """Fit a curve by nonlinear least squares. The right side of the formula is an R expression, not a list of terms.
 
-    `start` is a dict that names the parameters; SSlogis, SSfpl, SSmicmen, SSasymp and SSasympOrig need none. With
-    `algorithm="port"`, `lower` and `upper` bound them, by name or in order. For `control`, see `nls_control`.
+    `start` is a dict that names the parameters; SSlogis, SSfpl, SSmicmen, SSasymp, SSasympOrig and SSgompertz need
+    none. With `algorithm="port"`, `lower` and `upper` bound them, by name or in order. With "plinear", the right side
+    is `cbind()` of columns whose coefficients need no start. A one-sided formula gives residuals.
+    For `control`, see `nls_control`.
 
     >>> fit = nls("rate ~ Vm * conc/(K + conc)", data("Puromycin"), start={"Vm": 200, "K": 0.05})
     >>> fit.coef.round(2).to_dict()
@@ -93,13 +103,22 @@ class NlsFit(CurveModel, Fit, HasCurve, HasScores, HasLikelihood, HasProfile):  
         lower: Any = None,
         upper: Any = None,
     ) -> None:
-        self._control, self.algorithm = read_control(control), match_option("algorithm", algorithm, ("default", "port"))
+        self._control, self.algorithm = (
+            read_control(control),
+            match_option("algorithm", algorithm, ("default", "plinear", "port")),
+        )
         start = None if start is None else read_start(start)
         kept = {name: copy.copy(value) for name, value in (("control", control), ("lower", lower), ("upper", upper))}
         super().__init__(frame, call, start=start, algorithm=algorithm, trace=trace, **kept)
         self.design, self._y = curve_design(frame), numeric_response(frame)
         with np.errstate(all="ignore"):
-            first = self._lay_out(start or self._self_start())
+            self._rhs, linear = self.formula.rhs, list[str]()
+            if self.algorithm == "plinear":
+                if start is None:
+                    raise ArgumentError('algorithm="plinear" needs start= for the parameters that are not linear')
+                self._rhs, linear = with_linear_parameters(self._rhs)
+            first = self._lay_out((start or self._self_start()) | dict.fromkeys(linear, np.ones(1)))
+            self._linear = len(linear)
             self._bounds = None
             if self.algorithm == "port":
                 self._bounds = read_bounds(lower, upper, self.coefficient_names, first)
@@ -114,7 +133,11 @@ class NlsFit(CurveModel, Fit, HasCurve, HasScores, HasLikelihood, HasProfile):  
     @classmethod
     def build(cls, inputs: Inputs, call: CallLine, **options: Any) -> Self:
         inputs.need_memory("nls()")
-        start = options.get("start")
+        start, rhs = options.get("start"), inputs.formula.rhs
+        if inputs.formula.lhs is None:
+            inputs = inputs.changed(formula=Formula(parse("0"), rhs))
+        if start is None and getattr(rhs, "function", None) not in SELF_STARTS:
+            start = options["start"] = guessed_start(inputs) or None
         names = self_started_names(inputs.formula.rhs) if start is None else read_start(start)
         return cls(curve_frame(inputs, names), call, **options)
 
@@ -139,7 +162,7 @@ class NlsFit(CurveModel, Fit, HasCurve, HasScores, HasLikelihood, HasProfile):  
         return np.concatenate(list(start.values()))
 
     def _expression(self, frame: Frame, learned: Any = None) -> Expression:
-        return Expression(self.formula.rhs, frame, self.frame.inputs, self._places, learned)
+        return Expression(self._rhs, frame, self.frame.inputs, self._places, learned)
 
     def _problem(self, expression: Expression) -> Problem:
         if self.frame.weights is None:
@@ -148,7 +171,8 @@ class NlsFit(CurveModel, Fit, HasCurve, HasScores, HasLikelihood, HasProfile):  
         return Problem(lambda parameters: roots * expression(parameters), roots * self._y, self._control, self._bounds)
 
     def _search(self, problem: Problem, first: Floats, finely: bool) -> Point:
-        point = problem.solve(first, _show if self.options["trace"] else None)
+        watch = _show if self.options["trace"] else None
+        point = problem.solve_projected(first, self._linear, watch) if self._linear else problem.solve(first, watch)
         if point.message == CONVERGED and finely and _FINE_TOLERANCE < point.offset <= self._control.tol:
             finer = replace(problem, control=replace(self._control, tol=_FINE_TOLERANCE, maxiter=3, minFactor=1))
             closer = finer.gauss_newton(point.parameters)

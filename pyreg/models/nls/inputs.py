@@ -9,8 +9,9 @@ import pandas as pd
 
 from pyreg.base.arguments import check_count, check_positive, checked, did_you_mean, quoted
 from pyreg.base.arrays import Floats
-from pyreg.base.errors import ArgumentError
-from pyreg.language.syntax import Call, Name, Node
+from pyreg.base.errors import ArgumentError, ConvergenceWarning, PyregError, warn
+from pyreg.design.inputs import Inputs
+from pyreg.language.syntax import Call, Name, Node, chain, variable_names
 from pyreg.models.nls.solver import NlsControl
 from pyreg.models.nls.starts import SELF_STARTS, self_start_arguments
 
@@ -57,6 +58,29 @@ def read_start(start: Any) -> dict[str, Floats]:
         if not len(value) or not np.isfinite(value).all():
             raise ArgumentError(f"start= for {name!r} should be a finite number")
     return values
+
+
+def guessed_start(inputs: Inputs) -> dict[str, float]:
+    """As in R, each name that is neither in the data nor among the caller's numbers is a parameter, and starts at 1."""
+    names, env = [], inputs.environment()
+    for name in variable_names(inputs.formula.rhs):
+        try:
+            inputs.evaluate(Name(name), env)
+        except PyregError:
+            names.append(name)
+    if names:
+        warn(f"no start= was given, so {quoted(names)} start at 1; give one nearer the data", ConvergenceWarning)
+    return dict.fromkeys(names, 1.0)
+
+
+def with_linear_parameters(rhs: Node) -> tuple[Node, list[str]]:
+    """The curve of `algorithm="plinear"`, in which a further parameter multiplies each column, and their names."""
+    columns, labels = (rhs.args, rhs.names) if isinstance(rhs, Call) and rhs.function == "cbind" else ((rhs,), (None,))
+    shown = [label or (isinstance(each, Name) and each.id) for label, each in zip(labels, columns, strict=True)]
+    names = [f".lin.{label}" if label else f".lin{j}" for j, label in enumerate(shown, 1)]
+    names = names if len(names) > 1 else [".lin"]
+    products = (Call("*", (Name(name), each), (None, None)) for name, each in zip(names, columns, strict=True))
+    return chain("+", products), names
 
 
 def self_started_names(rhs: Node) -> list[str]:

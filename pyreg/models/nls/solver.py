@@ -162,6 +162,20 @@ class Problem:
         rescued.iterations += point.iterations + nearer.iterations
         return rescued if rescued.message == CONVERGED else point
 
+    def solve_projected(self, start: Floats, linear: int, watch: Callable[[Point], None] | None = None) -> Point:
+        """Golub and Pereyra's (1973) search, in which the last `linear` parameters are solved for at each step."""
+
+        def completed(others: Floats) -> Floats:
+            columns = np.array([self.curve(np.concatenate([others, unit])) for unit in np.eye(linear)]).T
+            best = np.linalg.lstsq(columns, self.y)[0] if np.isfinite(columns).all() else np.full(linear, np.nan)
+            return np.concatenate([others, best])
+
+        found = replace(self, curve=lambda others: self.curve(completed(others))).solve(start[:-linear], watch)
+        point = self.linearised(self.at(completed(found.parameters)))
+        if point.message:
+            return replace(point, iterations=found.iterations)
+        return replace(point, iterations=found.iterations, offset=found.offset, message=found.message)
+
 
 def _root(rows: Floats) -> Floats:
     """On many rows Cholesky is far faster than QR, and as good if no column nearly follows from the others."""

@@ -87,6 +87,12 @@ SELF_STARTS = {
         _log_rates,
         lambda x, rate: _shares(np.exp(-np.exp(rate) * x)),
     ),
+    "SSgompertz": SelfStart(
+        ("Asym", "b2", "b3"),
+        "Asym * exp(-b2 * b3^input)",
+        lambda x: (np.geomspace(0.05, 500, 40), np.exp(-np.geomspace(0.2, 20, 25) / np.ptp(x))),
+        lambda x, shift, rate: [np.exp(-shift * rate**x)],
+    ),
     "SSasympOrig": SelfStart(
         ("Asym", "lrc"),
         "Asym * (1 - exp(-exp(lrc) * input))",

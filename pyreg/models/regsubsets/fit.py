@@ -124,6 +124,7 @@ def regsubsets(
     really_big: bool = False,
     *,
     data: Any = None,
+    subset: Any = None,
 ) -> SubsetsFit:
     """The `nbest` best-fitting subsets of each size up to `nvmax`, by "exhaustive", "forward" or "backward" search.
 
@@ -137,8 +138,9 @@ def regsubsets(
     """
     given = {"x": x, "y": y, "weights": weights, "nbest": nbest, "nvmax": nvmax, "force_in": force_in}
     given |= {"force_out": force_out, "intercept": intercept, "method": method, "really_big": really_big, "data": data}
+    given["subset"] = subset
     method, nbest = match_option("method", method, ("exhaustive", "backward", "forward")), check_count("nbest", nbest)
-    source = _source(formula_or_columns(x, y, data, _letter, weights=weights), bool(intercept))
+    source = _source(formula_or_columns(x, y, data, _letter, weights=weights, subset=subset), bool(intercept))
     from_columns, first = source.frame.terms.response == RESPONSE, int(source.design.intercept)
     names = [name.replace("`", "") if from_columns else name for name in source.design.names]
     forced = [0] * first + _columns("force_in", force_in, names, first)
