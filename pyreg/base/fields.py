@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from pyreg.base.arguments import did_you_mean, quoted
 from pyreg.base.errors import PyregError
+from pyreg.base.type_names import type_name
 
 
 class FieldError(PyregError, AttributeError):
@@ -14,7 +15,7 @@ class FieldError(PyregError, AttributeError):
         fields = [field for field in dir(owner) if not field.startswith("_")]
         begun = [field for field in fields if field.startswith(name)]  # R's `$` takes an abbreviation
         advice = f"; did you mean {begun[0]!r}?" if len(begun) == 1 else did_you_mean(name, fields)
-        return f"this {type(owner).__name__} has no field {name!r}{advice or '; it has ' + quoted(fields, 60)}"
+        return f"this {type_name(owner)} has no field {name!r}{advice or '; it has ' + quoted(fields, 60)}"
 
 
 class SuggestsFields:

@@ -8,10 +8,12 @@ import pandas as pd
 from pyreg.base.arguments import check_count, checked
 from pyreg.base.errors import ArgumentError
 from pyreg.distributions.random.sampling import rnorm
+from pyreg.report.arrays import printed
 from pyreg.report.printed import PrintedSeries
 from pyreg.report.tables import RMatrix
 
 
+@printed
 @checked
 def mvrnorm(n: int = 1, mu: Any = None, Sigma: Any = None, tol: float = 1e-6) -> Any:
     """`n` rows with the mean `mu` and the covariance `Sigma`; one draw is a vector.
