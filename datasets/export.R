@@ -3,8 +3,9 @@
 # others.json.gz holds the sets that are not frames.
 
 licences <- c(datasets = "GPL-2.0-only OR GPL-3.0-only", liver = "GPL-2.0-or-later",
-              MASS = "GPL-2.0-only OR GPL-3.0-only", carData = "GPL-2.0-or-later", ggplot2 = "MIT")
-only <- list(ggplot2 = "diamonds")
+              MASS = "GPL-2.0-only OR GPL-3.0-only", carData = "GPL-2.0-or-later", ggplot2 = "MIT",
+              lme4 = "GPL-2.0-or-later", nlme = "GPL-2.0-or-later")
+only <- list(ggplot2 = "diamonds", nlme = c("Orthodont", "Oats", "Machines", "Rail", "Ovary", "ergoStool", "BodyWeight"))
 
 one_line <- function(text) trimws(gsub("\\s+", " ", paste(text, collapse = " ")))
 
@@ -74,7 +75,7 @@ describe_other <- function(x) {
   c(about, is_table = is.table(x))
 }
 
-for (package in names(licences)) {
+for (package in if (length(commandArgs(TRUE))) commandArgs(TRUE) else names(licences)) {
   folder <- file.path("datasets", package)
   unlink(folder, recursive = TRUE)
   dir.create(folder)

@@ -153,10 +153,17 @@ from pyreg.models.glm_nb import NegativeBinomialFit, glm_nb
 from pyreg.models.glmnet.cv import CvGlmnet
 from pyreg.models.glmnet.fit import Glmnet
 from pyreg.models.glmnet.functions import cv_glmnet, glmnet
+from pyreg.models.gls.fit import gls
+from pyreg.models.gls.structures import corAR1, corCompSymm, varIdent, varPower
 from pyreg.models.knn.fit import KnnFit, kNN, knn
 from pyreg.models.knn.plot import kNN_plot
 from pyreg.models.lm.fit import LinearFit, lm
 from pyreg.models.loess.fit import LoessFit, loess, loess_control
+from pyreg.models.mixed.effects import REMLcrit, VarCorr, fixef, isSingular, ngrps, ranef
+from pyreg.models.mixed.fit import glmerControl, lmerControl
+from pyreg.models.mixed.glmer import GlmerFit, glmer
+from pyreg.models.mixed.lme import lme
+from pyreg.models.mixed.lmer import LmerFit, lmer
 from pyreg.models.multinom.fit import MultinomialFit, multinom
 from pyreg.models.naive_bayes.e1071 import naiveBayes
 from pyreg.models.naive_bayes.fit import NaiveBayes, naive_bayes
@@ -339,11 +346,13 @@ __all__ = [
     "FormulaError",
     "Gamma",
     "GlmFit",
+    "GlmerFit",
     "Glmnet",
     "KnnFit",
     "LimitError",
     "LinearDiscriminant",
     "LinearFit",
+    "LmerFit",
     "LoessFit",
     "MultinomialFit",
     "NaiveBayes",
@@ -356,11 +365,13 @@ __all__ = [
     "QuadraticDiscriminant",
     "QuantileFit",
     "QuantileFits",
+    "REMLcrit",
     "RobustFit",
     "SeparationWarning",
     "SubsetsFit",
     "TukeyHSD",
     "UnsupportedError",
+    "VarCorr",
     "abline",
     "abs_",
     "accuracy",
@@ -450,6 +461,8 @@ __all__ = [
     "cooks_distance",
     "coords",
     "cor",
+    "corAR1",
+    "corCompSymm",
     "cor_test",
     "cos",
     "cov",
@@ -511,6 +524,7 @@ __all__ = [
     "fisher_test",
     "fitted",
     "fitted_values",
+    "fixef",
     "floor",
     "format_",
     "formula",
@@ -523,7 +537,10 @@ __all__ = [
     "glm",
     "glm_control",
     "glm_nb",
+    "glmer",
+    "glmerControl",
     "glmnet",
+    "gls",
     "graphics_off",
     "gray",
     "grey",
@@ -542,6 +559,7 @@ __all__ = [
     "interaction",
     "interaction_plot",
     "inverse_gaussian",
+    "isSingular",
     "is_element",
     "is_na",
     "jitter",
@@ -562,6 +580,9 @@ __all__ = [
     "lines",
     "lm",
     "lm_influence",
+    "lme",
+    "lmer",
+    "lmerControl",
     "load",
     "loess",
     "loess_control",
@@ -605,6 +626,7 @@ __all__ = [
     "ncol",
     "ncvTest",
     "negative_binomial",
+    "ngrps",
     "nlevels",
     "nls",
     "nls_control",
@@ -673,6 +695,7 @@ __all__ = [
     "quasi",
     "quasibinomial",
     "quasipoisson",
+    "ranef",
     "range_",
     "rank",
     "rbind",
@@ -778,6 +801,8 @@ __all__ = [
     "unlist",
     "update",
     "var",
+    "varIdent",
+    "varPower",
     "var_test",
     "vcov",
     "vcovCL",

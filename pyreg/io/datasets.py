@@ -15,8 +15,8 @@ from pyreg.rbase.results import as_result
 from pyreg.rbase.tables.crossed import array, as_table
 from pyreg.report.arrays import printed
 
-SHIPPED = ("datasets", "liver", "MASS", "carData", "ggplot2")
-_SHIPPED_IN_PART = ("ggplot2",)
+SHIPPED = ("datasets", "liver", "MASS", "carData", "ggplot2", "lme4", "nlme")
+_SHIPPED_IN_PART = ("ggplot2", "nlme")
 CRAN = "https://cloud.r-project.org"
 
 

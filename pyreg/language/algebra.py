@@ -90,8 +90,8 @@ class Expansion:
     def check_call(self, node: Call) -> None:
         if node.function in ("|", "||"):
             raise FormulaError(
-                f"'{deparse(node)}' looks like a random effect or a grouping, which pyreg does not fit; add the group "
-                f"as a factor, or write I({deparse(node)}) for a logical 'or'"
+                f"'{deparse(node)}' looks like a random effect or a grouping, which this model does not fit; use "
+                f"lmer() or glmer(), add the group as a factor, or write I({deparse(node)}) for a logical 'or'"
             )
         if node.function == "~":
             raise FormulaError("a formula has only one '~'")

@@ -112,7 +112,7 @@ def test_doubtful_results_warn(call, complaint):
         (lambda: r.waldtest(r.lm("mpg ~ qsec", cars), linear), "not nested"),
         (lambda: r.waldtest(aliased, "hp"), "aliased"),
         (lambda: r.lrtest(linear, 0), "positions from 1"),
-        (lambda: r.aov("breaks ~ wool + Error(tension)", breaks), "strata"),
+        (lambda: r.aov("breaks ~ wool + Error(tension) + Error(wool)", breaks), "one Error"),
         (lambda: r.TukeyHSD(linear), r"aov\(fit\)"),
         (lambda: r.TukeyHSD(r.aov(linear)), "no factor"),
         (lambda: r.TukeyHSD(saturated), "residual degrees"),

@@ -14,6 +14,7 @@ from pyreg.base.errors import ArgumentError, UnsupportedError
 from pyreg.distributions.random.stream import STREAM
 from pyreg.fit.call import function_of
 from pyreg.fit.capabilities import HasLikelihood
+from pyreg.fit.groups import why_likelihoods_differ
 from pyreg.fit.model import Model, need
 from pyreg.guidance.compare.rows import shown_terms
 from pyreg.guidance.compare.scales import Response, common_response, restore
@@ -175,6 +176,8 @@ class _Study:
 
     def _why_likelihoods_differ(self, having: Sequence[int], weights: Sequence[Any]) -> str | None:
         fits = [need(self.fits[j], HasLikelihood, "compare") for j in having]
+        if reason := why_likelihoods_differ(fits):
+            return f"these models {reason}"
         if len({fit.has_density for fit in fits}) > 1:
             return "some likelihoods are probabilities of counts and others are densities"
         if not all(isfinite(self.statistics[j]["AIC"]) for j in having):

@@ -10,6 +10,7 @@ from pyreg.base.arguments import check_positive, did_you_mean, match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, ComparisonWarning, warn
 from pyreg.fit.capabilities import HasEstimates, HasSubmodels
+from pyreg.fit.groups import HasRandomEffects
 from pyreg.fit.model import Model, need
 from pyreg.fit.submodels.generalised import GlmSubmodels
 from pyreg.fit.submodels.linear import LinearSubmodels
@@ -23,15 +24,21 @@ from pyreg.report.numbers import format_number
 from pyreg.report.tables import AnovaTable, PrintedFrame, RFrame
 
 
-def drop1(object: Model, scope: Any = None, scale: float = 0, *, test: str = "none", k: float = 2) -> PrintedFrame:
+def drop1(
+    object: Model, scope: Any = None, scale: float = 0, *, test: str = "none", k: float = 2, ddf: str | None = None
+) -> PrintedFrame:
     """The fit without each term of `scope`, a formula or labels; by default, those that no other term contains.
 
     `test` is "F" or "Chisq", or for a glm also "LRT" or "Rao". `scale` is a known error variance, and `k` the
-    penalty of the AIC.
+    penalty of the AIC. For a mixed model, `ddf="Satterthwaite"` gives F tests.
 
     >>> drop1(lm("mpg ~ wt + hp", data("mtcars")), test="F")["F value"].round(2).tolist()
     [nan, 37.56, 12.38]
     """
+    if isinstance(object, HasRandomEffects) or ddf is not None:
+        if scale:
+            raise object.lacks("a scale to fix")
+        return need(object, HasRandomEffects, "drop1").drop1(scope, test=test, k=k, ddf=ddf or "lme4")
     fit = need(object, HasSubmodels, "drop1")
     terms = droppable(fit.terms.terms) if scope is None else _terms_to_drop(fit, scope)
     spans = dict(zip(fit.terms.terms, fit.design.spans, strict=True))

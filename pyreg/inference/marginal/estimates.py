@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from math import inf, nan
 from typing import Any
 
@@ -11,6 +12,7 @@ import pandas as pd
 from pyreg.base.arguments import check_probability, checked, did_you_mean, match_option, quoted
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, ComparisonWarning, LimitError, warn
+from pyreg.fit.groups import VaryingDf
 from pyreg.inference.marginal.contrasts import (
     ADJUSTMENTS,
     MOST_CELLS,
@@ -204,6 +206,7 @@ class MarginalMeans(Report):
     def _table(self, null: float) -> MarginalTable:
         (estimates, errors), groups, scale = self._values(), self._groups(), self.scale
         counts = np.count_nonzero(~np.isnan(estimates[groups]), axis=1).tolist()
+        df = self.df.of(self.functions) if isinstance(self.df, VaryingDf) else np.full(len(estimates), self.df)
         inverse = scale.inverse if scale and scale.undone else None
         name = scale.label if scale and inverse else self.name
         with np.errstate(all="ignore"):
@@ -211,16 +214,21 @@ class MarginalMeans(Report):
             columns = {
                 name: shown,
                 "SE": errors * np.abs(slopes),
-                "df": (self.df if self.shows_df else nan) + 0 * estimates,
+                "df": (df if self.shows_df else nan) + 0 * estimates,
             }
             if self.infer[0]:
-                columns |= self._limits(estimates, errors, groups, counts, inverse)
+                columns |= self._limits(estimates, errors, groups, counts, inverse, df)
             if self.infer[1]:
                 nulls = np.full(len(estimates), float(null))
                 nulls = inverse(nulls)[0] if inverse else nulls
                 columns |= {"null": nulls} if nulls.any() else {}
                 ratios, pvalues = (estimates - null) / errors, np.empty(len(estimates))
-                pvalues[groups] = [adjusted_pvalues(ratios[group], self.df, self.adjust) for group in groups]
+                pvalues[groups] = [
+                    adjusted_pvalues(
+                        ratios[group], df[group] if isinstance(self.df, VaryingDf) else self.df, self.adjust
+                    )
+                    for group in groups
+                ]
                 columns |= {"z.ratio" if self.df == inf else "t.ratio": ratios, "p.value": pvalues}
         labels = {str(label): self.labels[label].tolist() for label in self.labels}
         if name in ("ratio", "odds.ratio"):
@@ -238,11 +246,13 @@ class MarginalMeans(Report):
         return self.adjust if self.adjust in ("tukey", "sidak", "none") else "bonferroni"
 
     def _limits(
-        self, estimates: Floats, errors: Floats, groups: Integers, counts: list[int], inverse: Any
+        self, estimates: Floats, errors: Floats, groups: Integers, counts: list[int], inverse: Any, df: Floats
     ) -> dict[str, Floats]:
-        critical = {count: critical_ratio(self.level, self.df, self._interval_adjust, count) for count in set(counts)}
+        critical = cache(lambda df, count: critical_ratio(self.level, df, self._interval_adjust, count))
         half = np.empty(len(estimates))
-        half[groups] = errors[groups] * np.array([critical[count] for count in counts])[:, None]
+        half[groups] = errors[groups] * [
+            [critical(each, count) for each in row] for row, count in zip(df[groups].tolist(), counts, strict=True)
+        ]
         limits = [estimates - half, estimates + half]
         if inverse:
             limits = list(np.sort([inverse(limit)[0] for limit in limits], axis=0))
@@ -254,6 +264,8 @@ class MarginalMeans(Report):
         scale, notes = self.scale, []
         if self.averaged:
             notes.append(f"Results are averaged over the levels of: {', '.join(self.averaged)}")
+        if isinstance(self.df, VaryingDf):
+            notes.append(f"Degrees-of-freedom method: {self.df.method}")
         if scale and not scale.inverse:
             notes.append(
                 f"Note: contrasts are still on the {scale.name} scale. Consider using\n"

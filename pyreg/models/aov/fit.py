@@ -1,6 +1,5 @@
 """Linear models that present themselves as an analysis of variance: R's `aov`."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,15 +14,13 @@ from pyreg.inference.anova.sequential import sequential_squares, variance_table
 from pyreg.inference.broom.terms import tidy_anova
 from pyreg.language.syntax import Call, walk
 from pyreg.language.terms import read_formula
+from pyreg.models.aov.strata import StrataFit
+from pyreg.models.aov.tables import AovSummary, omitted_note, terms_cells
 from pyreg.models.lm.fit import LinearFit
 from pyreg.models.lm.summary import LinearSummary
-from pyreg.report.coefficients import anova_cells
-from pyreg.report.fits import omitted_lines
-from pyreg.report.layout import Cells, label_texts, pad
 from pyreg.report.markup import Part
-from pyreg.report.numbers import format_number, format_numbers, zap_small
-from pyreg.report.settings import check_digits, shown_digits
-from pyreg.report.tables import AnovaTable
+from pyreg.report.numbers import format_number
+from pyreg.report.settings import check_digits
 
 _BALANCED_WITHIN = 1.5e-8
 
@@ -51,7 +48,7 @@ def aov(
         inputs = formula.frame.inputs
         return AovFit.build(inputs if data is None else inputs.changed(data=data), call)
     if any(isinstance(node, Call) and node.function == "Error" for node in walk(read_formula(formula).rhs)):
-        raise UnsupportedError("aov() has no Error() strata; with one value in each cell, add the subject as a factor")
+        return StrataFit.called(aov, locals())  # type: ignore[return-value]
     return AovFit.called(aov, locals())
 
 
@@ -112,45 +109,16 @@ class AovFit(LinearFit):
                 np.append(df, self.df_residual),
                 np.append(squares, self.deviance),
             )
-        texts = zip(format_numbers(zap_small(squares.tolist())), format_numbers(df.tolist()), strict=True)
         notes = [f"Residual standard error: {format_number(self.sigma())}"] if self.df_residual else []
         if self.rank > self.design.intercept:
             if aliased := len(self.estimates) - self.rank:
                 notes.append(f"{aliased} out of {len(self.estimates)} effects not estimable")
             notes.append(f"Estimated effects {'are balanced' if self._is_balanced() else 'may be unbalanced'}")
-        table = Cells(["Sum of Squares", "Deg. of Freedom"], labels, list(texts))
-        return [f"Call:\n   {self.call}\n\nTerms:", table, "\n".join(["", *notes, *_omitted_note(self.frame.omitted)])]
+        table = terms_cells(labels, df, squares)
+        return [f"Call:\n   {self.call}\n\nTerms:", table, "\n".join(["", *notes, *omitted_note(self.frame.omitted)])]
 
     def _is_balanced(self) -> bool:
         """Whether the unshifted columns are orthogonal."""
         triangle = self.solution.triangle
         sizes = np.abs(triangle + triangle[:, :1] * self.source.shift[self.solution.kept])
         return bool(np.triu(sizes, 1).sum() <= _BALANCED_WITHIN * sizes.trace())
-
-
-def _omitted_note(count: int) -> list[str]:
-    return [line.strip(" ()") for line in omitted_lines(count)]
-
-
-class AovSummary(AnovaTable):
-    """R's `summary.aov`: the table with fewer digits and no heading."""
-
-    _metadata = ["digits", "omitted"]  # noqa: RUF012
-    digits: int | None = None
-    omitted = 0
-
-    def cells(self) -> Cells:
-        values = self.to_numpy()
-        if values.dtype.kind != "f":
-            return super().cells()
-        # R leaves room for the intercept's row, which it does not show.
-        rows = [pad(label, len("(Intercept)"), right=False) for label in label_texts(self.index)]
-        return anova_cells(
-            rows, dict(zip(label_texts(self.columns), values.T.tolist(), strict=True)), shown_digits(3, self.digits)
-        )
-
-    def lines(self) -> list[str]:
-        return self.cells().lines() + _omitted_note(self.omitted)
-
-    def parts(self) -> Sequence[Part]:
-        return [self.cells(), *_omitted_note(self.omitted)]

@@ -1,0 +1,1 @@
+"""Generalised least squares: `gls`, with its correlation structures and variance functions."""

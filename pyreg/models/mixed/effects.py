@@ -1,0 +1,226 @@
+"""What a mixed model estimated: fixed effects, each group's random effects, and their covariances."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyreg.base.arguments import check_positive, checked
+from pyreg.base.arrays import Floats
+from pyreg.base.labels import label_index
+from pyreg.fit.groups import HasRandomEffects
+from pyreg.fit.model import need
+from pyreg.models.mixed.plots import caterpillars
+from pyreg.report.base import Report
+from pyreg.report.fits import LeftAligned
+from pyreg.report.markup import Part
+from pyreg.report.numbers import format_numbers, round_all
+from pyreg.report.printed import PrintedSeries
+from pyreg.report.tables import RFrame, RMatrix
+
+
+def _mixed(fit: Any, verb: str) -> Any:
+    return need(fit, HasRandomEffects, verb)
+
+
+def fixef(object: Any) -> pd.Series:
+    """The fixed effects of a mixed model.
+
+    >>> fixef(lmer("weight ~ Time + (1 | Chick)", data("ChickWeight"))).round(2).tolist()
+    [27.85, 8.73]
+    """
+    fit = _mixed(object, "fixef")
+    return PrintedSeries(fit.parameters, index=label_index(fit.parameter_names), copy=True)
+
+
+@checked
+def ranef(object: Any, condVar: bool = True) -> Any:
+    """Each group's predicted effects, by grouping factor. `as_data_frame()` lists them with their conditional
+    standard deviations, and `plot` draws them.
+
+    >>> ranef(lmer("weight ~ Time + (Time | Chick)", data("ChickWeight")))["Chick"].shape
+    (50, 2)
+    """
+    return _mixed(object, "ranef").random_effects(condVar)
+
+
+def VarCorr(x: Any) -> Any:
+    """The covariance of each term's random effects, printed as standard deviations and correlations.
+
+    >>> VarCorr(lmer("weight ~ Time + (1 | Chick)", data("ChickWeight")))
+     Groups   Name        Std.Dev.
+     Chick    (Intercept) 26.793
+     Residual             28.274
+    """
+    return _mixed(x, "VarCorr").variance_components()
+
+
+def isSingular(x: Any, tol: float = 1e-4) -> bool:
+    """Whether a variance is zero, or some random effects are perfectly correlated.
+
+    >>> isSingular(lmer("weight ~ Time + (1 | Chick)", data("ChickWeight")))
+    False
+    """
+    return bool(_mixed(x, "isSingular").singular_terms(check_positive("tol", tol)))
+
+
+def ngrps(object: Any) -> pd.Series:
+    """The number of levels of each grouping factor.
+
+    >>> ngrps(lmer("weight ~ Time + (1 | Chick)", data("ChickWeight"))).tolist()
+    [50]
+    """
+    return PrintedSeries(_mixed(object, "ngrps").group_counts)
+
+
+def REMLcrit(object: Any) -> float:
+    """Minus twice the restricted log likelihood.
+
+    >>> round(REMLcrit(lmer("weight ~ Time + (1 | Chick)", data("ChickWeight"))), 1)
+    5619.4
+    """
+    if not (fit := _mixed(object, "REMLcrit")).reml:
+        raise fit.lacks("a REML criterion, as it was fitted by maximum likelihood")
+    return float(fit.point.value)
+
+
+class _Tables(Report, dict[str, Any]):
+    """Tables by name, which are also fields, as R's `$` makes them."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise AttributeError(f"there is no {name!r} among {list(self)}")
+        return self[name]
+
+    def _listed(self) -> list[Part]:
+        headed = ((name if name.replace(".", "_").isidentifier() else f"`{name}`", x) for name, x in self.items())
+        return [part for name, table in headed for part in (f"${name}", table.cells(), "")]
+
+
+class GroupCoefficients(_Tables):
+    """For each grouping factor, each level's coefficients."""
+
+    def parts(self) -> Sequence[Part]:
+        return [*self._listed(), 'attr(,"class")\n[1] "coef.mer"']
+
+
+class GroupEffects(_Tables):
+    """For each grouping factor, each level's effects. `condsd` has their conditional standard deviations alike."""
+
+    condsd: dict[str, pd.DataFrame] | None = None
+
+    def parts(self) -> Sequence[Part]:
+        names = " ".join(f'"{name}"' for name in self)
+        return self._listed() + [f"with conditional variances for {names} "] * (self.condsd is not None)
+
+    def as_data_frame(self) -> pd.DataFrame:
+        """A row for each effect of each level."""
+        parts = [
+            pd.DataFrame(
+                {"grpvar": name, "term": term, "grp": table.index, "condval": table.iloc[:, j].to_numpy()}
+                | ({} if self.condsd is None else {"condsd": self.condsd[name].iloc[:, j].to_numpy()})
+            )
+            for name, table in self.items()
+            for j, term in enumerate(table.columns)
+        ]
+        return _numbered(pd.concat(parts))
+
+    def plot(self, **options: Any) -> Any:
+        """A caterpillar plot of each effect: the levels in order, with 95% intervals."""
+        return caterpillars(self, self.condsd, **options)
+
+
+def _numbered(table: pd.DataFrame) -> RFrame:
+    return RFrame(table.set_axis(pd.RangeIndex(1, len(table) + 1)))
+
+
+def _by_group(fit: Any, by_term: Sequence[Floats]) -> dict[str, RFrame]:
+    tables = {}
+    for group in fit.random.shown_groups:
+        own = [(term, x) for term, x in zip(fit.random.terms, by_term, strict=True) if term.group is group]
+        names = label_index(name for term, _ in own for name in term.design.names)
+        tables[group.name] = RFrame(np.vstack([x for _, x in own]).T, index=label_index(group.levels), columns=names)
+    return tables
+
+
+def group_effects(fit: Any, with_variances: bool) -> GroupEffects:
+    found = GroupEffects(_by_group(fit, fit.term_effects))
+    if with_variances:
+        stacks = fit.point.state.elimination.variances()
+        variances = [
+            np.einsum("ia,abm,ib->im", term.transform, stacks[term.factor][term.span, term.span], term.transform)
+            for term in fit.random.terms
+        ]
+        found.condsd = dict(_by_group(fit, [fit.sigma() * np.sqrt(np.abs(x)) for x in variances]))
+    return found
+
+
+def group_coefficients(fit: Any) -> GroupCoefficients:
+    tables, fixed = _by_group(fit, fit.term_effects), dict(zip(fit.parameter_names, fit.parameters, strict=True))
+    fixed = {name: 0.0 for table in tables.values() for name in table.columns if name not in fixed} | fixed
+    return GroupCoefficients(
+        (
+            group,
+            RFrame(own.T.groupby(level=0).sum().T.reindex(columns=list(fixed), fill_value=0.0) + list(fixed.values())),
+        )
+        for group, own in tables.items()
+    )
+
+
+def spreads(covariance: Floats) -> tuple[Floats, Floats]:
+    """The standard deviations and correlations."""
+    sizes = np.sqrt(covariance.diagonal())
+    with np.errstate(all="ignore"):
+        return sizes, np.clip(covariance / np.outer(sizes, sizes), -1, 1)
+
+
+class VarianceComponents(_Tables):
+    """Each term's covariance matrix. `sc` is the errors' standard deviation, if the family has one."""
+
+    sc: float | None = None
+
+    @classmethod
+    def of(cls, fit: Any) -> "VarianceComponents":
+        found, seen = cls(), list[str]()
+        for term, covariance in zip(fit.random.terms, fit.term_covariances(), strict=True):
+            name, names = term.group.name, label_index(term.design.names)
+            key = f"{name}.{seen.count(name)}" if name in seen else name
+            found[key] = RMatrix(covariance * fit.sigma() ** 2, index=names, columns=names)
+            seen.append(name)
+        found.sc = fit.sigma() if fit.family is None else None
+        return found
+
+    def cells(self, digits: int = 5, variances: bool = False) -> LeftAligned:
+        rows: list[list[str]] = []
+        sizes: list[float] = []
+        for group, table in self.items():
+            deviations, correlations = spreads(table.to_numpy())
+            lower = correlations[np.tril_indices(len(table), -1)].tolist()
+            texts = iter(format_numbers(round_all(lower, max(2, digits - 2)), digits, nsmall=2, na="NaN"))
+            rows += [[group * (i == 0), name, *(next(texts) for _ in range(i))] for i, name in enumerate(table.index)]
+            sizes += deviations.tolist()
+        if self.sc is not None:
+            rows, sizes = [*rows, ["Residual", ""]], [*sizes, self.sc]
+        width = max(map(len, rows))
+        groups, names, *others = zip(*(row + [""] * (width + (width > 2) - len(row)) for row in rows), strict=True)
+        numbers = {"Variance": np.square(sizes).tolist()} if variances else {}
+        numbers["Std.Dev."] = sizes
+        headings = ["Groups", "Name", *numbers, *["Corr", *[""] * len(others)][: len(others)]]
+        shown = (format_numbers(values, digits) for values in numbers.values())
+        return LeftAligned([""] * len(rows), headings, [groups, names, *shown, *others])
+
+    def parts(self) -> Sequence[Part]:
+        return [self.cells()]
+
+    def as_data_frame(self) -> pd.DataFrame:
+        """A row for each variance, then for each covariance, of each term."""
+        rows: list[tuple[Any, ...]] = []
+        for group, table in self.items():
+            values, names = table.to_numpy(), table.index
+            sizes, correlations = spreads(values)
+            rows += [(group, name, None, values[i, i], sizes[i]) for i, name in enumerate(names)]
+            pairs = zip(*np.triu_indices(len(names), 1), strict=True)
+            rows += [(group, names[i], names[j], values[i, j], correlations[i, j]) for i, j in pairs]
+        rows += [] if self.sc is None else [("Residual", None, None, self.sc**2, self.sc)]
+        return _numbered(pd.DataFrame(rows, columns=["grp", "var1", "var2", "vcov", "sdcor"]))
