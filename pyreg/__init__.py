@@ -174,6 +174,8 @@ from pyreg.models.regsubsets.fit import SubsetsFit, regsubsets
 from pyreg.models.rlm.fit import RobustFit, rlm
 from pyreg.models.rlm.solver import psi_bisquare, psi_hampel, psi_huber
 from pyreg.models.rq.fit import QuantileFit, QuantileFits, rq
+from pyreg.models.saved.fit import read_fit
+from pyreg.models.saved.writing import write_fit
 from pyreg.numerics.families import (
     Gamma,
     binomial,
@@ -320,6 +322,7 @@ from pyreg.validation.bootstrap.intervals import boot_ci
 from pyreg.validation.bootstrap.resamples import boot
 from pyreg.validation.cross_validation.cv_glm import cv_glm
 from pyreg.validation.cross_validation.run import cross_validate
+from pyreg.validation.estimators.wrapping import as_estimator
 from pyreg.validation.metrics.confusion import accuracy, conf_mat, conf_mat_plot
 from pyreg.validation.metrics.error_measures import mae, mse, rmse
 from pyreg.validation.metrics.scores import metrics
@@ -391,6 +394,7 @@ __all__ = [
     "arrows",
     "as_character",
     "as_data_frame",
+    "as_estimator",
     "as_factor",
     "as_formula",
     "as_html",
@@ -706,6 +710,7 @@ __all__ = [
     "read_csv2",
     "read_delim",
     "read_dta",
+    "read_fit",
     "read_table",
     "rect",
     "reformulate",
@@ -819,6 +824,7 @@ __all__ = [
     "with_",
     "within",
     "write_csv",
+    "write_fit",
     "xtabs",
     "zscore",
 ]

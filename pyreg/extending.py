@@ -8,6 +8,7 @@ from pyreg.fit.capabilities import HasCurve, HasLikelihood, HasLinearPredictor, 
 from pyreg.fit.estimates import LogLik
 from pyreg.fit.linear import numeric_response
 from pyreg.fit.model import FormulaModel
+from pyreg.fit.rules import Linear, Rule, Tuning
 from pyreg.fit.submodels.scores import Score, Submodels
 from pyreg.language.terms import Grammar
 from pyreg.models.fit import Fit
@@ -25,9 +26,12 @@ __all__ = [
     "HasProfile",
     "HasScores",
     "HasSubmodels",
+    "Linear",
     "LogLik",
+    "Rule",
     "Score",
     "Submodels",
+    "Tuning",
     "as_link",
     "build_design",
     "matrix_of",

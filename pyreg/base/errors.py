@@ -1,5 +1,6 @@
 """The errors and warnings that pyreg raises."""
 
+import traceback
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,17 @@ class PyregError(Exception):
     ...     print(error)
     'wtt' is not in the data; did you mean 'wt'?
     """
+
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this in place of a traceback: the user's own lines, and the message."""
+        package = __name__.partition(".")[0]
+        steps = traceback.walk_tb(self.__traceback__)
+        own = [
+            step
+            for step in steps
+            if step[0].f_globals.get("__name__", "").partition(".")[0] not in (package, "IPython")
+        ]
+        return [*map(str.rstrip, traceback.StackSummary.extract(iter(own)).format()), f"{type(self).__name__}: {self}"]
 
 
 class FormulaError(PyregError, ValueError):

@@ -159,7 +159,7 @@ class Inputs:
     def capturing(self, *more: Node) -> "Inputs":
         """With a copy of each variable and function of the caller's that the R code needs and does not have yet."""
         nodes = [*self.code(), *more]
-        known = self.table.keys if self.table is not None else ()
+        known = self.table if self.table is not None else ()
         names = [name for node in nodes for name in variable_names(node) if name not in known and name != "."]
         called = [name for node in nodes for name in function_names(node)]
         if not names and not called and self.formula.environment is None:

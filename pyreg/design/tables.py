@@ -92,8 +92,28 @@ class PandasTable(Table):
     def __init__(self, frame: pd.DataFrame, shared: bool = False) -> None:
         super().__init__(frame, frame.columns.tolist(), len(frame.index), frame.index)
         self.positions, self.shared = {name: position for position, name in enumerate(self.names)}, shared
+        # A named level of the index can be asked for, but `.` does not stand for it.
+        self.levels = [name for name in frame.index.names if isinstance(name, str) and name not in self.keys]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.keys or name in self.levels
+
+    def _held(self) -> list[str]:
+        return [*self.keys, *self.levels]
+
+    def holding(self, names: Container[str]) -> Table:
+        held = super().holding(names)
+        held.keys |= {name: name for name in self.levels}
+        return held
+
+    def without(self, names: Container[str]) -> Table:
+        hidden: Any = super().without(names)
+        hidden.levels = [name for name in self.levels if name not in names]
+        return hidden
 
     def _fetch(self, name: str) -> Any:
+        if name in self.levels:
+            return hooks.column_array(self.source.index.get_level_values(name).to_frame(index=False), 0)
         return hooks.column_array(self.source, self.positions[name])
 
     def lend(self, streamed: Iterable[str], others: Collection[str]) -> None:
@@ -111,6 +131,8 @@ class PandasTable(Table):
         """`part` of the frame, with each column as it was when first read."""
         check_loans(self.loans.values())
         for name, column in list(self.read.items()) if self.shared else ():
+            if name in self.levels:
+                continue
             part.isetitem(self.positions[name], pd.Series(column[positions], part.index, column.dtype, copy=True))
         return part
 
@@ -150,6 +172,8 @@ def as_table(data: Any, argument: str = "data", keep: bool = True) -> Table:
     """`data` as a table. Unless it is to be kept past this call, it is not protected from change."""
     if isinstance(data, Table):
         return data
+    if isinstance(data, list | tuple) and data and all(isinstance(record, Mapping) for record in data):
+        data = pd.DataFrame(list(data), index=pd.RangeIndex(1, len(data) + 1))
     if isinstance(data, pd.DataFrame):
         if (
             keep
@@ -184,7 +208,10 @@ def _advice(data: Any, wrapped: Any) -> str:
         return "a lazy frame; collect it first"
     if isinstance(data, pd.Series):
         return "a Series; for one row of a frame d, write d.loc[[label]]"
-    return "a function; name your frame something else than `data`" if callable(data) else f"a {type_name(data)}"
+    if callable(data) and (getattr(data, "__module__", None) or "").startswith("pyreg"):
+        name = getattr(data, "__name__", "data")
+        return f"pyreg's own function {name}(): you have no frame called `{name}` yet, or a later import replaced it"
+    return "a function" if callable(data) else f"a {type_name(data)}"
 
 
 def snapshot(value: Any) -> Any:

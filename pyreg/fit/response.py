@@ -166,6 +166,8 @@ def in_original_units(fit: Any, transform: Transform, predicted: Floats) -> Floa
 
 def predict_original(fit: Any, newdata: Any = None, interval: str = "none", level: float = 0.95) -> Any:
     """`predict(type="original")`: the mean in the data's units, with the limits for a new row if asked."""
+    if getattr(fit, "is_saved", False):  # It has no residuals, and was smeared when it was written.
+        return fit.predict(newdata, "original", interval=interval, level=level)
     transform, frame = way_back(fit), fit.frame_on(newdata)
     values = fit.expected(frame)
     values = values if transform is None else in_original_units(fit, transform, values)

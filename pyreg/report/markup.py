@@ -14,7 +14,8 @@ Part: TypeAlias = str | pd.DataFrame | Cells
 # No colour is named, so that the page's own show through in a light theme and in a dark one.
 _STYLE = (
     "<style>"
-    ".pyreg pre{margin:.5em 0;padding:0;border:0;background:none;color:inherit;white-space:pre-wrap}"
+    ".pyreg pre{margin:.5em 0;padding:0;border:0;background:none;color:inherit;white-space:pre-wrap;"
+    "font-family:monospace;text-align:left}"
     ".pyreg table{margin:.5em 0;border-collapse:collapse;color:inherit;font-variant-numeric:tabular-nums}"
     ".pyreg th,.pyreg td{padding:.2em .6em;white-space:nowrap}"
     ".pyreg thead{border-bottom:1px solid}"

@@ -148,7 +148,7 @@ def test_sum_helmert_and_ordered_contrasts():
     b, a, c = (mean_at(fit, f=level) for level in "bac")
     assert reading(fit, "f1", 'f = "a" rather than "b"').value == approx(a - b)
     assert reading(fit, "f2", 'rather than the average of "b" and "a"').value == approx(c - (a + b) / 2)
-    assert np.isnan(reading(lm("y ~ o", D), "o.Q", "quadratic trend").value)
+    assert np.isnan(reading(lm("y ~ o", D), "o.Q", "as trends").value)
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,13 @@ from pyreg.guidance.check.findings import NOTE, OK, PROBLEM, UNTESTED, Finding, 
 from pyreg.guidance.prose import counted, listed, number, percent
 from pyreg.guidance.variables import Cluster, columns_of, quietly
 from pyreg.inference.influence.collinearity import term_inflation
+from pyreg.language.builtin import clock_key
+from pyreg.language.syntax import Name
 from pyreg.plots.panels.checks import draw_bars
 from pyreg.values.convert import is_missing
 
 _NOTED_INFLATION, _LEAST_INFLATION = 5.0, 10.0
+_FEWEST_RANKED = 20
 _NOTED_LOSS, _LEAST_LOSS = 0.02, 0.1
 _NOTED_SHARE, _LEAST_SHARE, _LEAST_SHARE_ALONE, _LEAST_BINARY_SHARE = 0.95, 0.98, 0.999, 0.9
 
@@ -115,11 +118,27 @@ def missing_values(rows: FitRows) -> Finding:
         f"{listed((f'{gaps[label]:,} in {label}' for label in ranked), 4)}."
     )
     verdict = PROBLEM if share >= _LEAST_LOSS else NOTE if share >= _NOTED_LOSS else OK
-    advice = "The fit describes the complete rows, which may differ from the rest." * (verdict != OK)
+    advice, worst = "The fit describes the complete rows, which may differ from the rest.", next(iter(ranked), "")
+    y = whole.response
+    if isinstance(y, np.ndarray) and np.isfinite(y).sum() >= frame.rows + 5:
+        lost = np.isfinite(y) & np.any([is_missing(whole.values[label]) for label in gaps], axis=0)
+        evidence += (
+            f" Where it is known, {frame.terms.response} averages {number(y[lost].mean())} on those rows, against "
+            f"{number(y[np.isfinite(y) & ~lost].mean())} on the rest."
+        )
     remedy = f'fitted(update({rows.name}, na_action="na.exclude")).isna()'
-    if ranked and ranked[0] in rows.clusters:
-        remedy = _without(rows, rows.clusters[ranked[0]].labels)
-    return Finding(topic, verdict, evidence, advice, remedy, share)
+    if worst in rows.fit.design.levels and [term for term in frame.terms.terms if worst in term] == [(worst,)]:
+        advice += f" To keep them, make the missing values of {worst} a level of their own, or impute them."
+        remedy = rows.update(f". ~ . - {worst} + addNA({worst})")
+    elif worst in rows.clusters:
+        advice += (
+            f" To keep them, impute {worst} from the other variables, best several times over. To see how much they "
+            "matter, fit without it and compare the other coefficients."
+        )
+        remedy = _without(rows, rows.clusters[worst].labels)
+    elif worst == frame.terms.response:
+        advice += " Imputing the response adds nothing; ask whether it is missing because of what it would have been."
+    return Finding(topic, verdict, evidence, advice * (verdict != OK), remedy, share)
 
 
 def leakage(rows: FitRows) -> Finding:
@@ -132,7 +151,7 @@ def leakage(rows: FitRows) -> Finding:
             return Finding(topic, PROBLEM, evidence, "No new row will have it.", _without(rows, (label,)), 1.0)
     shares = _shares_alone(rows)
     if not shares:
-        return Finding(topic, UNTESTED, "There is no predictor, or too little variation in the response.")
+        return Finding(topic, UNTESTED, "There is no predictor but time, or too little variation in the response.")
     label = max(shares, key=lambda label: shares[label])
     share, is_alone = shares[label], len(set(rows.clusters.values())) == 1
     # One predictor that fits closely is often a law of nature; among several, it is more often a slip.
@@ -157,8 +176,10 @@ def _shares_alone(rows: FitRows) -> dict[str, float]:
     shares: dict[str, float] = {}
     for axis in rows.numeric_axes:
         x = take(axis.values)
-        if np.ptp(x) > 0 and axis.label:
-            share = _best_split(x, y) if rows.is_binary else max(_r2(x, y), _r2(ranks(x), ranked))
+        # A date cannot have been computed from the response; and a few rows often rank alike by honest means.
+        if np.ptp(x) > 0 and axis.label and clock_key(Name(axis.name)) not in rows.fit.frame.learned:
+            by_rank = _r2(ranks(x), ranked) if rows.count >= _FEWEST_RANKED else 0.0
+            share = _best_split(x, y) if rows.is_binary else max(_r2(x, y), by_rank)
             shares[axis.label] = max(share, shares.get(axis.label, 0.0))
     for label in rows.fit.design.levels:
         codes = take(rows.codes(label))

@@ -8,8 +8,20 @@ import numpy as np
 from scipy.special import chdtrc, fdtrc, ndtr, ndtri
 
 from pyreg.base.arrays import Floats, Integers
-from pyreg.guidance.check.findings import ALPHA, NOTE, OK, UNTESTED, Axis, Finding, FitRows, judge, ranks, sample_of
-from pyreg.guidance.prose import number, p_text
+from pyreg.guidance.check.findings import (
+    ALPHA,
+    NOTE,
+    OK,
+    PROBLEM,
+    UNTESTED,
+    Axis,
+    Finding,
+    FitRows,
+    judge,
+    ranks,
+    sample_of,
+)
+from pyreg.guidance.prose import counted, number, p_text
 from pyreg.htests.samples.normality import shapiro_test
 from pyreg.language.syntax import Name
 from pyreg.numerics.blocks import Block
@@ -47,6 +59,8 @@ def constant_variance(rows: FitRows) -> Finding:
     advice = (
         "Unequal spread does not bias the coefficients, but their standard errors and prediction intervals are off."
     )
+    if rows.fit.covariance_note and "classical" not in rows.fit.covariance_note:
+        advice = "Sandwich standard errors allow for unequal spread, but prediction intervals would be off."
     remedy = f"coeftest({rows.name}, vcov=vcovHC)"
     if worst is fitted and worst.rises and _can_log_response(rows):
         remedy = rows.update("log(.) ~ .")
@@ -116,6 +130,8 @@ def _levene(axis: Axis, codes: Integers, sizes: Floats) -> SpreadTrend | None:
 def normality(rows: FitRows) -> Finding:
     if rows.variance_name != "constant":
         return Finding("normality", UNTESTED, "This family does not assume normal errors.")
+    if rows.family is None and np.isin(rows.y, (0, 1)).all():
+        return _yes_or_no(rows)
     residuals = rows.standardised[rows.hat < 1]
     if rows.fit.df_residual < _FEWEST_ROWS or not residuals.std() > 0:
         return Finding("normality", UNTESTED, "There are too few rows to judge a shape.")
@@ -145,6 +161,17 @@ def normality(rows: FitRows) -> Finding:
         remedy = rows.update("log(.) ~ .")
     panel = partial(draw_normal_quantiles, residuals)
     return Finding("normality", verdict, evidence, advice * (verdict != OK), remedy, size, p_value, panel)
+
+
+def _yes_or_no(rows: FitRows) -> Finding:
+    beyond = int(((rows.mu < -1e-9) | (rows.mu > 1 + 1e-9)).sum())
+    evidence = "The response is only ever 0 or 1, so its errors can be neither normal nor of one variance."
+    evidence += f" The fitted probability is below 0 or above 1 on {counted(beyond, 'row')}." * bool(beyond)
+    advice = "Fit a logistic regression, with glm(family=binomial); or keep this line and use robust() errors."
+    inputs, data = rows.fit.frame.inputs, str(rows.fit.call.arguments.get("data"))
+    is_simple = inputs.subset is None and inputs.weights is None and data.isidentifier() and inputs.table is not None
+    remedy = f"glm(formula({rows.name}), binomial, {data})" if is_simple else f"robust({rows.name})"
+    return Finding("normality", PROBLEM, evidence, advice, remedy, beyond / rows.count)
 
 
 def independence(rows: FitRows) -> Finding:

@@ -130,6 +130,7 @@ class FitRows:
         frame, axes = self.fit.frame, []
         for cluster in dict.fromkeys(self.clusters.values()):
             numeric = [label for label in cluster.labels if label not in self.fit.design.levels]
+            numeric.sort(key=lambda label: label not in cluster.columns)
             for label in numeric[: 1 if len(cluster.columns) == 1 else None]:
                 name, value = label, frame.values[label]
                 if isinstance(value, Matrix) and value.values.shape[1] == 1:

@@ -11,7 +11,7 @@ from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import FitError
 from pyreg.fit.predictors import GlmPredictor
 from pyreg.fit.regression import HasFamily
-from pyreg.guidance.check.findings import NOTE, OK, PROBLEM, UNTESTED, Finding, FitRows
+from pyreg.guidance.check.findings import NOTE, OK, PROBLEM, UNTESTED, Finding, FitRows, python_text
 from pyreg.guidance.prose import listed, number
 from pyreg.numerics.irls import Control, Iterate, fit_glm
 from pyreg.plots.labels import largest
@@ -48,11 +48,21 @@ def influential_rows(rows: FitRows) -> Finding:
     advice = "Look for an error in the data. If there is none, report the fit both with and without." * (verdict != OK)
     remedy = f"{'hatvalues' if len(remote) else 'cooks_distance'}({rows.name}).nlargest(5)"
     if (len(flagged) or is_notable) and fit.frame.inputs.subset is None:
-        positions = np.arange(fit.frame.rows) if fit.frame.positions is None else fit.frame.positions
-        left_out = positions[rows.used][[top, *others]] + 1
-        remedy = f'update({rows.name}, subset="-c({", ".join(map(str, left_out))})")'
+        remedy = f"update({rows.name}, subset={_all_but(rows, [top, *others])})"
     panel = partial(draw_distances, cook, rows.labels)
     return Finding(topic, verdict, evidence, advice, remedy, float(pull[top]), panel=panel)
+
+
+def _all_but(rows: FitRows, places: list[int]) -> str:
+    """A `subset=` that names the rows by the labels that the evidence uses, unless several rows share one."""
+    frame, labels = rows.fit.frame, rows.labels[places].tolist()
+    positions = (np.arange(frame.rows) if frame.positions is None else frame.positions)[rows.used][places] + 1
+    if labels == positions.tolist() or not frame.inputs.labels(frame.data_rows).is_unique:
+        return f'"-c({", ".join(map(str, positions))})"'
+    whole = f'update({rows.name}, na_action="na.exclude")' if frame.omitted else rows.name
+    index = f"fitted({whole}).index" + ".map(str)" * any(type(label) not in (str, int) for label in labels)
+    texts = (str(label) if type(label) is int else python_text(str(label)) for label in labels)
+    return f"~{index}.isin([{', '.join(texts)}])"
 
 
 def _named(rows: FitRows, places: Integers) -> str:

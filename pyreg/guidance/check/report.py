@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,15 +10,16 @@ import pandas as pd
 
 from pyreg.base.arguments import checked
 from pyreg.base.call_site import name_of
-from pyreg.base.errors import FitError
+from pyreg.base.errors import ArgumentError, FitError
 from pyreg.base.type_names import type_name
 from pyreg.fit.capabilities import HasParts
 from pyreg.fit.model import Model, need
 from pyreg.fit.regression import HasDeviance, HasInfluence
 from pyreg.guidance.check.data import collinearity, leakage, missing_values, separation
 from pyreg.guidance.check.drift import Drift
-from pyreg.guidance.check.errors import constant_variance, independence, normality, overdispersion
+from pyreg.guidance.check.errors import constant_variance, normality, overdispersion
 from pyreg.guidance.check.findings import NOTE, OK, PROBLEM, UNTESTED, Finding, FitRows
+from pyreg.guidance.check.groups import dependence
 from pyreg.guidance.check.influence import influential_rows
 from pyreg.guidance.check.linearity import linearity
 from pyreg.guidance.prose import Entry, ProseReport, counted, listed
@@ -29,11 +31,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-_FROM_RESIDUALS = {
+_FROM_RESIDUALS: dict[str, Any] = {
     "linearity": linearity,
     "constant variance": constant_variance,
     "normality": normality,
-    "independence": independence,
+    "independence": dependence,
     "overdispersion": overdispersion,
     "influential rows": influential_rows,
 }
@@ -42,12 +44,14 @@ _COLUMNS = ["topic", "verdict", "size", "p_value", "evidence", "advice", "try_ne
 
 
 @checked
-def check(fit: Model, newdata: Any = None, *, plot: bool = False) -> "Check":
+def check(fit: Model, newdata: Any = None, *, group: Any = None, plot: bool = False) -> "Check":
     """Check the assumptions of an lm or glm; or, given `newdata`, how far those rows have drifted from the fit's.
 
     Each finding has a verdict ("ok", "note", "problem" or "not tested"), its evidence and a line to try next. A
     problem is a departure that is both too large to ignore and too clear to be chance. The result prints itself;
     `.table` has the findings, `.problems` their topics, and `.plot()` draws them, as `plot=True` does.
+
+    `group`, such as "~ patient", marks repeated measures; by default, a column that labels groups is looked for.
 
     >>> report = check(glm("breaks ~ wool * tension", poisson, data("warpbreaks")))
     >>> report.problems
@@ -61,8 +65,10 @@ def check(fit: Model, newdata: Any = None, *, plot: bool = False) -> "Check":
     if newdata is None:
         fit = need(fit, HasDeviance, "check")
         report = Check(
-            f"{fit.call.function}({_formula(fit.terms)}) on {counted(fit.nobs(), 'row')}", _findings(fit, name)
+            f"{fit.call.function}({_formula(fit.terms)}) on {counted(fit.nobs(), 'row')}", _findings(fit, name, group)
         )
+    elif group is not None:
+        raise ArgumentError("group= is for the fit's own rows, and does not go with newdata=")
     elif frame is not None:
         drift = Drift(fit, newdata, name, _variable_name(newdata, "newdata"))
         subject = f"{counted(drift.rows, 'new row')} against the {frame.rows:,} of {_formula(frame.terms)}"
@@ -88,13 +94,12 @@ def _formula(terms: Terms) -> str:
     )
 
 
-def _findings(fit: HasInfluence, name: str) -> list[Finding]:
+def _findings(fit: HasInfluence, name: str, group: Any) -> list[Finding]:
     with fit.steady_blas():
         rows = FitRows(fit, name)
         obstacle = _why_residuals_say_nothing(rows)
-        findings = [
-            Finding(topic, UNTESTED, obstacle) if obstacle else find(rows) for topic, find in _FROM_RESIDUALS.items()
-        ]
+        finders: dict[str, Any] = _FROM_RESIDUALS | {"independence": partial(dependence, group=group)}
+        findings = [Finding(topic, UNTESTED, obstacle) if obstacle else find(rows) for topic, find in finders.items()]
         return findings + [find(rows) for find in _FROM_DATA]
 
 

@@ -15,6 +15,7 @@ from pyreg.base.type_names import type_name
 from pyreg.fit.grid import grid, is_discrete, predictors, span
 from pyreg.fit.model import FormulaModel, Model
 from pyreg.guidance.effects.bands import Bands, bands_of
+from pyreg.guidance.prose import listed
 from pyreg.guidance.variables import quietly
 from pyreg.language.builtin import clock_key
 from pyreg.language.syntax import Name, variable_names
@@ -70,7 +71,7 @@ def predict_grid(
         raise LimitError(f"the grid would have more than {_MOST_ROWS:,} rows; give fewer values")
     rows, held = grid(model, axes, known)
     bands = bands_of(fit, rows, interval, level)
-    held |= {name: clock.texts(np.array([held[name]]))[0] for name in held if (clock := _calendar(model, name))}
+    held = _dated(model, held)
     table = _grid_table(rows, list(axes), bands)
     limits = "" if bands.lower is None else f", with {100 * level:g}% {interval} limits"
     table.held, table.notes = held, [f"Predicted {_quantity(fit)}{limits}.", *([_held_text(held)] if held else [])]
@@ -102,8 +103,8 @@ def plot_effects(
 ) -> Figure:
     """A panel for each predictor, or for those in `which`: the predictions of `predict_grid` along it, with a band.
 
-    The panels share one vertical scale, so a steeper curve matters more. Where predictors interact, `by` draws a
-    curve for each level of another predictor, or for each of its quartiles.
+    The panels share one vertical scale, so a steeper curve matters more. `by` draws a curve for each level of
+    another predictor, or for each of its quartiles; by default, a panel does so for one that it interacts with.
 
     >>> figure = plot_effects(lm("mpg ~ poly(hp, 2) + wt * factor(am)", data("mtcars")), by="am")
     """
@@ -111,14 +112,17 @@ def plot_effects(
     known = predictors(model)
     interval, level = match_option("interval", interval, _INTERVALS), check_probability("level", level)
     by = None if by is None else _predictor_name(by, known)
-    names, groups = _panel_names(model, which, by, known), {} if by is None else {by: _groups_of(model, known[by])}
+    names = _panel_names(model, which, by, known)
     if by is not None and len(fit.classes or ()) > 2:
         raise ArgumentError("the curves already stand for the classes, so by= cannot apply; see predict_grid()")
     spans = {name: span(model, known[name]) for name in names}
+    partners = [by or (_partner(model, name, known) if len(fit.classes or ()) <= 2 else None) for name in names]
+    splits = [{} if partner is None else {partner: _groups_of(model, known[partner])} for partner in partners]
+    grids = [grid(model, {name: spans[name]} | groups, known) for name, groups in zip(names, splits, strict=True)]
     with quietly():
-        found = [bands_of(fit, grid(model, {name: spans[name]} | groups, known)[0], interval, level) for name in names]
+        found = [bands_of(fit, rows, interval, level) for rows, _ in grids]
     panels = style.new_panels(len(names), ax)
-    for panel, name, bands in zip(panels, names, found, strict=True):
+    for panel, name, bands, groups in zip(panels, names, found, splits, strict=True):
         curves = _curves(bands, [_value_text(value) for values in groups.values() for value in values])
         if isinstance(spans[name], list):
             handles = draw_levels(panel, [_value_text(value) for value in spans[name]], curves)
@@ -127,16 +131,34 @@ def plot_effects(
             scale = 1 if clock is None else clock.unit / DAY
             handles = draw_curves(panel, spans[name] * scale, curves, known[name].to_numpy() * scale, clock is not None)
         style.set_labels(panel, None, name, _quantity(fit) if ax is not None or _starts_a_row(panel) else None)
-        if panel is panels[0] and len(curves) > 1:
-            style.add_legend(panel, handles, [curve.name for curve in curves], by or response_of(fit))
+        if (panel is panels[0] or (groups and by is None)) and len(curves) > 1:
+            style.add_legend(panel, handles, [curve.name for curve in curves], next(iter(groups), response_of(fit)))
     limits = [panel.get_ylim() for panel in panels]
     for panel in panels:
         panel.set_ylim(np.min(limits), np.max(limits))
     if main is not None:
         style.set_heading(panels[0], main)
-    elif ax is None and len(known) > 1 + len(groups):
-        style.set_heading(panels[0], "Other predictors are held at their mean or most common value")
+    elif ax is None and (held := _dated(model, {name: x for _, own in grids for name, x in own.items()})):
+        pairs = listed((f"{name} = {_value_text(held[name])}" for name in known if name in held), 8)
+        style.set_heading(panels[0], "\n".join(wrap_text(f"Held when not drawn: {pairs}", 45 * min(len(panels), 2))))
     return style.finish(panels[-1])
+
+
+def _partner(model: Any, name: str, known: Mapping[str, pd.Series]) -> str | None:
+    """A predictor that shares a term with this one: a factor of few levels if there is one, or else a number."""
+    terms = model.terms
+    inside = [[x for label in term for x in variable_names(terms.variables[label])] for term in terms.terms]
+    others = [
+        x for term, names in zip(terms.terms, inside, strict=True) if len(term) > 1 and name in names for x in names
+    ]
+    others = [other for other in others if other != name and other in known and not _calendar(model, other)]
+    factors = [other for other in others if is_discrete(model, known[other]) or known[other].nunique() <= 3]
+    few = [other for other in factors if known[other].nunique() <= _MOST_CURVES]
+    return next(iter(few + [other for other in others if other not in factors]), None)
+
+
+def _dated(model: Any, held: dict[str, Any]) -> dict[str, Any]:
+    return held | {name: clock.texts(np.array([held[name]]))[0] for name in held if (clock := _calendar(model, name))}
 
 
 def _with_formula(verb: str, fit: Model) -> Any:

@@ -12,6 +12,9 @@ from pyreg.base.errors import FitError
 from pyreg.fit.capabilities import HasCuts, HasEstimates, HasLinearPredictor, HasLogits, HasParts, HasProfile
 from pyreg.fit.estimates import wald_quantile
 from pyreg.fit.model import Model, need
+from pyreg.fit.regression import HasFamily
+from pyreg.guidance.check.errors import overdispersion
+from pyreg.guidance.check.findings import PROBLEM, FitRows
 from pyreg.guidance.explain.equation import Equation, column_factors
 from pyreg.guidance.explain.scales import Meaning, odds_scale, offset_nodes, response_scale, with_offsets
 from pyreg.guidance.explain.sentences import Coefficients, Reader, Reading, interval_words, plain_numbers
@@ -46,8 +49,24 @@ def read_model(model: Model, level: float) -> Told:
 def _linear(fit: HasLinearPredictor, level: float) -> Told:
     scale, unread = response_scale(fit, fit.terms.variables[str(fit.terms.response)], fit.predicts), _doubts(fit)
     limits, notes = _limits(fit, level)
+    notes += _overdispersion(fit)
     estimates = Coefficients(scale, fit.estimates, limits, fit.covariance(), unread=unread)
     return [_equation(fit, scale, fit.estimates)], [*scale.notes, *notes], _readings(fit, estimates, level)
+
+
+def _overdispersion(fit: HasEstimates) -> list[str]:
+    """A warning for intervals that take the variance of counts to be known, where `check` would say that it is not."""
+    if not isinstance(fit, HasFamily) or fit.family.family not in ("poisson", "binomial"):
+        return []
+    if fit.covariance_note or fit.separated_terms or not fit.df_residual or not fit.rank:
+        return []
+    found = overdispersion(FitRows(fit, "fit"))
+    if found.verdict != PROBLEM:
+        return []
+    return [
+        f"The intervals below are too narrow, as the data are overdispersed. {found.evidence} {found.advice} "
+        f"Try {found.try_next}."
+    ]
 
 
 def _by_part(fit: HasParts, level: float) -> Told:

@@ -1,7 +1,8 @@
 """A fitted model in words: its equation, and a sentence for each coefficient."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -10,8 +11,8 @@ from pyreg.base.arguments import check_probability
 from pyreg.fit.model import Model
 from pyreg.guidance.explain.equation import Equation, aligned
 from pyreg.guidance.explain.predictors import read_model
-from pyreg.guidance.explain.sentences import Reading
-from pyreg.guidance.prose import Entry, ProseReport, as_text
+from pyreg.guidance.explain.sentences import WIDE, Reading
+from pyreg.guidance.prose import Entry, ProseReport, as_text, number
 from pyreg.report.markup import latex_text, markdown_text
 from pyreg.report.tables import RFrame
 
@@ -34,7 +35,15 @@ def explain(fit: Model, level: float = 0.95) -> "Explanation":
     'A 1-unit higher wt is associated with 5.34 lower mean mpg (95% CI 4.20 to 6.49).'
     """
     with np.errstate(all="ignore"):  # a ratio may overflow, and then reads as inf
-        return Explanation(*read_model(fit, check_probability("level", level)))
+        return Explanation(*read_model(fit, check_probability("level", level)), _wide_terms(fit))
+
+
+def _wide_terms(fit: Model) -> dict[str, str]:
+    """The term of each column that is one of a factor's very many."""
+    design = fit.design
+    spans = zip(fit.frame.terms.labels, design.coded, design.spans, strict=True) if design.coded else ()
+    wide = [(label, span) for label, term, span in spans if len(span) > WIDE and dict(term).keys() & design.levels]
+    return {design.names[j]: label for label, span in wide for j in span}
 
 
 @dataclass(repr=False, frozen=True)
@@ -44,6 +53,7 @@ class Explanation(ProseReport):
     equations: Sequence[Equation]
     notes: Sequence[str]
     readings: Sequence[Reading]
+    folded: Mapping[str, str]
 
     @property
     def equation(self) -> str:
@@ -61,12 +71,42 @@ class Explanation(ProseReport):
         return RFrame(list(self.readings), columns=list(Reading._fields)).set_index("term")
 
     def entries(self) -> list[Entry]:
-        return [Entry("Fitted equation:", code=self.equation), *self._sentences()]
+        return [Entry("Fitted equation:", code="\n".join(e.text() for e in self._shown())), *self._sentences()]
+
+    def _shown(self) -> list[Equation]:
+        """The equations with one term for all the levels of a wide factor."""
+        shown = []
+        for equation in self.equations:
+            keys = [tuple(name.split(" = ")[0] for name in names) for _, names in equation.terms]
+            terms: list[tuple[float | None, Sequence[str]]] = []
+            for key, run in groupby(zip(keys, equation.terms, strict=True), lambda pair: pair[0]):
+                own = [term for _, term in run]
+                names = " * ".join(name.removeprefix("[") for name in key)
+                terms += [(None, [f"({len(own):,} terms in {names})"])] if self.folded and len(own) > WIDE else own
+            shown.append(replace(equation, terms=terms))
+        return shown
+
+    def _fold_of(self, reading: Reading) -> str | None:
+        return self.folded.get(reading.term) or self.folded.get(reading.term.partition(":")[2])
+
+    def _folded_readings(self) -> list[Reading]:
+        readings = []
+        for label, run in groupby(self.readings, self._fold_of):
+            own = list(run)
+            if label is not None:
+                known = sorted((r for r in own if r.value == r.value), key=lambda reading: reading.value)
+                sentence = f"There are {len(own):,} coefficients, and .table has a sentence for each."
+                if known:
+                    low, high = (f"{number(r.value)} ({r.term})" for r in (known[0], known[-1]))
+                    sentence += f" Each gives a {known[0].kind}; they run from {low} to {high}."
+                own = [own[0]._replace(term=label, sentence=sentence)]
+            readings += own
+        return readings
 
     def _sentences(self) -> list[Entry]:
         """Neighbours that share a sentence, as the columns of a spline do, share a paragraph."""
         entries = [Entry(note) for note in self.notes]
-        for reading in self.readings:
+        for reading in self._folded_readings():
             if entries and entries[-1].text == reading.sentence:
                 entries[-1] = Entry(reading.sentence, f"{entries[-1].title}, {reading.term}")
             else:
@@ -75,8 +115,8 @@ class Explanation(ProseReport):
 
     def to_latex(self) -> str:
         """The equation, which needs amsmath, and then the sentences."""
-        return f"\\[\n{self.latex}\n\\]\n\n{latex_text([as_text(self._sentences())])}"
+        return f"\\[\n{aligned(self._shown())}\n\\]\n\n{latex_text([as_text(self._sentences())])}"
 
     def to_markdown(self) -> str:
         """The equation as a block of mathematics, and then the sentences."""
-        return f"$$\n{self.latex}\n$$\n\n{markdown_text([as_text(self._sentences())])}"
+        return f"$$\n{aligned(self._shown())}\n$$\n\n{markdown_text([as_text(self._sentences())])}"

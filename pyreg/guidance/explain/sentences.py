@@ -13,6 +13,7 @@ import numpy as np
 
 from pyreg.base.arrays import Floats
 from pyreg.design.coding import MATRIX_COLUMN, Atom, CodedTerm
+from pyreg.guidance.explain.combinations import Combination, at_typical, segments
 from pyreg.guidance.explain.scales import Meaning
 from pyreg.guidance.explain.steps import Origin, Step, Variables
 from pyreg.guidance.prose import listed, number, percent
@@ -20,6 +21,8 @@ from pyreg.guidance.variables import Cluster
 from pyreg.language.deparse import name_text
 
 _MOST_PLACES = 6
+# A factor with more columns than this is summed up in one paragraph.
+WIDE = 20
 _DEGREES = {".L": "linear", ".Q": "quadratic", ".C": "cubic"}
 
 
@@ -80,13 +83,29 @@ class Reader:
     def readings(self, with_intercept: bool = True) -> Iterator[Reading]:
         """A reading of each column and, after the last column of a curve or trend, one of them all together."""
         curves = {columns[-1]: (cluster, columns) for cluster, columns in self._curves().items()}
+        slopes = {j: x for cluster, _ in curves.values() for j, x in segments(self.variables, cluster).items()}
         for term, span in zip(self.terms, self.spans, strict=True):
             compared = [label for label, contrasts in term if contrasts]
             zeros = self._zeros(compared, [term])
             for column in span if term or with_intercept else ():
-                yield self._read(column, compared, zeros)
+                reading = self._read(column, compared, zeros)
+                if column in slopes and (slope := self._combined(reading.term, slopes[column][1])):
+                    reading = slope._replace(estimate=reading.estimate, sentence=slopes[column][0] + slope.sentence)
+                yield reading
+                typical = at_typical(self.variables, column, zeros) if zeros and 0 < len(span) <= WIDE else None
+                if typical and (found := self._combined(f"{reading.term}, at typical values", typical)):
+                    yield found
                 if column in curves:
                     yield from self._together(*curves[column])
+
+    def _combined(self, name: str, combination: Combination) -> Reading | None:
+        columns, weights, step, origins = combination
+        estimate = float(weights @ self.estimates.values[columns])
+        if not isfinite(estimate) or not weights.any() or any(j in self.estimates.unread for j in columns):
+            return None
+        half = self.quantile * np.sqrt(weights @ self.estimates.covariance[np.ix_(columns, columns)] @ weights)
+        others = self.cluster_count > 1 + sum(" is " not in o.place or "its mean" in o.place for o in origins)
+        return Reading(name, nan, *self._comparison(estimate + np.array([0, -half, half]), [step], origins, others))
 
     def _zeros(self, compared: Sequence[str], own: Sequence[CodedTerm]) -> list[str] | None:
         """The variables that must be zero for no other term to take part in a comparison; None if that cannot be."""
@@ -205,7 +224,9 @@ class Reader:
         if variables.is_trend(label):
             degree = _DEGREES.get(self.design.variables[label].suffixes[index], f"degree-{index + 1}")
             trend = f"the {degree} trend across the ordered levels of {variables.name(label)}"
-            return f"This is {'an interaction with ' * in_interaction}{trend}; it does not describe any one level."
+            if not in_interaction:
+                return f"These code the ordered levels of {variables.name(label)} as trends, and describe no one level."
+            return f"This is an interaction with {trend}; it does not describe any one level."
         if variables.is_factor(label):
             return f"This is a weighted contrast of the levels of {variables.name(label)}, with no plain reading."
         source = listed(map(name_text, cluster.columns))
@@ -226,23 +247,30 @@ class Reader:
 
     def _together(self, cluster: Cluster, columns: list[int]) -> Iterator[Reading]:
         """The curve between the quartiles, or a factor's last level against its first."""
-        ends = self._ends(cluster)
         own = [term for term, span in zip(self.terms, self.spans, strict=True) if span and span[0] in columns]
         needs = [self._zeros([label], own) for label in cluster.labels]
-        if ends is None or None in needs or any(column in self.estimates.unread for column in columns):
+        if None in needs:
             return
         zeros = list(dict.fromkeys(label for need in needs for label in need or ()))
         if set(zeros) & set(cluster.labels):
             return
-        name, words, rows = ends
-        cells = [prod(self.variables.atom_values(atom, rows) for atom in self.design.columns[j]) for j in columns]
-        change = np.array(cells) @ [-1.0, 1.0]
-        estimate = float(change @ self.estimates.values[columns])
-        half = self.quantile * np.sqrt(change @ self.estimates.covariance[np.ix_(columns, columns)] @ change)
-        if isfinite(estimate) and change.any():
-            numbers, origins = estimate + np.array([0, -half, half]), self._origins(zeros)
-            found = self._comparison(numbers, [Step(words)], origins, self.cluster_count > 1 + len(origins))
-            yield Reading(f"{self.estimates.prefix}{name}, all together", nan, *found)
+        pairs = list(self._middle_levels(cluster))
+        if ends := self._ends(cluster):
+            pairs.append((f"{ends[0]}, all together", *ends[1:]))
+        for name, words, rows in pairs:
+            cells = [prod(self.variables.atom_values(atom, rows) for atom in self.design.columns[j]) for j in columns]
+            change = Combination(columns, np.array(cells) @ [-1.0, 1.0], Step(words), self._origins(zeros))
+            if reading := self._combined(self.estimates.prefix + name, change):
+                yield reading
+
+    def _middle_levels(self, cluster: Cluster) -> Iterator[tuple[str, str, list[int]]]:
+        """Each level of an ordered factor against the first, but the last, which `_ends` gives."""
+        variables, label = self.variables, cluster.labels[0]
+        if cluster.labels == (label,) and variables.is_trend(label):
+            rows = np.unique(variables.frame.values[label].codes, return_index=True)[1].tolist()  # type: ignore[union-attr]
+            for code, row in enumerate(rows[1:-1] if len(rows) <= WIDE else (), 1):
+                name = variables.at_level(label, code)
+                yield name, f"{name} rather than {variables.level(label, 0)}", [rows[0], row]
 
     def _ends(self, cluster: Cluster) -> tuple[str, str, list[int]] | None:
         """What is compared, in a word and in full, and a row of the data at each end."""

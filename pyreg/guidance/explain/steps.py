@@ -12,14 +12,20 @@ from pyreg.design.frame import Frame
 from pyreg.fit.response import unwrapped
 from pyreg.guidance.prose import listed, number
 from pyreg.guidance.variables import Cluster, as_logarithm, clusters, quietly
+from pyreg.language.builtin import clock_key
 from pyreg.language.deparse import name_text
 from pyreg.language.environment import Environment
 from pyreg.language.evaluate import evaluate
 from pyreg.language.syntax import Call, Name, function_names
 from pyreg.values.kinds import Logical, Matrix, Value
+from pyreg.values.times import DAY, Clock
 
 _RECODINGS = ("factor", "as.factor", "ordered", "as.ordered", "relevel", "C")
 _RESCALINGS = {"I", "scale", "mean", "median", "min", "max", "sd"}
+
+# pandas' periods are counted in days, so a step of one period is its average length.
+_PERIODS = {"Y": ("year", 365.25 * DAY), "Q": ("quarter", 91.3125 * DAY), "M]": ("month", 30.4375 * DAY)}
+_PERIODS["W"] = "week", 7 * DAY
 
 
 class Step(NamedTuple):
@@ -80,7 +86,7 @@ class Variables:
         if len(variable.suffixes) == 1:
             return self._numeric_step(label)
         if isinstance(self.frame.terms.variables[label], Name):
-            return self._unit_step(label + variable.suffixes[index], self.columns(label)[:, index])
+            return self.unit_step(label + variable.suffixes[index], self.columns(label)[:, index])
         return None
 
     def columns(self, label: str) -> Floats:
@@ -130,16 +136,25 @@ class Variables:
             return Step(f"a 1% higher {logged.of}", log(1.01, logged.base))
         line = self._as_line(label)
         if line is None:
-            return self._unit_step(label, values)
+            return self.unit_step(label, values)
         name, slope = name_text(self.clusters[label].columns[0]), line[1]
         if "scale" in function_names(node) or "sd" in function_names(node):
             spread = float(np.std(values / slope, ddof=1))
             if np.isclose(spread * slope, 1):
                 return Step(f"a {name} one standard deviation ({number(spread, 4)}) higher")
+        if slope == 1 and self._clock(name):
+            return self.unit_step(name, values)
         return Step(f"a {number(1 / abs(slope), 6)}-unit {'higher' if slope > 0 else 'lower'} {name}")
 
-    def _unit_step(self, name: str, values: Floats) -> Step:
+    def unit_step(self, name: str, values: Floats) -> Step:
         low, high, size = values.min(), values.max(), 1.0
+        if clock := self._clock(name):
+            period = str(getattr(getattr(self.frame.inputs.lookup(name), "dtype", None), "name", ""))
+            unit, seconds = next((x for key, x in _PERIODS.items() if period.startswith(f"period[{key}")), (None, 0))
+            unit, seconds = (unit, seconds) if unit else ("day", DAY) if clock.unit == DAY else ("hour", 3600)
+            if seconds / clock.unit > high - low and clock.unit != DAY:
+                unit, seconds = "second", 1
+            return Step(f"a 1-{unit} {'longer' if clock.is_duration else 'later'} {name}", seconds / clock.unit)
         if high - low == 1 and ((values == low) | (values == high)).all():
             return Step(f"{name} = {number(high, 7)} rather than {number(low, 7)}")
         if 0 < high - low < 1:
@@ -147,6 +162,19 @@ class Variables:
         elif self.as_ratios and values.std() > 100:
             size = 10.0 ** floor(log10(values.std()))
         return Step(f"a {number(size)}-unit higher {name}", size)
+
+    def _clock(self, name: str) -> Clock | None:
+        return self.frame.learned.get(clock_key(Name(name)))
+
+    def value_text(self, name: str, value: float, digits: int) -> str:
+        """A value of a column of the data, as a date if it is one."""
+        clock = self._clock(name)
+        return number(value, digits) if clock is None or clock.is_duration else clock.texts(np.array([value]))[0]
+
+    def _outside(self, name: str, values: Floats, at: float) -> str:
+        low, high = values.min(), values.max()
+        ends = (self.value_text(name, end, 4 if high - low > 0.01 * abs(high) else 6) for end in (low, high))
+        return "" if low <= at <= high else f"{name} runs from {' to '.join(ends)}"
 
     def _as_line(self, label: str) -> tuple[float, float] | None:
         """If the variable is a column of the data shifted or rescaled: where it is zero, and its slope."""
@@ -197,10 +225,11 @@ class Variables:
             for value in (*lines[:1], 0.0, 1.0, *x[blank[:1]]):
                 if self._vanishes(labels, cluster.columns[0], value, columns):
                     at_mean = value != 0 and np.isclose(value, x.mean(), rtol=1e-9, atol=0)
-                    place = f"{name} is at its mean ({number(value, 4)})" if at_mean else f"{name} = {number(value, 5)}"
-                    return Origin(place, outside=_outside(name, x, value))
+                    place = f"{name} is at its mean ({number(value, 4)})" if at_mean else ""
+                    place = place or f"{name} = {self.value_text(name, value, 5)}"
+                    return Origin(place, outside=self._outside(name, x, value))
         if columns.shape[1] == 1 and labels[0][:5] != "poly(":
-            return Origin(f"{labels[0]} = 0", outside=_outside(labels[0], columns[:, 0], 0))
+            return Origin(f"{labels[0]} = 0", outside=self._outside(labels[0], columns[:, 0], 0))
         if (np.abs(columns.mean(axis=0)) <= 1e-9 * np.abs(columns).max(axis=0)).all():
             return Origin(average=f"the fitted rows' {listed(map(name_text, cluster.columns))}")
         outside = "" if len(blank) else f"no row has {listed(labels)} all 0"
@@ -223,9 +252,3 @@ class Variables:
 
 def _as_columns(value: Value) -> Floats:
     return value.values if isinstance(value, Matrix) else np.asarray(value)[:, None]
-
-
-def _outside(name: str, values: Floats, at: float) -> str:
-    low, high = values.min(), values.max()
-    digits = 4 if high - low > 0.01 * abs(high) else 6
-    return "" if low <= at <= high else f"{name} runs from {number(low, digits)} to {number(high, digits)}"

@@ -37,6 +37,10 @@ class BoxCoxProfile(Report):
         """The profile, with the best power and its 95% interval."""
         return plot_profile(self.x, self.y, float(chdtri(1, 0.05)) / 2, "95%", xlab, ylab, ax)
 
+    def _ipython_display_(self) -> None:
+        """A notebook shows the best power; `print` gives R's grid."""
+        print(f"Box-Cox profile: the likelihood is highest at lambda = {self.x[self.y.argmax()]:.3g}")
+
     def lines(self) -> list[str]:
         x, y = (named_numbers(None, values.tolist()).split("\n") for values in (self.x, self.y))
         return ["$x", *x, "", "$y", *y, ""]

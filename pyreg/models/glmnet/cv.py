@@ -15,11 +15,13 @@ from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, ConvergenceWarning, DataError, DataWarning, warn
 from pyreg.distributions.random.indices import sample_positions
 from pyreg.fit.call import CallLine
+from pyreg.fit.rules import Rule
 from pyreg.models.glmnet.fit import Glmnet, PenalisedModel, call_line, log_lambda_axis, mean_response
 from pyreg.models.glmnet.options import Options
 from pyreg.models.glmnet.partitions import fold_moments
 from pyreg.models.glmnet.solver.folds import FoldFit, fit_paths, fit_paths_from
 from pyreg.models.glmnet.solver.path import Observations, Path, PathSettings
+from pyreg.models.glmnet.storing import path_rule
 from pyreg.models.glmnet.training import Training
 from pyreg.numerics.ranks import share_below
 from pyreg.numerics.threads import ordered_map
@@ -165,6 +167,10 @@ class CvGlmnet(PenalisedModel):
         plan = self._plan
         plan = plan if plan.foldid is None else replace(plan, nfolds=None, foldid=plan.foldid[positions])
         return CvGlmnet(self._training.take(positions), self._options, replace(plan, keep=False), self.call)
+
+    def stored_rule(self) -> Rule:
+        named = {"lambda.min": self.lambda_min, "lambda.1se": self.lambda_1se}
+        return path_rule(self._training, self.glmnet_fit._path, self.glmnet_fit.coef(), named)
 
     def _scored(self) -> tuple[Path, float]:
         return self.glmnet_fit._path, self.lambda_1se

@@ -20,8 +20,10 @@ from pyreg.design.tables import PartitionedTable
 from pyreg.fit.call import CallLine
 from pyreg.fit.estimates import Estimates
 from pyreg.fit.model import Model
+from pyreg.fit.rules import Rule
 from pyreg.models.glmnet.options import Options, read_lambdas
 from pyreg.models.glmnet.solver.path import Path, PathSettings
+from pyreg.models.glmnet.storing import path_rule
 from pyreg.models.glmnet.training import NewRows, Training, read_training
 from pyreg.plots.panels.paths import plot_paths
 from pyreg.report.arrays import RVector
@@ -86,6 +88,8 @@ def call_line(call: CallLine) -> str:
 
 class PenalisedModel(Model):
     """What a path and its cross-validation have in common: they are scored at one lambda."""
+
+    plumbing = "stored_rule"
 
     def __init__(self, training: Training, options: Options, call: CallLine) -> None:
         self._training, self._options, self.call = training, options, call
@@ -171,6 +175,9 @@ class Glmnet(PenalisedModel):
     def refit_rows(self, positions: Integers) -> Glmnet:
         self._scored()
         return Glmnet.of(self._training.take(positions), self._options, self.call)
+
+    def stored_rule(self) -> Rule:
+        return path_rule(self._training, self._path, self.coef(), {})
 
     def _scored(self) -> tuple[Path, float]:
         if self.dim[1] > 1:

@@ -23,6 +23,7 @@ from pyreg.fit.comparable import check_alike, model_list
 from pyreg.fit.curve import CurveModel
 from pyreg.fit.estimates import LogLik, Parm, normal_likelihood
 from pyreg.fit.linear import numeric_response
+from pyreg.fit.rules import Rule
 from pyreg.inference.broom.terms import glance_fit
 from pyreg.inference.intervals.limits import confidence_intervals
 from pyreg.language import syntax
@@ -42,7 +43,7 @@ from pyreg.models.nls.inputs import (
 )
 from pyreg.models.nls.profile import profile_t_limits
 from pyreg.models.nls.solver import CONVERGED, Point, Problem
-from pyreg.models.nls.starts import SELF_STARTS, self_start_arguments
+from pyreg.models.nls.starts import SELF_STARTS, self_start_arguments, spelt_out
 from pyreg.models.nls.summary import NlsSummary
 from pyreg.report.fits import coefficient_vector
 from pyreg.report.markup import Part
@@ -90,7 +91,7 @@ class NlsFit(CurveModel, Fit, HasCurve, HasScores, HasLikelihood, HasProfile):  
     True
     """
 
-    plumbing = "convergence_text"
+    plumbing = "convergence_text stored_rule"
 
     def __init__(
         self,
@@ -160,6 +161,11 @@ class NlsFit(CurveModel, Fit, HasCurve, HasScores, HasLikelihood, HasProfile):  
         if self.df_residual < 0:
             raise DataError(f"{self.rank} parameters cannot be fitted to {self.nobs()} rows")
         return np.concatenate(list(start.values()))
+
+    def stored_rule(self) -> Rule:
+        parameters = {name: self.estimates[place] for name, place in self._places.items()}
+        curve = {"response": deparse(rewritten(self.formula.rhs, spelt_out))}
+        return Rule(form="expression", expressions=curve, parameters=parameters, learned=self._learned)
 
     def _expression(self, frame: Frame, learned: Any = None) -> Expression:
         return Expression(self._rhs, frame, self.frame.inputs, self._places, learned)

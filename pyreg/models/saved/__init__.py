@@ -1,0 +1,1 @@
+"""Fits in files: the stored format, and the model that is read back from it."""
