@@ -204,6 +204,7 @@ from pyreg.plots.graphics.strips import dotchart, stripchart
 from pyreg.plots.graphics.surfaces import contour, image, persp
 from pyreg.plots.graphics.tables import barplot, mosaicplot
 from pyreg.plots.graphics.writing import mtext, text
+from pyreg.porting.entry import port
 from pyreg.rbase.frames.building import cbind, data_frame, expand_grid, rbind
 from pyreg.rbase.frames.merging import merge
 from pyreg.rbase.frames.na_actions import na_exclude, na_fail
@@ -669,6 +670,7 @@ __all__ = [
     "polr",
     "poly",
     "polygon",
+    "port",
     "power",
     "ppoints",
     "ppois",

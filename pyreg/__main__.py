@@ -1,4 +1,4 @@
-"""Print the summary of a linear model, or with --family of a generalised one."""
+"""Print the summary of a linear model, or with --family of a generalised one. To port R code: port --help."""
 
 import argparse
 import os
@@ -12,16 +12,25 @@ _FILE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".gz", ".rds", ".rda", ".rdata
 
 
 def main() -> None:
+    try:
+        if sys.argv[1:2] == ["port"]:
+            from pyreg.porting.command import run
+
+            run(sys.argv[2:])
+        else:
+            _fit()
+    except pyreg.PyregError as error:
+        sys.exit(f"error: {error}")
+
+
+def _fit() -> None:
     parser = argparse.ArgumentParser(prog="python -m pyreg", description=__doc__)
     parser.add_argument("formula", help='an R formula, such as "revenue ~ spend + display"')
     parser.add_argument("data", help="the name of a data set, such as marketing, or a CSV, text or R data file")
     parser.add_argument("--family", help='such as binomial, poisson or "Gamma(link=log)"')
     args = parser.parse_args()
     warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
-    try:
-        print(_summary(args.formula, args.data, args.family))
-    except pyreg.PyregError as error:
-        sys.exit(f"error: {error}")
+    print(_summary(args.formula, args.data, args.family))
 
 
 def _summary(formula: str, source: str, family: str | None) -> str:

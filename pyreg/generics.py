@@ -17,6 +17,7 @@ from pyreg.language.terms import Formula, as_formula, update_formula
 from pyreg.numerics.families import gaussian
 from pyreg.plots.graphics.scatter import plot_data
 from pyreg.rbase.frames.summaries import summarise_data
+from pyreg.report.arrays import RFactor, RVector
 from pyreg.report.base import Report
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ S = TypeVar("S", covariant=True)
 
 def _is_ours(thing: Any) -> bool:
     is_result = type(thing).__module__.startswith("pyreg.") and not isinstance(
-        thing, pd.DataFrame | pd.Series | Formula
+        thing, pd.DataFrame | pd.Series | Formula | RVector | RFactor
     )
     return is_result or isinstance(thing, Model | CoefficientTests)
 

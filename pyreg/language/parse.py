@@ -23,13 +23,13 @@ from pyreg.language.syntax import (
 MAX_DEPTH = 60
 
 # \w lacks combining marks, which many scripts need, and has the typographic caret, which is an operator here.
-_LETTER = r"[^\Wˆ]|[.\u0300-\u036f\u0900-\u0eff]"
+LETTER = r"[^\Wˆ]|[.\u0300-\u036f\u0900-\u0eff]"
 _TOKEN = re.compile(
     rf"""(?:[\s\u200b\ufeff]|\#[^\n]*)*+
     ( 0[xX][0-9a-fA-F]+L? | (?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?L?
-    | (?:{_LETTER})++(?::::?(?:{_LETTER})++)?
+    | (?:{LETTER})++(?::::?(?:{LETTER})++)?
     | "(?:[^"\\]|\\.)*+" | '(?:[^'\\]|\\.)*+' | `(?:[^`\\]|\\.)*+` | [“”„][^“”„"]*+[“”"] | [‘’][^‘’']*+[’']
-    | %[^%\n]*+% | \*\* | \[\[ | [<>=!]= | && | \|\| | . | \Z )""",
+    | %[^%\n]*+% | \*\* | \[\[ | <<?- | [<>=!]= | && | \|\| | . | \Z )""",
     re.VERBOSE | re.DOTALL,
 )
 _ESCAPE = re.compile(
@@ -38,7 +38,7 @@ _ESCAPE = re.compile(
 ESCAPED = dict(zip("ntrabfv", "\n\t\r\a\b\f\v", strict=True))
 
 # Python's power, and what typesetting makes of R's operators.
-_RESPELLED = {
+RESPELLED = {
     **dict.fromkeys(["**", "ˆ"], "^"),
     **dict.fromkeys("−–—‐‑", "-"),
     **dict.fromkeys("∼˜～", "~"),
@@ -59,6 +59,7 @@ _QUOTES = "\"'“”„‘’"
 _POSTFIXES = frozenset(["(", "[", "[[", "$"])
 _HINTS = {
     "=": "to compare, write ==",
+    **dict.fromkeys(["<-", "<<-"], "R reads this as an assignment; to compare with a negative number, write x < -1"),
     "and": "write &",
     "or": "write |",
     "in": "write %in%",
@@ -71,7 +72,7 @@ _HINTS = {
 
 def parse(text: str) -> Node:
     """The tree of one R expression."""
-    parser = _Parser(text)
+    parser = Parser(text)
     node = parser.expression(0)
     if parser.tokens[parser.at]:
         parser.fail()
@@ -99,14 +100,16 @@ def _is_word(token: str) -> bool:
     return first.isalpha() or first == "." or first == "_"
 
 
-class _Parser:
+class Parser:
+    """A reader of one expression. The porter extends it to statements."""
+
     __slots__ = ("at", "depth", "text", "tokens")
 
     def __init__(self, text: str) -> None:
         self.text, self.at, self.depth = text, 0, 0
         self.tokens: list[str] = _TOKEN.findall(text)
         if not text.isascii() or "**" in text:
-            self.tokens = [_RESPELLED.get(token, token) for token in self.tokens]
+            self.tokens = [RESPELLED.get(token, token) for token in self.tokens]
 
     def expression(self, floor: int) -> Node:
         """The longest expression whose operators bind tighter than `floor`."""

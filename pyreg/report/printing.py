@@ -99,7 +99,7 @@ def _lines(x: Any, path: str, quote: bool, row_names: bool) -> list[str]:
         return table_lines(x, quote=quote)
     if type(x) in (pd.Series, PrintedSeries, RColumn):
         return series_lines(x, _has_names(x), quote)
-    if isinstance(x, Report):
+    if isinstance(x, Report) or (isinstance(x, float) and hasattr(x, "df")):  # the latter is a log likelihood
         return [str(x)]
     if isinstance(x, np.ndarray):
         return array_lines(x, quote)

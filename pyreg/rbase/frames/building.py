@@ -27,6 +27,7 @@ from pyreg.rbase.columns import (
 from pyreg.rbase.naming import make_names, make_unique
 from pyreg.report.arrays import printed
 from pyreg.report.tables import RMatrix
+from pyreg.report.values import is_unnamed
 from pyreg.values.convert import with_contrasts
 
 _MOST_GRID_CELLS = 500_000_000
@@ -172,6 +173,7 @@ def _recycled(array: Any, count: int) -> Any:
 
 
 def _first_index(parts: list[Any], kinds: Any, count: int) -> pd.Index:
+    parts = [x for x in parts if not (type(x) is RMatrix and is_unnamed(x.index))]  # its rows have no labels
     return next((x.index for x in parts if isinstance(x, kinds) and len(x) == count), numbered_rows(count))
 
 

@@ -1,0 +1,1 @@
+"""Porting R scripts to Python. Nothing here loads before `port` is first called."""

@@ -1,0 +1,1 @@
+"""From R statements to Python ones."""

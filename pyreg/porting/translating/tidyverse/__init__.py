@@ -1,0 +1,1 @@
+"""dplyr, tidyr and ggplot2."""

@@ -1,0 +1,1 @@
+"""From translated statements to a script or a notebook."""
