@@ -4,8 +4,12 @@
 
 licences <- c(datasets = "GPL-2.0-only OR GPL-3.0-only", liver = "GPL-2.0-or-later",
               MASS = "GPL-2.0-only OR GPL-3.0-only", carData = "GPL-2.0-or-later", ggplot2 = "MIT",
-              lme4 = "GPL-2.0-or-later", nlme = "GPL-2.0-or-later")
-only <- list(ggplot2 = "diamonds", nlme = c("Orthodont", "Oats", "Machines", "Rail", "Ovary", "ergoStool", "BodyWeight"))
+              lme4 = "GPL-2.0-or-later", nlme = "GPL-2.0-or-later", survival = "LGPL-2.0-or-later")
+only <- list(ggplot2 = "diamonds", nlme = c("Orthodont", "Oats", "Machines", "Rail", "Ovary", "ergoStool", "BodyWeight"),
+             survival = c("aml", "bladder", "bladder1", "bladder2", "cancer", "cgd", "cgd0", "colon", "diabetic", "flchain",
+                          "gbsg", "heart", "jasa", "jasa1", "kidney", "leukemia", "logan", "lung", "mgus", "mgus2", "myeloid",
+                          "nwtco", "ovarian", "pbc", "pbcseq", "rats", "retinopathy", "rotterdam", "stanford2", "tobin",
+                          "transplant", "veteran"))
 
 one_line <- function(text) trimws(gsub("\\s+", " ", paste(text, collapse = " ")))
 

@@ -176,6 +176,15 @@ from pyreg.models.rlm.solver import psi_bisquare, psi_hampel, psi_huber
 from pyreg.models.rq.fit import QuantileFit, QuantileFits, rq
 from pyreg.models.saved.fit import read_fit
 from pyreg.models.saved.writing import write_fit
+from pyreg.models.survival.concordance import concordance
+from pyreg.models.survival.cox.fit import ConditionalLogit, CoxFit, clogit, coxph
+from pyreg.models.survival.cox.zph import cox_zph
+from pyreg.models.survival.curves.estimates import basehaz, survfit
+from pyreg.models.survival.curves.logrank import survdiff
+from pyreg.models.survival.curves.result import SurvivalCurves
+from pyreg.models.survival.parametric.fit import SurvregFit, survreg
+from pyreg.models.survival.parametric.tobit import TobitFit, tobit
+from pyreg.models.survival.response import Surv
 from pyreg.numerics.families import (
     Gamma,
     binomial,
@@ -339,7 +348,9 @@ __all__ = [
     "AovFit",
     "ArgumentError",
     "ComparisonWarning",
+    "ConditionalLogit",
     "ConvergenceWarning",
+    "CoxFit",
     "CvGlmnet",
     "DataError",
     "DataWarning",
@@ -373,6 +384,10 @@ __all__ = [
     "RobustFit",
     "SeparationWarning",
     "SubsetsFit",
+    "Surv",
+    "SurvivalCurves",
+    "SurvregFit",
+    "TobitFit",
     "TukeyHSD",
     "UnsupportedError",
     "VarCorr",
@@ -417,6 +432,7 @@ __all__ = [
     "axis",
     "barplot",
     "bartlett_test",
+    "basehaz",
     "bgtest",
     "binom_test",
     "binomial",
@@ -440,6 +456,7 @@ __all__ = [
     "chol2inv",
     "ci_auc",
     "class_",
+    "clogit",
     "coef",
     "coefci",
     "coefficients",
@@ -450,6 +467,7 @@ __all__ = [
     "colnames",
     "compare",
     "complete_cases",
+    "concordance",
     "conf_mat",
     "conf_mat_plot",
     "confint",
@@ -473,6 +491,8 @@ __all__ = [
     "cov",
     "cov2cor",
     "covratio",
+    "cox_zph",
+    "coxph",
     "crPlot",
     "crPlots",
     "cross_validate",
@@ -789,6 +809,9 @@ __all__ = [
     "sumary",
     "summary",
     "summary_lm",
+    "survdiff",
+    "survfit",
+    "survreg",
     "svg",
     "sweep",
     "t",
@@ -801,6 +824,7 @@ __all__ = [
     "text",
     "tidy",
     "title",
+    "tobit",
     "tolower",
     "toupper",
     "transform",

@@ -37,7 +37,8 @@ M = TypeVar("M", bound="Model")
 _PLUMBING = """build called class_for grammar streams plumbing gives options search lacks frame design recipe source
     frame_on source_on observed expected expected_with_gaps rows_at refit refit_rows class_codes limits_on fitted_of
     residuals_of residual_type lines parts family_name measures shown_estimates is_weighted weights_or_ones event
-    has_density kind covariance_note need_own_covariance"""
+    has_density kind response_key likelihood_kind tests_all_parameters heads_tests_with_response
+    covariance_note need_own_covariance"""
 
 
 def described(thing: Any) -> str:
@@ -71,6 +72,11 @@ class Model(Report):
     frame: Any = None
     design: Any = None
     family_name: str | None = None
+    # Only likelihoods of one kind can be compared.
+    likelihood_kind: str = "full"
+    # Where R's `coeftest` and `Anova` treat a model in their own way.
+    tests_all_parameters: ClassVar[bool] = False
+    heads_tests_with_response: ClassVar[bool] = True
     # A sentence that says which covariance `robust` has put in place of the fit's own.
     covariance_note: str | None = None
 
@@ -94,6 +100,10 @@ class Model(Report):
     def observed(self, newdata: Any = None) -> pd.Series:
         """The response on the fitted rows or on `newdata`: numbers, or for a classifier a categorical of `classes`."""
         raise self.lacks("one response to score")
+
+    def response_key(self) -> pd.Series:
+        """A value for each fitted row, by which `compare` tells that fits model the same thing."""
+        return self.observed()
 
     def expected(self, newdata: Any = None) -> Floats:
         """Predictions on the scale of `observed`; for a classifier, a column of probabilities for each class."""

@@ -15,8 +15,8 @@ from pyreg.rbase.results import as_result
 from pyreg.rbase.tables.crossed import array, as_table
 from pyreg.report.arrays import printed
 
-SHIPPED = ("datasets", "liver", "MASS", "carData", "ggplot2", "lme4", "nlme")
-_SHIPPED_IN_PART = ("ggplot2", "nlme")
+SHIPPED = ("datasets", "liver", "MASS", "carData", "ggplot2", "lme4", "nlme", "survival")
+_SHIPPED_IN_PART = ("survival", "ggplot2", "nlme")
 CRAN = "https://cloud.r-project.org"
 
 
@@ -26,6 +26,7 @@ def data(name: str | None = None, package: str | None = None, *, repos: str = CR
 
     The data frames of datasets, liver, MASS and carData, looked up in that order, and ggplot2's diamonds ship with
     pyreg, and so do the tables, matrices, vectors and lists of datasets and MASS.
+    So do the data frames of lme4, and the best known of nlme and survival.
     Any other `package` is downloaded once from the CRAN mirror `repos`; none of its code is run.
 
     >>> data("mtcars").shape

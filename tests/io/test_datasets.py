@@ -18,7 +18,7 @@ ARCHIVE = "src/contrib/toy.farm_1.2-3.tar.gz"
 
 def test_every_listed_set_loads_with_its_listed_size():
     listing = data()
-    assert len(listing) == 229
+    assert len(listing) == 261
     for package, name, rows, columns, _ in listing.itertuples(index=False):
         assert data(name, package).shape == (rows, columns)
 

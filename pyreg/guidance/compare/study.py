@@ -123,7 +123,7 @@ class _Study:
 
     def __init__(self, fits: Mapping[Any, Model]) -> None:
         self.names, self.fits = list(fits), list(fits.values())
-        observed = [fit.observed() for fit in self.fits]
+        observed = [fit.response_key() for fit in self.fits]
         self.outcomes, self.labels = list(map(outcomes_of, observed)), [y.index for y in observed]
         self.rows = shared_rows(self.fits, self.labels)
         self.statistics = [{"n": len(y)} | fit.measures() for fit, y in zip(self.fits, observed, strict=True)]
@@ -178,6 +178,8 @@ class _Study:
         fits = [need(self.fits[j], HasLikelihood, "compare") for j in having]
         if reason := why_likelihoods_differ(fits):
             return f"these models {reason}"
+        if len(kinds := dict.fromkeys(fit.likelihood_kind for fit in fits)) > 1:
+            return f"the likelihoods are of different kinds ({'; '.join(kinds)})"
         if len({fit.has_density for fit in fits}) > 1:
             return "some likelihoods are probabilities of counts and others are densities"
         if not all(isfinite(self.statistics[j]["AIC"]) for j in having):

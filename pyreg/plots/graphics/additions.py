@@ -85,13 +85,17 @@ def _intercept_and_slope(a: Any, b: float | None) -> tuple[float, float]:
 def lines(
     x: Any, y: Any = None, *, data: Any = None, subset: Any = None, ax: Axes | None = None, **look: Unpack[Marks]
 ) -> Figure:
-    """Add to the latest plot a line through x and y, in their order; x may be a formula or a `lowess` smooth.
+    """Add to the latest plot a line through x and y, in their order; x may be a formula, a `lowess` or a `survfit`.
 
     >>> cars = data("cars")
     >>> figure = plot(cars)
     >>> lines(lowess(cars), col=2, lwd=2) is figure
     True
     """
+    if hasattr(type(x), "add_lines"):
+        if y is not None or data is not None or subset is not None:
+            raise ArgumentError("lines() of survival curves takes only col, lty, lwd and ax")
+        return x.add_lines(latest_axes(ax, "lines"), look)
     return _add("lines", x, y, data, subset, ax, {"type": "l", **look})
 
 

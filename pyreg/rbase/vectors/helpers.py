@@ -17,6 +17,7 @@ from pyreg.language.environment import Environment
 from pyreg.language.evaluate import evaluate
 from pyreg.language.syntax import Call, Name
 from pyreg.report.arrays import printed, printed_matrix
+from pyreg.report.fits import QUARTILES
 from pyreg.report.numbers import format_significant
 from pyreg.values.convert import MAX_LENGTH, length, to_python, to_value
 from pyreg.values.kinds import Factor, Matrix, Value
@@ -188,12 +189,14 @@ def var(x: Any, y: Any = None, na_rm: bool = False) -> Any:
 
 @printed
 @checked
-def quantile(x: Any, probs: float | Iterable[float] = (0, 0.25, 0.5, 0.75, 1), na_rm: bool = False) -> pd.Series:
-    """R's default (type 7) quantiles, labelled by percent.
+def quantile(x: Any, probs: float | Iterable[float] = QUARTILES, na_rm: bool = False) -> pd.Series:
+    """R's default (type 7) quantiles, labelled by percent; or those of survival curves, with their limits.
 
     >>> quantile([1, 2, 3, 10], [0.5, 0.975]).round(3).to_dict()
     {'50%': 2.5, '97.5%': 9.475}
     """
+    if hasattr(type(x), "curve_quantiles"):
+        return x.curve_quantiles(QUARTILES[1:-1] if probs is QUARTILES else probs)
     found = _summary("quantile", x, probs=probs, na_rm=na_rm or None)
     percents = 100 * to_python(run("as.numeric", probs))
     return pd.Series(found, index=[format_significant(percent, 7) + "%" for percent in percents.tolist()])

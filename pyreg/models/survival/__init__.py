@@ -1,0 +1,1 @@
+"""Models of times to an event, of which some are censored."""

@@ -1,0 +1,1 @@
+"""Proportional hazards, and the conditional logit, which has the same likelihood."""

@@ -1,0 +1,1 @@
+"""Regression for a censored response whose distribution is known."""
