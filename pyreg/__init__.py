@@ -146,6 +146,8 @@ from pyreg.models.aov.tukey import TukeyHSD
 from pyreg.models.discriminant.linear import LinearDiscriminant, lda
 from pyreg.models.discriminant.quadratic import QuadraticDiscriminant, qda
 from pyreg.models.fit import Fit
+from pyreg.models.gam.check import gam_check, k_check
+from pyreg.models.gam.fit import GamFit, gam
 from pyreg.models.glm.fit import GlmFit, glm
 from pyreg.models.glm.inputs import glm_control
 from pyreg.models.glm.short_summary import sumary
@@ -176,6 +178,7 @@ from pyreg.models.rlm.solver import psi_bisquare, psi_hampel, psi_huber
 from pyreg.models.rq.fit import QuantileFit, QuantileFits, rq
 from pyreg.models.saved.fit import read_fit
 from pyreg.models.saved.writing import write_fit
+from pyreg.models.smooth_spline.fit import SmoothSpline, smooth_spline
 from pyreg.models.survival.concordance import concordance
 from pyreg.models.survival.cox.fit import ConditionalLogit, CoxFit, clogit, coxph
 from pyreg.models.survival.cox.zph import cox_zph
@@ -359,6 +362,7 @@ __all__ = [
     "FitError",
     "Formula",
     "FormulaError",
+    "GamFit",
     "Gamma",
     "GlmFit",
     "GlmerFit",
@@ -383,6 +387,7 @@ __all__ = [
     "REMLcrit",
     "RobustFit",
     "SeparationWarning",
+    "SmoothSpline",
     "SubsetsFit",
     "Surv",
     "SurvivalCurves",
@@ -554,6 +559,8 @@ __all__ = [
     "format_",
     "formula",
     "ftable",
+    "gam",
+    "gam_check",
     "gaussian",
     "getOption",
     "ggroc",
@@ -591,6 +598,7 @@ __all__ = [
     "jpeg",
     "kNN",
     "kNN_plot",
+    "k_check",
     "kable",
     "knn",
     "kruskal_test",
@@ -791,6 +799,7 @@ __all__ = [
     "signif",
     "simulate",
     "sin",
+    "smooth_spline",
     "solve",
     "sort",
     "split",

@@ -85,6 +85,14 @@ class Design:
     def levels(self) -> dict[str, tuple[str, ...]]:
         return {label: variable.levels for label, variable in self.variables.items() if variable.levels is not None}
 
+    def derive(self, values: Any, rows: Any) -> tuple[Any, Any]:
+        """The values and rows to encode. A design with bases too wide to store computes them here, block by block."""
+        return values, rows
+
+    def reads(self, columns: Iterable[tuple[Atom, ...]]) -> Iterable[str]:
+        """The labels of the frame's variables that these columns come from."""
+        return (label for atoms in columns for label, _, _ in atoms)
+
     def _check_size(self, rows: int) -> None:
         width = sum(self._widths())
         if width * min(width, max(rows, 200)) > MOST_FACTOR_CELLS or min(width, rows) > MOST_SQUARE_COLUMNS:

@@ -45,7 +45,7 @@ class Encoder:
     """A plan for some `columns` of a design (None for all): which to store, and which to keep as cells of factors."""
 
     def __init__(self, design: Design, columns: Sequence[int] | None = None, structured: bool = True) -> None:
-        self.variables = design.variables
+        self.variables, self.derive = design.variables, design.derive
         self.columns = design.columns if columns is None else [design.columns[j] for j in columns]
         self.cell_plans = self._plan_cells() if structured and len(self.columns) > _MOST_STORED_DUMMIES else []
         self.stored, self.stored_columns = self.columns, None
@@ -57,6 +57,7 @@ class Encoder:
 
     def encode(self, values: Mapping[str, Any], rows: slice, count: int, shift: Floats | None, shared: bool) -> Block:
         """The `count` rows that `rows` picks, less `shift`."""
+        values, rows = self.derive(values, rows)
         dense = np.empty((len(self.stored) + 1, count))
         shifts = [0.0] * len(self.stored) if shift is None else self.stored_part(shift).tolist()
         multiplicands = {atom: self._atom(atom, values, rows) for atom in self.shared_atoms}

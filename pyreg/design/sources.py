@@ -93,7 +93,7 @@ class FrameSource(Source):
         self.shift = shift
 
     def _values(self) -> dict[str, Any]:
-        return self.frame.values_for_pass(label for atoms in self.encoder.columns for label, _, _ in atoms)
+        return self.frame.values_for_pass(self.design.reads(self.encoder.columns))
 
     def _encode(self, values: dict[str, Any], rows: Any, shift: Floats | None, shared: bool = False) -> Block:
         count = len(range(*rows.indices(self.rows)) if isinstance(rows, slice) else rows)

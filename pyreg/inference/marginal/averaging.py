@@ -164,7 +164,7 @@ class Averager:
     def plain_slope(self, name: str) -> Floats | None:
         """The average slope of a variable that is a term by itself and in no other, for which one pass serves all."""
         terms, uses = self.fit.terms, self.uses(name)
-        if not self.is_linear or uses != [name] or terms.variables[name] != Name(name):
+        if not self.is_linear or terms.specials or uses != [name] or terms.variables[name] != Name(name):
             return None
         if [term for term in terms.terms if name in term] != [(name,)] or is_code(self.fit.frame.inputs.offset):
             return None

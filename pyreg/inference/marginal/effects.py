@@ -141,7 +141,7 @@ def _chosen(rows: Averager, variables: Variables) -> dict[str, Any]:
     """In the order of their names. By default, all that are in a term, and not only in an offset."""
     if variables is None:
         terms = rows.fit.terms
-        in_terms = {label for part in (terms, *terms.parts) for term in part.terms for label in term}
+        in_terms = set(terms.predictors())
         variables = [name for name in rows.fitted if in_terms.intersection(rows.uses(name)) or not in_terms]
     if not (chosen := _as_mapping(variables)):
         raise ArgumentError("there is no predictor whose effect could be shown")

@@ -262,10 +262,12 @@ def _averaged_rows(
 def _columns_by_variables(fit: HasCurve, averaged: list[str]) -> dict[tuple[str, ...], list[int]]:
     """The columns, with the offset as the last, under sets of the `averaged` that hold all those they depend on."""
     terms, width = fit.terms, fit.source.width
-    spans = [range(fit.design.intercept), *fit.design.spans, range(width, width + 1)]
+    spans = [range(fit.design.intercept), *fit.design.spans]
+    spans.append(range(spans[-1].stop, width + 1))  # The columns of special terms go with the offset.
+    set_apart = [label for special in terms.specials for part in special.arguments for label in part.labels]
     needs = [
         {name for label in term for name in variable_names(terms.variables[label])}.intersection(averaged)
-        for term in [(), *terms.terms, terms.offsets]
+        for term in [(), *terms.terms, (*terms.offsets, *set_apart)]
     ]
     parts: dict[frozenset[str], list[int]] = {}
     for names, span in sorted(zip(needs, spans, strict=True), key=lambda pair: -len(pair[0])):
