@@ -143,6 +143,21 @@ from pyreg.language.terms import Formula, as_formula, reformulate
 from pyreg.models.aov.cell_means import model_tables
 from pyreg.models.aov.fit import AovFit, aov, summary_lm
 from pyreg.models.aov.tukey import TukeyHSD
+from pyreg.models.components.fit import ComponentsFit
+from pyreg.models.components.functions import (
+    MSEP,
+    R2,
+    RMSEP,
+    explvar,
+    loading_weights,
+    loadings,
+    pcr,
+    plsr,
+    scores,
+    selectNcomp,
+    validationplot,
+)
+from pyreg.models.components.principal import PrincipalComponents, biplot, prcomp, screeplot
 from pyreg.models.discriminant.linear import LinearDiscriminant, lda
 from pyreg.models.discriminant.quadratic import QuadraticDiscriminant, qda
 from pyreg.models.fit import Fit
@@ -188,6 +203,9 @@ from pyreg.models.survival.curves.result import SurvivalCurves
 from pyreg.models.survival.parametric.fit import SurvregFit, survreg
 from pyreg.models.survival.parametric.tobit import TobitFit, tobit
 from pyreg.models.survival.response import Surv
+from pyreg.models.zero_counts.fit import ZeroCountFit
+from pyreg.models.zero_counts.models import hurdle, zeroinfl
+from pyreg.models.zero_counts.vuong import vuong
 from pyreg.numerics.families import (
     Gamma,
     binomial,
@@ -347,10 +365,14 @@ __all__ = [
     "AIC",
     "BIC",
     "IQR",
+    "MSEP",
+    "R2",
+    "RMSEP",
     "Anova",
     "AovFit",
     "ArgumentError",
     "ComparisonWarning",
+    "ComponentsFit",
     "ConditionalLogit",
     "ConvergenceWarning",
     "CoxFit",
@@ -379,6 +401,7 @@ __all__ = [
     "NeweyWest",
     "NlsFit",
     "OrdinalFit",
+    "PrincipalComponents",
     "PyregError",
     "PyregWarning",
     "QuadraticDiscriminant",
@@ -396,6 +419,7 @@ __all__ = [
     "TukeyHSD",
     "UnsupportedError",
     "VarCorr",
+    "ZeroCountFit",
     "abline",
     "abs_",
     "accuracy",
@@ -441,6 +465,7 @@ __all__ = [
     "bgtest",
     "binom_test",
     "binomial",
+    "biplot",
     "boot",
     "boot_ci",
     "box",
@@ -548,6 +573,7 @@ __all__ = [
     "exp",
     "expand_grid",
     "explain",
+    "explvar",
     "extractAIC",
     "factor",
     "family",
@@ -583,6 +609,7 @@ __all__ = [
     "hccm",
     "head",
     "hist",
+    "hurdle",
     "ifelse",
     "image",
     "influence",
@@ -617,6 +644,8 @@ __all__ = [
     "lmer",
     "lmerControl",
     "load",
+    "loading_weights",
+    "loadings",
     "loess",
     "loess_control",
     "log",
@@ -682,6 +711,7 @@ __all__ = [
     "paste0",
     "pbinom",
     "pchisq",
+    "pcr",
     "pdf",
     "persp",
     "pf",
@@ -689,6 +719,7 @@ __all__ = [
     "plot",
     "plot_effects",
     "plot_fit",
+    "plsr",
     "pmax",
     "pmin",
     "png",
@@ -702,6 +733,7 @@ __all__ = [
     "power",
     "ppoints",
     "ppois",
+    "prcomp",
     "predict",
     "predict_grid",
     "print_",
@@ -782,8 +814,11 @@ __all__ = [
     "saveRDS",
     "scale",
     "scaler",
+    "scores",
+    "screeplot",
     "sd",
     "segments",
+    "selectNcomp",
     "seq",
     "seq_along",
     "seq_len",
@@ -840,6 +875,7 @@ __all__ = [
     "unique",
     "unlist",
     "update",
+    "validationplot",
     "var",
     "varIdent",
     "varPower",
@@ -848,6 +884,7 @@ __all__ = [
     "vcovCL",
     "vcovHC",
     "vif",
+    "vuong",
     "waldtest",
     "weighted_mean",
     "weighted_residuals",
@@ -861,6 +898,7 @@ __all__ = [
     "write_csv",
     "write_fit",
     "xtabs",
+    "zeroinfl",
     "zscore",
 ]
 

@@ -26,13 +26,17 @@ class CallLine:
         return CallLine(self.function, {**self.arguments, **changes})
 
     def __repr__(self) -> str:
+        return self.text()
+
+    def text(self, cutoff: int = _LINE_CUTOFF) -> str:
+        """Cut into lines at the first chance past `cutoff` characters."""
         given = {_r_name(name): value for name, value in self.arguments.items() if value is not None}
         texts = (value if isinstance(value, str) else deparse(value.as_node()) for value in given.values())
         line = f"{self.function}({', '.join(f'{name} = {text}' for name, text in zip(given, texts, strict=True))})"
-        if len(line) <= _LINE_CUTOFF:
+        if len(line) <= cutoff:
             return line
         nodes = tuple(map(_as_node, given.values()))
-        text = "\n".join(deparse_lines(syntax.Call(self.function, nodes, tuple(given))))
+        text = "\n".join(deparse_lines(syntax.Call(self.function, nodes, tuple(given)), cutoff))
         for value in given.values():
             text = text.replace(deparse(syntax.Name(value)), value) if isinstance(value, str) else text
         return text

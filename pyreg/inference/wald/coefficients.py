@@ -15,6 +15,7 @@ from pyreg.fit.capabilities import HasEstimates, HasLikelihood
 from pyreg.fit.estimates import Estimates, LogLik, Parm, tidy_frame
 from pyreg.fit.model import Model, need
 from pyreg.fit.regression import HasFamily
+from pyreg.fit.sides import HasSides
 from pyreg.inference.sandwich.chosen import chosen_covariance
 from pyreg.report.coefficients import coefficient_cells
 from pyreg.report.layout import Cells, frame_cells, label_texts
@@ -123,6 +124,7 @@ def _chosen_estimates(fit: HasEstimates, vcov: Any, df: Any, options: dict[str, 
         raise ArgumentError(f"{quoted(options)} would be passed to vcov=, which must then be a function such as vcovHC")
     if df is None:
         df = inf if isinstance(fit, HasFamily) else fit.wald_estimates().df if vcov is None else fit.wald_df
+        df = fit.df_residual if isinstance(fit, HasSides) else df  # As in R, though their summaries have z tests.
         if not np.all(df):
             raise FitError("the fit has no residual degrees of freedom, so its coefficients have no standard errors")
     elif not isinstance(df, Real):

@@ -1,0 +1,1 @@
+"""Counts with excess zeros: zero-inflated and hurdle models, as in pscl."""
