@@ -161,6 +161,8 @@ from pyreg.models.components.principal import PrincipalComponents, biplot, prcom
 from pyreg.models.discriminant.linear import LinearDiscriminant, lda
 from pyreg.models.discriminant.quadratic import QuadraticDiscriminant, qda
 from pyreg.models.fit import Fit
+from pyreg.models.fixest.linear import feols
+from pyreg.models.fixest.poisson import fepois
 from pyreg.models.gam.check import gam_check, k_check
 from pyreg.models.gam.fit import GamFit, gam
 from pyreg.models.glm.fit import GlmFit, glm
@@ -172,6 +174,7 @@ from pyreg.models.glmnet.fit import Glmnet
 from pyreg.models.glmnet.functions import cv_glmnet, glmnet
 from pyreg.models.gls.fit import gls
 from pyreg.models.gls.structures import corAR1, corCompSymm, varIdent, varPower
+from pyreg.models.ivreg.fit import ivreg
 from pyreg.models.knn.fit import KnnFit, kNN, knn
 from pyreg.models.knn.plot import kNN_plot
 from pyreg.models.lm.fit import LinearFit, lm
@@ -186,6 +189,9 @@ from pyreg.models.naive_bayes.e1071 import naiveBayes
 from pyreg.models.naive_bayes.fit import NaiveBayes, naive_bayes
 from pyreg.models.nls.fit import NlsFit, nls
 from pyreg.models.nls.inputs import nls_control
+from pyreg.models.plm.fit import plm
+from pyreg.models.plm.panel import pdata_frame, pdim
+from pyreg.models.plm.tests import ercomp, pFtest, phtest, plmtest
 from pyreg.models.polr.fit import OrdinalFit, polr
 from pyreg.models.regsubsets.fit import SubsetsFit, regsubsets
 from pyreg.models.rlm.fit import RobustFit, rlm
@@ -570,6 +576,7 @@ __all__ = [
     "eigen",
     "emmeans",
     "emtrends",
+    "ercomp",
     "exp",
     "expand_grid",
     "explain",
@@ -577,6 +584,8 @@ __all__ = [
     "extractAIC",
     "factor",
     "family",
+    "feols",
+    "fepois",
     "fisher_test",
     "fitted",
     "fitted_values",
@@ -621,6 +630,7 @@ __all__ = [
     "isSingular",
     "is_element",
     "is_na",
+    "ivreg",
     "jitter",
     "jpeg",
     "kNN",
@@ -701,6 +711,7 @@ __all__ = [
     "ordered",
     "outer",
     "outlierTest",
+    "pFtest",
     "p_adjust",
     "pairs",
     "pairs_panels",
@@ -712,9 +723,14 @@ __all__ = [
     "pbinom",
     "pchisq",
     "pcr",
+    "pdata_frame",
     "pdf",
+    "pdim",
     "persp",
     "pf",
+    "phtest",
+    "plm",
+    "plmtest",
     "plogis",
     "plot",
     "plot_effects",

@@ -299,6 +299,19 @@ class HasScores(HasEstimates):
         return weights
 
 
+class HasOwnSandwich(HasScores):
+    """Answers `vcovHC` itself, as its package in R has other types or another default."""
+
+    plumbing = "own_sandwich sandwich_options sandwich_words"
+    # The arguments of `vcovHC`, beyond `type`, that it takes.
+    sandwich_options: ClassVar[tuple[str, ...]] = ()
+    # How `robust` describes the result, after "Standard errors are".
+    sandwich_words = "robust to unequal variances"
+
+    def own_sandwich(self, type: str | None) -> pd.DataFrame:
+        raise NotImplementedError
+
+
 class HasSubmodels(HasEstimates):
     """Gives `submodels`, for `step`, `drop1`, `add1` and likelihood ratio tests of terms."""
 

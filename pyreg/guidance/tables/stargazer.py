@@ -12,6 +12,7 @@ import pandas as pd
 from pyreg.base.arguments import check_count, check_probability, checked, match_option
 from pyreg.base.errors import ArgumentError
 from pyreg.design.coding import INTERCEPT
+from pyreg.fit.absorbed import HasAbsorbedEffects
 from pyreg.fit.call import function_of
 from pyreg.fit.capabilities import HasEstimates, HasLikelihood, HasParts
 from pyreg.fit.model import need
@@ -129,7 +130,7 @@ def _entries(fit: HasEstimates, errors: Any, level: float) -> dict[str, Entry]:
     """As in R, the limits, and the tests under given errors, are from the normal distribution."""
     if isinstance(fit, HasParts):
         raise fit.lacks("one column of coefficients")
-    found = fit.wald_estimates()
+    found = fit.shown_estimates() if isinstance(fit, HasAbsorbedEffects) else fit.wald_estimates()
     if errors is not None:
         if fit.covariance_note:
             raise ArgumentError("se= would replace the standard errors that robust() gave; use one or the other")

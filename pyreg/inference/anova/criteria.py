@@ -6,6 +6,7 @@ from typing import Any
 
 from pyreg.base.call_site import argument_texts
 from pyreg.base.errors import ComparisonWarning, warn
+from pyreg.fit.absorbed import HasAbsorbedEffects
 from pyreg.fit.capabilities import HasLikelihood
 from pyreg.fit.comparable import why_not_comparable
 from pyreg.fit.estimates import LogLik
@@ -34,6 +35,8 @@ def BIC(object: Any, *others: Any) -> Any:
 def _criterion(name: str, fits: list[Any], penalty: Callable[[LogLik], float]) -> Any:
     likelihoods = [_likelihood(fit, name) for fit in fits]
     values = [-2 * likelihood + penalty(likelihood) * likelihood.df for likelihood in likelihoods]
+    if len(fits) == 1 and isinstance(fits[0], HasAbsorbedEffects):  # fixest does not count the residual variance.
+        return need(fits[0], HasLikelihood, name).AIC(penalty(likelihoods[0]))
     if len(fits) == 1:
         return values[0]
     if reason := why_not_comparable([fit for fit in fits if hasattr(fit, "frame")]):

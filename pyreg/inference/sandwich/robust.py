@@ -11,7 +11,7 @@ import pandas as pd
 from pyreg.base.arguments import checked, match_option
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, FitError
-from pyreg.fit.capabilities import HasCurve, HasEstimates, HasLinearPredictor, HasParts, HasScores
+from pyreg.fit.capabilities import HasCurve, HasEstimates, HasLinearPredictor, HasOwnSandwich, HasParts, HasScores
 from pyreg.fit.estimates import Estimates, Parm, tidy_frame
 from pyreg.fit.model import Model, need
 from pyreg.fit.regression import HasDeviance, HasInfluence
@@ -58,7 +58,8 @@ def robust(fit: M, type: str | None = None, cluster: Any = None, vcov: Any = Non
     else:
         kind = match_option("type", type or ("HC3" if isinstance(plain, HasInfluence) else "HC0"), TYPES)
         matrix = vcovHC(need(plain, HasScores, "robust"), kind)
-        note = f"Standard errors are {'classical' if kind == 'const' else 'robust to unequal variances'} ({kind})."
+        words = plain.sandwich_words if isinstance(plain, HasOwnSandwich) else HasOwnSandwich.sandwich_words
+        note = f"Standard errors are {'classical' if kind == 'const' else words} ({kind})."
     whole, parameters = chosen_covariance(plain, matrix).copy(), chosen_parameter_covariance(plain, matrix).copy()
     if not np.isfinite(parameters).all() or (parameters.diagonal() < 0).any():
         raise FitError('that covariance has missing or negative variances; try type="HC1", or vcovCL with fix=True')

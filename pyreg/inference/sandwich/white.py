@@ -14,7 +14,7 @@ from pyreg.base.arguments import checked, match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import DataWarning, warn
 from pyreg.base.labels import label_index
-from pyreg.fit.capabilities import HasScores
+from pyreg.fit.capabilities import HasOwnSandwich, HasScores
 from pyreg.fit.model import Model, need
 from pyreg.fit.predictors import Predictor, prior_weights
 from pyreg.fit.regression import HasInfluence
@@ -29,16 +29,23 @@ TYPES = ("HC3", "const", "HC", "HC0", "HC1", "HC2", "HC4", "HC4m", "HC5")
 Scores = Callable[[Block], tuple[Floats, int]]
 
 
-def vcovHC(x: Model, type: str = "HC3") -> pd.DataFrame:
+def vcovHC(x: Model, type: str | None = None, *, method: str | None = None, cluster: str | None = None) -> pd.DataFrame:
     """The covariance of the estimable coefficients when the errors' variances differ.
 
-    `type` is "HC0" (White's, also "HC"), "HC1" (Stata's), "HC2", "HC3", "HC4", "HC4m", "HC5" or "const". Rows of
-    weight zero count as absent.
+    `type` is "HC0" (White's, also "HC"), "HC1" (Stata's), "HC2", "HC3" (the default), "HC4", "HC4m", "HC5" or
+    "const". Rows of weight zero count as absent. For a fit from `plm` the default is "HC0" with `method="arellano"`,
+    which clusters by individual (`cluster="group"`) or by "time"; "white1" and "white2" do not cluster.
 
     >>> vcovHC(lm("mpg ~ wt", data("mtcars")), type="HC1").round(3)["wt"].tolist()
     [-1.393, 0.428]
     """
-    scored, kind = need_scores(x, "vcovHC"), match_option("type", type, TYPES)
+    scored = need_scores(x, "vcovHC")
+    options = {name: value for name, value in (("method", method), ("cluster", cluster)) if value is not None}
+    if options.keys() - set(getattr(scored, "sandwich_options", ())):
+        raise scored.lacks("the panel that method= and cluster= of vcovHC() need; for clusters, use vcovCL()")
+    if isinstance(scored, HasOwnSandwich):
+        return scored.own_sandwich(type, **options)
+    kind = match_option("type", "HC3" if type is None else type, TYPES)
     if kind in ("HC", "HC0", "HC1"):
         rows = scored_count(scored)
         return labelled(scored, white_covariance(scored) * (rows / (rows - scored.rank) if kind == "HC1" else 1))

@@ -9,6 +9,7 @@ import pandas as pd
 from pyreg.base.arguments import check_positive, checked
 from pyreg.base.arrays import Floats
 from pyreg.base.labels import label_index
+from pyreg.fit.absorbed import HasAbsorbedEffects
 from pyreg.fit.groups import HasRandomEffects
 from pyreg.fit.model import need
 from pyreg.models.mixed.plots import caterpillars
@@ -24,13 +25,18 @@ def _mixed(fit: Any, verb: str) -> Any:
     return need(fit, HasRandomEffects, verb)
 
 
-def fixef(object: Any) -> pd.Series:
-    """The fixed effects of a mixed model.
+def fixef(object: Any, effect: str | None = None, type: str | None = None) -> Any:
+    """The fixed effects of a mixed model, or those that `plm`, `feols` or `fepois` absorbed.
 
     >>> fixef(lmer("weight ~ Time + (1 | Chick)", data("ChickWeight"))).round(2).tolist()
     [27.85, 8.73]
     """
+    options = {name: value for name, value in (("effect", effect), ("type", type)) if value is not None}
+    if isinstance(object, HasAbsorbedEffects):
+        return object.fixef(**options)
     fit = _mixed(object, "fixef")
+    if options:
+        raise fit.lacks("effect= or type= for fixef(), which are for plm()")
     return PrintedSeries(fit.parameters, index=label_index(fit.parameter_names), copy=True)
 
 

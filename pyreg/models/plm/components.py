@@ -1,0 +1,135 @@
+"""Swamy and Arora's variances of random effects, and the partial demeaning that follows from them.
+
+For unbalanced panels the quadratic forms are those of Baltagi and Chang (1994).
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pyreg.base.arrays import Floats
+from pyreg.base.errors import DataWarning, FitError, warn
+from pyreg.fit.absorbed import Grouping
+from pyreg.numerics.absorption import Absorber, clear_absorbed, regress, squared_lengths
+from pyreg.report.base import Report
+from pyreg.report.fits import named_numbers
+from pyreg.report.layout import Cells, numeric_matrix_lines
+from pyreg.report.markup import Part
+from pyreg.report.numbers import format_number, format_numbers, round_all, zap_small
+from pyreg.report.series import PrintedSeries
+
+SIX_NAMES = ["Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max."]
+
+
+def six_numbers(values: Floats) -> list[float]:
+    five = np.quantile(values, [0, 0.25, 0.5, 0.75, 1]).tolist()
+    return [*five[:3], float(values.mean()), *five[3:]]
+
+
+def within(columns: Floats, groupings: Sequence[Grouping]) -> list[Floats]:
+    """Sweep the groups out of `columns`, in place, and return their effects."""
+    before = squared_lengths(columns[:-1])
+    effects = Absorber([each.codes for each in groupings], [each.count for each in groupings]).sweep(columns)
+    clear_absorbed(columns[:-1], before)
+    return effects
+
+
+def absorbed_count(groupings: Sequence[Grouping]) -> int:
+    return sum(each.count - 1 for each in groupings) + bool(groupings)
+
+
+class ErrorComponents(Report):
+    """`sigma2` has the variances, and `theta` the share of each mean that is taken out."""
+
+    def __init__(self, columns: Floats, groupings: dict[str, Grouping], balanced: bool) -> None:
+        self._groupings, self._balanced = list(groupings.values()), balanced
+        self._names = ["idiosyncratic", *groupings]
+        swept, rows = columns.copy(), columns.shape[1]
+        within(swept, self._groupings)
+        inner = regress(swept)
+        df = rows - absorbed_count(self._groupings) - inner.rank
+        if df < 1 or not inner.rss:
+            raise FitError("random effects need variation within groups that the regressors leave unexplained")
+        # Each between sum of squares is set equal to its expectation, which is linear in the variances.
+        equations, targets = zip(*(self._between(columns, each, inner.rss / df) for each in self._groupings))  # noqa: B905
+        variances = np.linalg.solve(np.array(equations), np.array(targets))
+        if (variances < 0).any():
+            warn("the variance of an effect was estimated as negative, and is taken as zero", DataWarning)
+        self._variances = np.array([inner.rss / df, *variances.clip(0)])
+        self._ratios = self._variances[1:] / self._variances[0]
+        loads = [each.sizes[each.codes] * ratio for each, ratio in zip(self._groupings, self._ratios, strict=True)]
+        self._thetas = [1 - (1 + load) ** -0.5 for load in loads]
+        if len(loads) == 2:
+            self._thetas.append(sum(self._thetas) - 1 + (1 + sum(loads)) ** -0.5)
+
+    def _between(self, columns: Floats, grouping: Grouping, noise: float) -> tuple[list[float], float]:
+        means, sizes = grouping.means(columns), grouping.sizes.astype(float)
+        fit = regress(means, sizes)
+        if grouping.count <= fit.rank:
+            raise FitError(
+                f"random effects need more levels of {grouping.name!r} ({grouping.count}) than there are "
+                'coefficients that vary between them; use model="within", or fewer terms'
+            )
+        basis, shares = fit.whitener().T @ means[:-1], []
+        for other in self._groupings:
+            total = columns.shape[1] if other is grouping else grouping.count
+            sums = basis * sizes if other is grouping else other.means(basis[:, grouping.codes]) * other.sizes
+            shares.append(total - float(np.sum(sums**2)))
+        return shares, fit.rss - (grouping.count - fit.rank) * noise
+
+    def transform(self, columns: Floats) -> None:
+        """Change `columns`, in place, so that least squares on them is generalised least squares."""
+        if len(self._groupings) == 2 and not self._balanced:
+            self._whiten(columns)
+            return
+        means, overall = [each.means(columns) for each in self._groupings], columns.mean(axis=1)
+        for j, column in enumerate(columns):
+            for grouping, theta, mean in zip(self._groupings, self._thetas, means, strict=False):
+                column -= theta * mean[j].take(grouping.codes)
+            if len(means) == 2:
+                column += self._thetas[2] * overall[j]
+
+    def _whiten(self, columns: Floats) -> None:
+        """The larger grouping by its theta; what that leaves of the other has low rank, and so a cheap root."""
+        big = int(self._groupings[1].count > self._groupings[0].count)
+        first, second, theta = self._groupings[big], self._groupings[1 - big], self._thetas[big]
+        if first.count * second.count > 50_000_000 or second.count > 3000:
+            raise FitError('the panel is too large and sparse for two-way random effects; use model="within"')
+        cross = np.zeros((first.count, second.count))
+        cross[first.codes, second.codes] = 1
+        kept = 1 - (1 - theta[first.examples]) ** 2
+        sizes, directions = np.linalg.eigh(np.diag(second.sizes) - cross.T * (kept / first.sizes) @ cross)
+        root = np.sqrt(1 + self._ratios[1 - big] * sizes)
+        middle = directions * (self._ratios[1 - big] / (root * (1 + root))) @ directions.T
+
+        def partly(column: Floats) -> Floats:
+            return column - theta * first.means(column[None])[0].take(first.codes)
+
+        for column in columns:
+            column[:] = partly(column)
+            column -= partly((middle @ np.bincount(second.codes, partly(column))).take(second.codes))
+
+    @property
+    def sigma2(self) -> PrintedSeries:
+        names = [{"idiosyncratic": "idios", "individual": "id"}.get(name, name) for name in self._names]
+        return PrintedSeries(self._variances, index=names, copy=True)
+
+    @property
+    def theta(self) -> object:
+        """One number, or one for each row if the panel is unbalanced; for two effects, a dict of those."""
+        thetas = [float(theta[0]) if self._balanced else theta.copy() for theta in self._thetas]
+        return thetas[0] if len(thetas) == 1 else dict(zip(("id", "time", "total"), thetas, strict=True))
+
+    def parts(self) -> list[Part]:
+        variances = self._variances
+        both = format_numbers([*variances, *np.sqrt(variances)], 4)
+        shares = format_numbers(round_all((variances / variances.sum()).tolist(), 3), 4)
+        table = Cells(self._names, ["var", "std.dev", "share"], [both[: len(shares)], both[len(shares) :], shares])
+        names = ["id", "time", "total"]
+        if self._balanced:
+            texts = [format_number(theta[0], 4) for theta in self._thetas]
+            return [table, "theta: " + (" ".join(map("{} ({})".format, texts, names)) if texts[1:] else texts[0])]
+        rows = [six_numbers(theta) for theta in self._thetas]
+        if len(rows) == 1:
+            return [table, "theta:", named_numbers(SIX_NAMES, zap_small(rows[0]), 4)]
+        return [table, "theta:", "\n".join(numeric_matrix_lines(names, SIX_NAMES, np.array(rows)))]
