@@ -1,7 +1,7 @@
 """R's generic functions: each forwards to the method or field of the same name."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, cast, overload
 
 import pandas as pd
 
@@ -76,6 +76,8 @@ def summary(object: Any, *args: Any, **options: Any) -> Any:
     >>> round(summary(lm("mpg ~ wt", data("mtcars"))).r_squared, 4)
     0.7528
     """
+    if isinstance(object, Report) and isinstance(object, pd.Series) and hasattr(type(object), "summary"):
+        return cast(Any, object).summary(*args, **options)
     return _ask(object, ["summary"], *args, **options) if _is_ours(object) else summarise_data(object, *args, **options)
 
 
@@ -130,7 +132,7 @@ def anova(
     return _ask(object, ["anova"], *others, **_given(test=test, dispersion=dispersion), **options)
 
 
-def confint(object: Report, parm: Parm = None, level: float = 0.95) -> pd.DataFrame:
+def confint(object: Report, parm: Parm = None, level: float = 0.95, **options: Any) -> pd.DataFrame:
     """Confidence intervals for coefficients. For a glm they come from the profile likelihood, as in R.
 
     `parm` holds names, or positions from 1.
@@ -139,7 +141,7 @@ def confint(object: Report, parm: Parm = None, level: float = 0.95) -> pd.DataFr
         2.5 %  97.5 %
     wt  -6.49    -4.2
     """
-    return _ask(object, ["confint"], parm, level)
+    return _ask(object, ["confint"], parm, level, **options)
 
 
 @overload
@@ -163,7 +165,7 @@ def coef(object: Report, *args: Any, s: Any = None, id: Any = None, **options: A
     >>> coef(lm("mpg ~ wt", data("mtcars"))).round(2).to_dict()
     {'(Intercept)': 37.29, 'wt': -5.34}
     """
-    return _ask(object, ["coef"], *args, **_given(s=s, id=id), **options)
+    return _ask(object, ["coef_of", "coef"], *args, **_given(s=s, id=id), **options)
 
 
 def residuals(object: Report, type: str | None = None) -> pd.Series | pd.DataFrame:

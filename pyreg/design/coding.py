@@ -107,7 +107,8 @@ class Design:
         counts = [f"{label!r} has {len(self.levels[label]):,} levels" for label, _ in widest if label in self.levels]
         if not counts:
             return "; use fewer terms"
-        return f": {' and '.join(counts)}. If it is an ID, leave it out; otherwise merge its rare levels"
+        advice = 'If it is an ID, leave it out or absorb it, as in feols("y ~ x | id"); otherwise merge its rare levels'
+        return f": {' and '.join(counts)}. {advice}"
 
 
 def build_design(frame: Frame, part: Terms | None = None) -> Design:

@@ -13,8 +13,8 @@ from pyreg.base.errors import ArgumentError
 from pyreg.base.labels import label_index
 from pyreg.fit.capabilities import HasLikelihood
 from pyreg.fit.comparable import incomparable, why_not_comparable
-from pyreg.fit.groups import why_likelihoods_differ
 from pyreg.fit.model import need
+from pyreg.fit.structures.groups import why_likelihoods_differ
 from pyreg.inference.influence.abbreviation import abbreviate
 from pyreg.report.base import Report
 from pyreg.report.fits import QUARTILES, LeftAligned, named_numbers

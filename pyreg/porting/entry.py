@@ -4,6 +4,7 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from pyreg.base.errors import ArgumentError
+from pyreg.base.type_names import type_name
 
 if TYPE_CHECKING:
     from pyreg.porting.writing.ported import Port
@@ -22,7 +23,7 @@ def port(text: str) -> "Port":
     fit = lm("dist ~ speed", data=cars)  # feet
     """
     if not isinstance(text, str):
-        raise ArgumentError(f"port takes R code as text, not a {type(text).__name__}; for a file, pass its read_text()")
+        raise ArgumentError(f"port takes R code as text, not a {type_name(text)}; for a file, pass its read_text()")
     from pyreg.porting.porter import Porter
 
     return Porter().port(text)

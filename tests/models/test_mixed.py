@@ -108,3 +108,13 @@ def test_general_verbs(sleep):
     assert 6 < low < 9 < 12 < high < 15
     assert r.drop1(fit, ddf="Satterthwaite")["DenDF"].iloc[0] == pytest.approx(17, abs=1e-4)
     assert [ax.get_xlabel() for ax in r.plot(r.ranef(fit)).axes] == ["(Intercept)", "Days"]
+
+
+def test_guidance(sleep):
+    assert "intraclass correlation of 0.59" in " ".join(
+        r.explain(r.lmer("Reaction ~ Days + (1 | Subject)", sleep)).notes
+    )
+    assert "odds" in str(r.explain(r.glmer("y ~ week + (1 | ID)", r.data("bacteria"), r.binomial)))
+    assert r.check(r.glmer("y ~ trt + (1 | subject)", r.data("epil"), r.poisson)).problems == ["overdispersion"]
+    assert "constant variance" in r.check(r.lmer("weight ~ Time + (Time | Chick)", r.data("ChickWeight"))).problems
+    assert r.confint(r.lmer(SLOPES, sleep), method="Wald").iloc[:4].isna().all(axis=None)

@@ -102,7 +102,7 @@ def test_verbs(model):
     assert r.glance(fit)["AIC"].item() == r.AIC(fit)
     assert len(r.augment(fit)) == len(d)
     assert "zero_gb" in str(r.compare(fit, r.glm_nb("y ~ x", d)))
-    assert len(r.explain(fit).table) == 5
+    assert r.explain(fit).table["kind"].tolist() == ["baseline", "rate ratio", "baseline", "odds ratio", "odds ratio"]
     assert "robust" in str(r.summary(r.robust(fit)))
     assert r.lrtest(r.update(fit, ". ~ . | 1"), fit)["Df"].iloc[1] == 2
     assert r.avg_slopes(fit)["term"].tolist() == ["g", "x", "z"]
@@ -110,7 +110,7 @@ def test_verbs(model):
     assert "RMSE" in str(r.cross_validate(fit, 3))
     assert len(r.plot(fit).axes[0].patches) == min(d.y.max(), 50) + 1
     assert list(r.summary(fit).coefficients.count.index) == ["(Intercept)", "x", "Log(theta)"]
-    assert list(fit.coef_of("zero").index) == ["(Intercept)", "z", "gb"]
+    assert list(r.coef(fit, model="zero").index) == ["(Intercept)", "z", "gb"]
     for verb in (r.Anova, r.step, r.hatvalues, r.vif):
         with pytest.raises(PyregError, match="does not have"):
             verb(r.update(fit, ". ~ . + z"))

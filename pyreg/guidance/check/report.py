@@ -15,10 +15,12 @@ from pyreg.base.type_names import type_name
 from pyreg.fit.capabilities import HasParts
 from pyreg.fit.model import Model, need
 from pyreg.fit.regression import HasDeviance, HasInfluence
+from pyreg.fit.structures.groups import HasRandomEffects
 from pyreg.guidance.check.data import collinearity, leakage, missing_values, separation
 from pyreg.guidance.check.drift import Drift
 from pyreg.guidance.check.errors import constant_variance, normality, overdispersion
 from pyreg.guidance.check.findings import NOTE, OK, PROBLEM, UNTESTED, Finding, FitRows
+from pyreg.guidance.check.grouped import mixed_findings
 from pyreg.guidance.check.groups import dependence
 from pyreg.guidance.check.influence import influential_rows
 from pyreg.guidance.check.linearity import linearity
@@ -62,7 +64,12 @@ def check(fit: Model, newdata: Any = None, *, group: Any = None, plot: bool = Fa
         frame.inputs.need_memory("check()")
     if isinstance(fit, HasParts):
         raise fit.lacks("one set of residuals to check")
-    if newdata is None:
+    if newdata is None and isinstance(fit, HasRandomEffects):
+        if group is not None:
+            raise ArgumentError("a mixed model has its groups in its formula, and takes no group=")
+        subject = f"{fit.call.function}({_formula(fit.terms)}) on {counted(fit.nobs(), 'row')}"
+        report = Check(subject, mixed_findings(fit, name))
+    elif newdata is None:
         fit = need(fit, HasDeviance, "check")
         report = Check(
             f"{fit.call.function}({_formula(fit.terms)}) on {counted(fit.nobs(), 'row')}", _findings(fit, name, group)

@@ -14,8 +14,8 @@ from pyreg.base.errors import ArgumentError, UnsupportedError
 from pyreg.distributions.random.stream import STREAM
 from pyreg.fit.call import function_of
 from pyreg.fit.capabilities import HasLikelihood
-from pyreg.fit.groups import why_likelihoods_differ
 from pyreg.fit.model import Model, need
+from pyreg.fit.structures.groups import why_likelihoods_differ
 from pyreg.guidance.compare.rows import shown_terms
 from pyreg.guidance.compare.scales import Response, common_response, restore
 from pyreg.guidance.compare.table import LABELS, Comparison, Look

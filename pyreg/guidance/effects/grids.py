@@ -233,7 +233,7 @@ def _held_text(held: Mapping[str, Any]) -> str:
 def _panel_names(model: FormulaModel, which: Any, by: str | None, known: Mapping[str, Any]) -> list[str]:
     if which is None:
         terms = model.terms
-        used = {name for term in terms.terms for label in term for name in variable_names(terms.variables[label])}
+        used = {name for label in terms.predictors() for name in variable_names(terms.variables[label])}
         names = [name for name in known if name in used and name != by]
     else:
         names = [_predictor_name(name, known) for name in (which if isinstance(which, list | tuple) else [which])]

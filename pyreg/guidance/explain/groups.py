@@ -1,6 +1,6 @@
 """What the coefficients and variances of a mixed model mean."""
 
-from pyreg.fit.groups import HasRandomEffects
+from pyreg.fit.structures.groups import HasRandomEffects
 
 
 def group_notes(fit: object) -> list[str]:

@@ -13,11 +13,17 @@ from pyreg.fit.capabilities import HasCuts, HasEstimates, HasLinearPredictor, Ha
 from pyreg.fit.estimates import wald_quantile
 from pyreg.fit.model import Model, need
 from pyreg.fit.regression import HasFamily
+from pyreg.fit.structures.absorbed import HasAbsorbedEffects
+from pyreg.fit.structures.sides import HasSides
+from pyreg.fit.structures.smooths import HasSmooths
 from pyreg.guidance.check.errors import overdispersion
 from pyreg.guidance.check.findings import PROBLEM, FitRows
 from pyreg.guidance.explain.equation import Equation, column_factors
+from pyreg.guidance.explain.groups import group_notes
 from pyreg.guidance.explain.scales import Meaning, odds_scale, offset_nodes, response_scale, with_offsets
 from pyreg.guidance.explain.sentences import Coefficients, Reader, Reading, interval_words, plain_numbers
+from pyreg.guidance.explain.sides import read_sides
+from pyreg.guidance.explain.smooths import with_smooths
 from pyreg.guidance.explain.steps import Variables
 from pyreg.guidance.prose import listed
 from pyreg.guidance.variables import quietly
@@ -39,8 +45,12 @@ def read_model(model: Model, level: float) -> Told:
     fit.frame.inputs.need_memory("explain()")
     if isinstance(fit, HasParts):
         return _by_part(fit, level)
+    if isinstance(fit, HasSmooths):
+        return with_smooths(fit, *_linear(fit, level), level)
     if isinstance(fit, HasLinearPredictor):
         return _linear(fit, level)
+    if isinstance(fit, HasSides):
+        return read_sides(fit, level)
     if isinstance(fit, HasLogits):
         return _multinomial(fit, level)
     return _ordinal(fit, level) if isinstance(fit, HasCuts) else _parameters(fit, level)
@@ -51,7 +61,11 @@ def _linear(fit: HasLinearPredictor, level: float) -> Told:
     limits, notes = _limits(fit, level)
     notes += _overdispersion(fit)
     estimates = Coefficients(scale, fit.estimates, limits, fit.covariance(), unread=unread)
-    return [_equation(fit, scale, fit.estimates)], [*scale.notes, *notes], _readings(fit, estimates, level)
+    return (
+        [_equation(fit, scale, fit.estimates)],
+        [*scale.notes, *notes, *group_notes(fit)],
+        _readings(fit, estimates, level),
+    )
 
 
 def _overdispersion(fit: HasEstimates) -> list[str]:
@@ -167,9 +181,11 @@ def _equation(fit: HasEstimates, scale: Meaning, values: Floats) -> Equation:
     terms: list[tuple[float | None, list[str]]] = [
         (value, column_factors(fit.design, atoms))
         for value, atoms in zip(values.tolist(), fit.design.columns, strict=True)
-        if value == value
+        if value == value and all(label in fit.design.variables for label, _, _ in atoms)
     ]
     offsets = ["offset" if node is None else deparse(node) for node in offset_nodes(fit.frame)]
+    if isinstance(fit, HasAbsorbedEffects):
+        offsets += [f"effect of {grouping.name}" for grouping in fit.groupings]
     return Equation(scale.left, terms + [(None, [offset]) for offset in offsets])
 
 
@@ -217,6 +233,8 @@ def _aliased(fit: HasEstimates, solution: Solution) -> Unread:
     for column, partners in zip(solution.aliased.tolist(), involved.T, strict=True):
         others = listed(names[j] for j in np.flatnonzero(partners))
         cause = f"is an exact combination of {others}" if others else "is zero on every row"
+        if isinstance(fit, HasAbsorbedEffects) and fit.groupings:
+            cause = f"is determined by {others + ' and ' if others else ''}the fixed effects"
         unread[column] = "aliased", f"Not estimated: this column {cause}."
     for column in np.flatnonzero(involved.any(axis=1)).tolist():
         dropped = listed(names[j] for j in solution.aliased[involved[column]])

@@ -12,7 +12,6 @@ from pyreg.base.arrays import Floats
 from pyreg.design.frame import Frame
 from pyreg.design.inputs import is_code
 from pyreg.fit.capabilities import HasEstimates, HasLinearPredictor
-from pyreg.fit.regression import HasFamily
 from pyreg.guidance.variables import as_logarithm
 from pyreg.language.deparse import deparse
 from pyreg.language.syntax import Call, Node
@@ -44,13 +43,17 @@ class Meaning:
 
 def response_scale(fit: HasLinearPredictor, response: Node, centre: str = "mean") -> Meaning:
     """The scale of a model with one linear predictor; `centre` is what it predicts of the response."""
-    if isinstance(fit, HasFamily) and fit.family.is_binomial:
-        scale = _binomial_scale(fit, fit.family)
+    family = getattr(fit, "family", None)
+    if isinstance(family, Family) and family.is_binomial:
+        scale = _binomial_scale(fit, family)
     elif fit.link is None or fit.link.name == "identity":
         scale = _plain_scale(response, centre)
     else:
-        is_count = isinstance(fit, HasFamily) and fit.family.variance_function.name in ("mu", "mu + mu^2/theta")
-        scale = _link_scale(deparse(response), centre, fit.link, "rate ratio" if is_count else "ratio")
+        is_count = isinstance(family, Family) and family.variance_function.name in ("mu", "mu + mu^2/theta")
+        ratio = {"hazard of": "hazard ratio", "odds of": "odds ratio"}.get(
+            centre, "rate ratio" if is_count else "ratio"
+        )
+        scale = _link_scale(deparse(response), centre, fit.link, ratio)
     return with_offsets(scale, fit.frame)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from pyreg.fit.estimates import wald_quantile
-from pyreg.fit.sides import HasSides, Side
+from pyreg.fit.structures.sides import HasSides, Side
 from pyreg.guidance.explain.equation import Equation, column_factors
 from pyreg.guidance.explain.scales import Meaning, odds_scale, offset_nodes, with_offsets
 from pyreg.guidance.explain.sentences import Coefficients, Reader, Reading

@@ -7,7 +7,7 @@ import numpy as np
 
 from pyreg.base.arrays import Floats
 from pyreg.fit.estimates import wald_quantile
-from pyreg.fit.smooths import HasSmooths, SmoothTerm
+from pyreg.fit.structures.smooths import HasSmooths, SmoothTerm
 from pyreg.guidance.explain.equation import Equation
 from pyreg.guidance.explain.scales import Meaning, response_scale
 from pyreg.guidance.explain.sentences import Reading, interval_words, plain_numbers

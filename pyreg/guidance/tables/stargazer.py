@@ -12,11 +12,11 @@ import pandas as pd
 from pyreg.base.arguments import check_count, check_probability, checked, match_option
 from pyreg.base.errors import ArgumentError
 from pyreg.design.coding import INTERCEPT
-from pyreg.fit.absorbed import HasAbsorbedEffects
 from pyreg.fit.call import function_of
 from pyreg.fit.capabilities import HasEstimates, HasLikelihood, HasParts
 from pyreg.fit.model import need
 from pyreg.fit.regression import HasSumsOfSquares
+from pyreg.fit.structures.absorbed import HasAbsorbedEffects
 from pyreg.guidance.tables import terms
 from pyreg.guidance.tables.ruled import RuledTable
 from pyreg.guidance.tables.sheet import Cell, Row, Sheet

@@ -6,11 +6,11 @@ from typing import Any
 
 from pyreg.base.call_site import argument_texts
 from pyreg.base.errors import ComparisonWarning, warn
-from pyreg.fit.absorbed import HasAbsorbedEffects
 from pyreg.fit.capabilities import HasLikelihood
 from pyreg.fit.comparable import why_not_comparable
 from pyreg.fit.estimates import LogLik
 from pyreg.fit.model import need
+from pyreg.fit.structures.absorbed import HasAbsorbedEffects
 from pyreg.report.tables import PrintedFrame, RFrame
 
 

@@ -97,6 +97,8 @@ def Anova(
         response += f"\n{fit.covariance_note}"
     if statistic == "F" and not is_linear:
         response += f"\nError estimate based on {_error_source(error_estimate)} \n"
+    if not fit.heads_tests_with_response and statistic == "LR":
+        return AnovaTable.of(columns, rows, [f"{title} (Type {kind} tests)"])
     return AnovaTable.of(columns, rows, [f"{title} (Type {kind} tests)\n", response])
 
 

@@ -10,8 +10,8 @@ from pyreg.base.arguments import check_positive, did_you_mean, match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, ComparisonWarning, warn
 from pyreg.fit.capabilities import HasEstimates, HasSubmodels
-from pyreg.fit.groups import HasRandomEffects
 from pyreg.fit.model import Model, need
+from pyreg.fit.structures.groups import HasRandomEffects
 from pyreg.fit.submodels.generalised import GlmSubmodels
 from pyreg.fit.submodels.linear import LinearSubmodels
 from pyreg.fit.submodels.scores import Columns, Score, Submodels, without

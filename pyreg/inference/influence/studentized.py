@@ -10,7 +10,7 @@ from pyreg.base.errors import DataError
 from pyreg.fit.model import Model, need
 from pyreg.fit.regression import HasDeviance, HasSumsOfSquares
 from pyreg.inference.influence.measures import rstandard, rstudent
-from pyreg.report.printed import PrintedSeries
+from pyreg.report.series import PrintedSeries
 from pyreg.values.convert import as_numbers, to_value
 from pyreg.values.kinds import Matrix
 

@@ -14,6 +14,7 @@ from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, LimitError
 from pyreg.fit.capabilities import HasCurve
 from pyreg.fit.model import Model, need
+from pyreg.fit.structures.absorbed import HasAbsorbedEffects
 from pyreg.inference.marginal.averaging import Averager
 from pyreg.inference.marginal.contrasts import level_text
 from pyreg.inference.marginal.effects_table import Effect, MarginalEffects, effects_table
@@ -114,6 +115,8 @@ def avg_predictions(
     """
     given = {} if variables is None else _as_mapping(variables)
     groups = [name for name in _as_mapping(by or []) if name not in given]
+    if isinstance(model, HasAbsorbedEffects):
+        model.need_all_errors()
     rows = _rows("avg_predictions", model, newdata, groups, wts, type, vcov)
     axes = {name: _values_to_set(rows, name, values) for name, values in given.items()}
     _check_size(rows, prod(map(len, axes.values())))

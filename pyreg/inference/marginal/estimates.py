@@ -12,7 +12,7 @@ import pandas as pd
 from pyreg.base.arguments import check_probability, checked, did_you_mean, match_option, quoted
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, ComparisonWarning, LimitError, warn
-from pyreg.fit.groups import VaryingDf
+from pyreg.fit.structures.groups import VaryingDf
 from pyreg.inference.marginal.contrasts import (
     ADJUSTMENTS,
     MOST_CELLS,

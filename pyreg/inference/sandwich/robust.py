@@ -15,6 +15,7 @@ from pyreg.fit.capabilities import HasCurve, HasEstimates, HasLinearPredictor, H
 from pyreg.fit.estimates import Estimates, Parm, tidy_frame
 from pyreg.fit.model import Model, need
 from pyreg.fit.regression import HasDeviance, HasInfluence
+from pyreg.fit.structures.smooths import HasSmooths
 from pyreg.fit.summary import RegressionSummary, Summary
 from pyreg.fit.variables import one_sided, variables_on_rows
 from pyreg.inference.sandwich.chosen import chosen_covariance, chosen_parameter_covariance
@@ -165,6 +166,8 @@ class WithCovariance:
         return Estimates(plain.coefficient_names, plain.estimates, self.standard_errors(), plain.wald_df)
 
     def shown_estimates(self) -> Estimates:
+        if isinstance(self, HasSmooths):
+            return self.wald_estimates().at(np.arange(len(self.parametric.names)))
         return self.wald_estimates()
 
     def prediction_solution(self) -> _Root:
@@ -193,6 +196,8 @@ class WithCovariance:
     @checked
     def summary(self: Any, *, correlation: bool = False, digits: int = 4, signif_stars: bool = True) -> Summary:
         """A Wald test of each coefficient; for lm and glm, in their usual layout."""
+        if isinstance(self, HasSmooths) and not correlation:
+            return super().summary(digits=digits, signif_stars=signif_stars)  # type: ignore[misc]
         if isinstance(self, HasDeviance) and isinstance(self._plain.summary(), RegressionSummary):  # type: ignore[attr-defined]
             return super().summary(correlation=correlation, digits=digits, signif_stars=signif_stars)  # type: ignore[misc]
         return Summary(self, self.wald_estimates(), correlation, digits, signif_stars)

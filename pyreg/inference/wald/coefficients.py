@@ -15,12 +15,12 @@ from pyreg.fit.capabilities import HasEstimates, HasLikelihood
 from pyreg.fit.estimates import Estimates, LogLik, Parm, tidy_frame
 from pyreg.fit.model import Model, need
 from pyreg.fit.regression import HasFamily
-from pyreg.fit.sides import HasSides
-from pyreg.inference.sandwich.chosen import chosen_covariance
+from pyreg.fit.structures.sides import HasSides
+from pyreg.inference.sandwich.chosen import chosen_covariance, chosen_parameter_covariance
 from pyreg.report.coefficients import coefficient_cells
 from pyreg.report.layout import Cells, frame_cells, label_texts
 from pyreg.report.markup import Part
-from pyreg.report.printed import PrintedSeries
+from pyreg.report.series import PrintedSeries
 from pyreg.report.settings import shown_digits
 from pyreg.report.tables import PrintedFrame
 
@@ -130,9 +130,12 @@ def _chosen_estimates(fit: HasEstimates, vcov: Any, df: Any, options: dict[str, 
     elif not isinstance(df, Real):
         raise ArgumentError(f"df={df!r} should be a number; 0 gives z tests")
     given = vcov(fit, **options) if callable(vcov) else vcov
-    with np.errstate(invalid="ignore"):
-        standard_errors = np.sqrt(chosen_covariance(fit, given).diagonal())
     df = df if np.all(df > 0) else inf
+    with np.errstate(invalid="ignore"):
+        if fit.tests_all_parameters:
+            errors = np.sqrt(chosen_parameter_covariance(fit, given).diagonal())
+            return Estimates(fit.parameter_names, fit.parameters, errors, df)
+        standard_errors = np.sqrt(chosen_covariance(fit, given).diagonal())
     if given is None or len(given) >= len(standard_errors):
         return Estimates(fit.coefficient_names, fit.estimates, standard_errors, df)
     kept = ~np.isnan(fit.estimates)

@@ -14,10 +14,11 @@ from pyreg.base.arrays import Floats
 from pyreg.base.errors import DataWarning, FitError, warn
 from pyreg.design.frame import Frame, build_frame
 from pyreg.design.inputs import Inputs, gather
-from pyreg.fit.absorbed import Grouping, HasAbsorbedEffects
 from pyreg.fit.call import CallLine, record_call
 from pyreg.fit.capabilities import HasLikelihood
 from pyreg.fit.estimates import Parm, tidy_frame
+from pyreg.fit.structures.absorbed import Grouping, HasAbsorbedEffects
+from pyreg.fit.structures.absorption import Absorber, clear_absorbed, squared_lengths
 from pyreg.inference.fit_plots.coefficients import coefplot
 from pyreg.inference.sandwich.white import labelled
 from pyreg.language.terms import Formula
@@ -26,7 +27,6 @@ from pyreg.models.fixest.errors import choose_errors, cluster_terms, white
 from pyreg.models.fixest.formulas import fixest_design, fixest_terms, read_fixest, updated
 from pyreg.models.fixest.printing import FixedEffects, coefficient_table, table_notes
 from pyreg.models.fixest.rows import informative_rows
-from pyreg.numerics.absorption import Absorber, clear_absorbed, squared_lengths
 from pyreg.numerics.threads import one_blas_thread
 from pyreg.report.markup import Part
 from pyreg.report.series import PrintedSeries

@@ -9,14 +9,14 @@ import pandas as pd
 from pyreg.base.arguments import match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, UnsupportedError, warn
-from pyreg.fit.absorbed import Grouping
+from pyreg.fit.structures.absorbed import Grouping
+from pyreg.fit.structures.absorption import cluster_meat
 from pyreg.fit.variables import one_sided, variables_on_rows
 from pyreg.inference.sandwich.chosen import chosen_parameter_covariance
 from pyreg.language.deparse import deparse
 from pyreg.language.syntax import Name, Node
 from pyreg.language.terms import Formula, read_formula
 from pyreg.models.fixest.formulas import groupings_in
-from pyreg.numerics.absorption import cluster_meat
 
 _KINDS = {
     **dict.fromkeys(["iid", "IID", "standard", "normal"], 0),

@@ -10,7 +10,7 @@ from pyreg.base.errors import DataError, FormulaError, UnsupportedError
 from pyreg.design.coding import Design, Variable, build_design
 from pyreg.design.frame import Frame
 from pyreg.design.inputs import Inputs
-from pyreg.fit.absorbed import grouping_terms
+from pyreg.fit.structures.absorbed import grouping_terms
 from pyreg.language.deparse import deparse
 from pyreg.language.parse import parse
 from pyreg.language.syntax import Call, Constant, Name, Node, call, chain, function_names, rewritten

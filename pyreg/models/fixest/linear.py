@@ -10,14 +10,14 @@ from scipy.special import chdtrc, fdtrc
 
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import FitError
-from pyreg.fit.absorbed import stacked
 from pyreg.fit.estimates import LogLik, normal_likelihood, one_row
 from pyreg.fit.linear import numeric_response
+from pyreg.fit.structures.absorbed import stacked
+from pyreg.fit.structures.absorption import leftover, regress
 from pyreg.language.terms import Formula
 from pyreg.models.fixest.base import AbsorbingFit
 from pyreg.models.fixest.formulas import fixest_design
 from pyreg.models.fixest.printing import aligned, figure, test_lines
-from pyreg.numerics.absorption import leftover, regress
 
 
 def feols(

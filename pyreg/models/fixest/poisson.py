@@ -11,13 +11,13 @@ from scipy.special import gammaln, xlogy
 from pyreg.base.arguments import match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ConvergenceWarning, DataError, FitError, SeparationWarning, UnsupportedError, warn
-from pyreg.fit.absorbed import stacked
 from pyreg.fit.estimates import LogLik, one_row
 from pyreg.fit.linear import numeric_response
+from pyreg.fit.structures.absorbed import stacked
+from pyreg.fit.structures.absorption import leftover, regress
 from pyreg.language.terms import Formula
 from pyreg.models.fixest.base import AbsorbingFit
 from pyreg.models.fixest.printing import aligned, figure
-from pyreg.numerics.absorption import leftover, regress
 from pyreg.numerics.links import as_link
 
 _MOST_ITERATIONS, _TOLERANCE, _MOST_HALVINGS = 25, 1e-8, 60

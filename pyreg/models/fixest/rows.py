@@ -6,8 +6,8 @@ import numpy as np
 
 from pyreg.base.errors import DataError, DataWarning, warn
 from pyreg.design.frame import Frame, keep_levels, keep_rows, labels_in_use
-from pyreg.fit.absorbed import Grouping
 from pyreg.fit.linear import numeric_response
+from pyreg.fit.structures.absorbed import Grouping
 from pyreg.values.kinds import Factor
 
 

@@ -19,7 +19,7 @@ from pyreg.fit.capabilities import HasLikelihood, HasScores
 from pyreg.fit.estimates import Estimates, LogLik, one_row, tidy_frame
 from pyreg.fit.model import FormulaModel, Model
 from pyreg.fit.predictors import prior_weights
-from pyreg.fit.smooths import HasSmooths, SmoothTerm
+from pyreg.fit.structures.smooths import HasSmooths, SmoothTerm
 from pyreg.language.terms import Formula, Grammar
 from pyreg.models.fit import Fit
 from pyreg.models.gam.plot import plot_smooths

@@ -11,9 +11,10 @@ from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError
 from pyreg.models.gam.rows import covariance_of, errors_of, term_spans
 from pyreg.models.gam.smooths import Smooth, numbers_of
+from pyreg.plots.colours import colour
 from pyreg.plots.inputs import Plotted
 from pyreg.plots.marks import draw_band
-from pyreg.plots.options import Stroke, Titles, check_names, colour, set_frame, stroke, symbol
+from pyreg.plots.options import Stroke, Titles, check_names, set_frame, stroke, symbol
 from pyreg.plots.panels.effects import draw_effect
 from pyreg.plots.style import INK, finish, new_panels, scatter
 from pyreg.report.numbers import format_number, round_to

@@ -13,7 +13,7 @@ from pyreg.base.labels import label_index
 from pyreg.fit.comparable import incomparable, model_list, why_not_comparable
 from pyreg.fit.model import described
 from pyreg.fit.regression import HasDeviance
-from pyreg.fit.smooths import HasSmooths
+from pyreg.fit.structures.smooths import HasSmooths
 from pyreg.inference.anova.tests import changes, chisq_pvalues, f_pvalues, f_test, formula_text
 from pyreg.inference.sandwich.chosen import wald_for_zero
 from pyreg.models.gam.significance import variance_component, wald_smooth

@@ -16,8 +16,8 @@ from pyreg.design.sources import matrix_of
 from pyreg.fit.call import CallLine, argument_spellings, record_call
 from pyreg.fit.capabilities import HasLikelihood, HasLinearPredictor
 from pyreg.fit.estimates import LogLik, Parm
-from pyreg.fit.groups import HasCorrelatedRows
 from pyreg.fit.linear import numeric_response
+from pyreg.fit.structures.groups import HasCorrelatedRows
 from pyreg.inference.nlme_tables import NlmeSummary, heading, likelihood_line, model_tests, term_tests
 from pyreg.language.terms import Formula
 from pyreg.models.fit import Fit

@@ -9,7 +9,7 @@ from pyreg.design.coding import Design
 from pyreg.design.frame import Frame
 from pyreg.fit.linear import factorise, linear_source
 from pyreg.fit.predictors import Predictor
-from pyreg.numerics.absorption import ALIAS_TOLERANCE
+from pyreg.fit.structures.absorption import ALIAS_TOLERANCE
 from pyreg.numerics.least_squares import Solution, Triangle, unshift
 from pyreg.numerics.threads import one_blas_thread
 

@@ -12,11 +12,11 @@ from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataWarning, FitError, warn
 from pyreg.fit.estimates import Estimates
 from pyreg.fit.linear import numeric_response
+from pyreg.fit.structures.absorption import leftover, regress
 from pyreg.fit.summary import Summary
 from pyreg.inference.sandwich.chosen import chosen_covariance, wald_for_zero
 from pyreg.language.terms import expand_terms, read_formula
 from pyreg.models.lm.fit import LinearFit
-from pyreg.numerics.absorption import leftover, regress
 from pyreg.report.arrays import RVector
 from pyreg.report.coefficients import coefficient_cells
 from pyreg.report.fits import QUARTILE_NAMES, QUARTILES, named_numbers

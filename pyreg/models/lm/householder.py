@@ -11,7 +11,7 @@ from pyreg.fit.regression import HasSumsOfSquares
 from pyreg.report.base import Report
 from pyreg.report.fits import named_numbers
 from pyreg.report.markup import Part
-from pyreg.report.printed import PrintedSeries
+from pyreg.report.series import PrintedSeries
 from pyreg.report.tables import RMatrix
 
 

@@ -16,8 +16,8 @@ from pyreg.design.coding import Design, Variable
 from pyreg.design.sources import matrix_of
 from pyreg.fit.capabilities import HasLikelihood
 from pyreg.fit.comparable import incomparable, why_not_comparable
-from pyreg.fit.groups import HasRandomEffects, why_likelihoods_differ
 from pyreg.fit.model import need
+from pyreg.fit.structures.groups import HasRandomEffects, why_likelihoods_differ
 from pyreg.inference.anova.scope import droppable, scope_terms
 from pyreg.models.mixed.summary import formula_text
 from pyreg.numerics.least_squares import upper_triangle

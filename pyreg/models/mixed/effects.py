@@ -9,15 +9,15 @@ import pandas as pd
 from pyreg.base.arguments import check_positive, checked
 from pyreg.base.arrays import Floats
 from pyreg.base.labels import label_index
-from pyreg.fit.absorbed import HasAbsorbedEffects
-from pyreg.fit.groups import HasRandomEffects
 from pyreg.fit.model import need
+from pyreg.fit.structures.absorbed import HasAbsorbedEffects
+from pyreg.fit.structures.groups import HasRandomEffects
 from pyreg.models.mixed.plots import caterpillars
 from pyreg.report.base import Report
 from pyreg.report.fits import LeftAligned
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_numbers, round_all
-from pyreg.report.printed import PrintedSeries
+from pyreg.report.series import PrintedSeries
 from pyreg.report.tables import RFrame, RMatrix
 
 

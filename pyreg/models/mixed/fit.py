@@ -20,7 +20,7 @@ from pyreg.design.tables import as_table
 from pyreg.fit.call import CallLine
 from pyreg.fit.capabilities import HasLikelihood, HasLinearPredictor
 from pyreg.fit.estimates import Parm
-from pyreg.fit.groups import HasRandomEffects
+from pyreg.fit.structures.groups import HasRandomEffects
 from pyreg.language.deparse import deparse
 from pyreg.language.syntax import variable_names
 from pyreg.language.terms import Formula, expand_terms, read_formula

@@ -17,7 +17,7 @@ from pyreg.design.sources import matrix_of
 from pyreg.fit.call import CallLine, record_call
 from pyreg.fit.capabilities import HasEstimates, Mode
 from pyreg.fit.estimates import Estimates, LogLik
-from pyreg.fit.groups import VaryingDf
+from pyreg.fit.structures.groups import VaryingDf
 from pyreg.inference.influence.abbreviation import abbreviate
 from pyreg.inference.nlme_tables import NlmeSummary, heading, likelihood_line, model_tests, term_tests
 from pyreg.language.deparse import deparse

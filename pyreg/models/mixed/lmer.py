@@ -18,8 +18,8 @@ from pyreg.distributions.random.sampling import rnorm
 from pyreg.fit.call import CallLine
 from pyreg.fit.capabilities import Mode
 from pyreg.fit.estimates import Estimates, LogLik, one_row
-from pyreg.fit.groups import VaryingDf
 from pyreg.fit.linear import factorise, numeric_response
+from pyreg.fit.structures.groups import VaryingDf
 from pyreg.language.deparse import deparse
 from pyreg.language.terms import Formula
 from pyreg.models.mixed.fit import MixedFit

@@ -9,8 +9,8 @@ import numpy as np
 
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import DataWarning, FitError, warn
-from pyreg.fit.absorbed import Grouping
-from pyreg.numerics.absorption import Absorber, clear_absorbed, regress, squared_lengths
+from pyreg.fit.structures.absorbed import Grouping
+from pyreg.fit.structures.absorption import Absorber, clear_absorbed, regress, squared_lengths
 from pyreg.report.base import Report
 from pyreg.report.fits import named_numbers
 from pyreg.report.layout import Cells, numeric_matrix_lines

@@ -6,7 +6,7 @@ import numpy as np
 
 from pyreg.base.arguments import match_option
 from pyreg.base.errors import DataError
-from pyreg.numerics.absorption import cluster_meat, squared_lengths
+from pyreg.fit.structures.absorption import cluster_meat, squared_lengths
 from pyreg.report.tables import RMatrix
 
 

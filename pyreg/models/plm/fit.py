@@ -16,10 +16,11 @@ from pyreg.design.coding import build_design
 from pyreg.design.frame import Frame, build_frame
 from pyreg.design.inputs import Inputs
 from pyreg.design.recipe import Recipe
-from pyreg.fit.absorbed import HasAbsorbedEffects, grouping_terms, stacked, without_intercept
 from pyreg.fit.call import CallLine
 from pyreg.fit.estimates import Estimates, Parm, one_row, tidy_frame
 from pyreg.fit.linear import numeric_response
+from pyreg.fit.structures.absorbed import HasAbsorbedEffects, grouping_terms, stacked, without_intercept
+from pyreg.fit.structures.absorption import leftover, regress
 from pyreg.language.deparse import deparse
 from pyreg.language.syntax import Name
 from pyreg.language.terms import Formula, Grammar
@@ -29,7 +30,6 @@ from pyreg.models.plm.covariance import panel_sandwich
 from pyreg.models.plm.effects import PanelEffects, effects_of
 from pyreg.models.plm.panel import Panel, has_shifts, index_names, panel_values
 from pyreg.models.plm.summary import PanelSummary
-from pyreg.numerics.absorption import leftover, regress
 from pyreg.report.fits import named_numbers
 from pyreg.report.markup import Part
 from pyreg.report.series import PrintedSeries

@@ -11,7 +11,7 @@ from pyreg.base.arguments import did_you_mean
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, DataError, FormulaError, UnsupportedError
 from pyreg.design.inputs import Inputs, gather
-from pyreg.fit.absorbed import Grouping
+from pyreg.fit.structures.absorbed import Grouping
 from pyreg.language.deparse import deparse
 from pyreg.language.syntax import Call, Name, Node, function_names, rewritten
 from pyreg.language.terms import Terms

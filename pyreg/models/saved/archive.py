@@ -14,6 +14,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from pyreg.base.errors import ArgumentError, DataError, LimitError, PyregError
+from pyreg.base.type_names import type_name
 
 FORMAT, VERSION = "pyreg fit", 1
 _DOCUMENT = "fit.json"
@@ -24,7 +25,7 @@ DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, Valu
 
 def as_path(path: Any) -> Path:
     if not isinstance(path, str | os.PathLike):
-        raise ArgumentError(f"path= should be the name of a file, not a {type(path).__name__}")
+        raise ArgumentError(f"path= should be the name of a file, not a {type_name(path)}")
     return Path(path).expanduser()
 
 

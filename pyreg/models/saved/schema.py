@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.errors import UnsupportedError
+from pyreg.base.type_names import type_name
 from pyreg.design.coding import Design, Variable
 from pyreg.design.recipe import Recipe
 from pyreg.fit.rules import Linear, Rule, Tuning
@@ -60,7 +61,7 @@ def tagged(value: Any, what: str) -> Any:
         case np.ndarray() | pd.Index() if value.ndim == 1:
             return tagged(value.tolist(), what)
     raise UnsupportedError(
-        f"the formula uses {what}, a {type(value).__name__}, which a saved fit cannot hold; write its numbers out"
+        f"the formula uses {what}, a {type_name(value)}, which a saved fit cannot hold; write its numbers out"
     )
 
 

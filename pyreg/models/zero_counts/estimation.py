@@ -19,7 +19,7 @@ from pyreg.fit.capabilities import HasLikelihood, HasScores
 from pyreg.fit.curve import CurveDesign
 from pyreg.fit.estimates import LogLik
 from pyreg.fit.linear import numeric_response
-from pyreg.fit.sides import HasSides, Side
+from pyreg.fit.structures.sides import HasSides, Side
 from pyreg.language.terms import Grammar
 from pyreg.models.fit import Fit
 from pyreg.models.zero_counts.probabilities import binary, count

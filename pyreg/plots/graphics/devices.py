@@ -19,7 +19,7 @@ from pyreg.plots.device import DEVICES, Device, current
 from pyreg.plots.options import as_list, check_names, stroke, symbol
 from pyreg.plots.panel import Dress, dress, font_of
 from pyreg.plots.style import latest_axes
-from pyreg.report.printed import PrintedSeries
+from pyreg.report.series import PrintedSeries
 
 _MOST_CELLS = 200
 _MOST_PIXELS = 100_000_000

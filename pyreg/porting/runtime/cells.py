@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.errors import DataError
+from pyreg.base.type_names import type_name
 from pyreg.report.arrays import as_printed
 from pyreg.report.layout import label_texts
 from pyreg.report.numbers import number_text
@@ -128,7 +129,7 @@ def cells_of(x: Any) -> Cells:
     if x is None or (isinstance(x, list) and not x):
         return Cells(np.empty(0), "logical")
     if isinstance(x, Mapping) or not (is_scalar(x) or hasattr(x, "__len__")):
-        raise DataError(f"a vector is needed here, not a {type(x).__name__}")
+        raise DataError(f"a vector is needed here, not a {type_name(x)}")
     column = pd.Series([x] if is_scalar(x) else x, copy=False)
     found = pd.api.types.infer_dtype(column, skipna=True)
     kinds = {"boolean": "logical", "empty": "logical", "integer": "integer", "string": "character"}

@@ -8,6 +8,7 @@ import pandas as pd
 
 from pyreg.base.arguments import did_you_mean
 from pyreg.base.errors import DataError, LimitError
+from pyreg.base.type_names import type_name
 from pyreg.porting.runtime.cells import Cells, cells_of, is_frame, is_list, labels_of, like, taken_labels
 from pyreg.rbase.frames.shape import names as names_of
 from pyreg.report.layout import label_texts
@@ -122,7 +123,7 @@ def element(x: Any, indices: tuple[Any, ...]) -> Any:
         raise DataError(f"[[ takes one index, not {len(index)}")
     if index.type == "character" and not isinstance(x, pd.Series):
         return field(x, index.data[0])
-    if hasattr(x, "lines") and type(x).__name__.endswith("Summary") and is_frame(x) and indices[0] == 1:
+    if hasattr(x, "lines") and type_name(x).endswith("Summary") and is_frame(x) and indices[0] == 1:
         return x  # R's summary of an aov is a list of one table
     if is_frame(x):
         return RColumn(x.iloc[:, places_within(indices[0], x.shape[1], None)[0]])
@@ -153,4 +154,4 @@ def field(x: Any, name: str) -> Any:
     if begun and all(each.startswith(min(begun, key=len)) for each in begun):
         return getattr(x, min(begun, key=len))
     choices = names_of(x) if isinstance(x, pd.DataFrame) else known
-    raise DataError(f"this {type(x).__name__} has no {name!r}{did_you_mean(text, map(str, choices))}")
+    raise DataError(f"this {type_name(x)} has no {name!r}{did_you_mean(text, map(str, choices))}")

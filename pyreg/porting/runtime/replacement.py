@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.errors import DataError, DataWarning, UnsupportedError
+from pyreg.base.type_names import type_name
 from pyreg.porting.runtime.cells import TYPES, Cells, cells_of, is_frame, is_list, is_scalar, like
 from pyreg.porting.runtime.parts import cell_places, is_everything, places, vector_places
 from pyreg.rbase.columns import numbered_rows
@@ -27,7 +28,7 @@ def replaced(x: Any, *indices: Any, value: Any, item: bool = False) -> Any:
     if is_list(x) or (item and (not is_single or (x is None and isinstance(indices[0], str)))):
         return _in_list(x, indices[0], value, item)
     if not (is_scalar(x) or hasattr(x, "__len__")):
-        raise UnsupportedError(f"the fields of a {type(x).__name__} cannot be changed")
+        raise UnsupportedError(f"the fields of a {type_name(x)} cannot be changed")
     cells = cells_of(x)
     if len(indices) == 1 and not is_everything(indices[0]) and (index := cells_of(indices[0])).type == "logical":
         cells = cells.taken(np.arange(len(index))) if len(index) > len(cells) else cells

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.errors import DataError
+from pyreg.base.type_names import type_name
 from pyreg.porting.runtime.cells import cells_of, is_frame, is_list
 from pyreg.rbase.frames.building import cbind, rbind
 from pyreg.rbase.matrices.making import set_colnames
@@ -51,7 +52,7 @@ def with_name(position: Any) -> Any:
 
 def class_of(x: Any) -> Any:
     """R's `class`, which for a fit names the function that made it."""
-    return _CLASSES.get(type(x).__name__) or class_(x)
+    return _CLASSES.get(type_name(x)) or class_(x)
 
 
 def unname(x: Any) -> Any:

@@ -9,7 +9,7 @@ from pyreg.base.arguments import check_count, checked
 from pyreg.base.errors import ArgumentError
 from pyreg.distributions.random.sampling import rnorm
 from pyreg.report.arrays import printed
-from pyreg.report.printed import PrintedSeries
+from pyreg.report.series import PrintedSeries
 from pyreg.report.tables import RMatrix
 
 

@@ -15,9 +15,9 @@ from pyreg.design.frame import Frame
 from pyreg.design.sources import FrameSource, Outcome
 from pyreg.fit.capabilities import HasLinearPredictor, HasOwnSandwich, Mode
 from pyreg.fit.estimates import Estimates
+from pyreg.fit.structures.absorption import squared_lengths
 from pyreg.language.syntax import Node
 from pyreg.language.terms import Formula, Terms
-from pyreg.numerics.absorption import squared_lengths
 from pyreg.numerics.least_squares import Solution
 from pyreg.report.series import PrintedSeries
 from pyreg.values.convert import as_factor, strings_of, take

@@ -1,0 +1,1 @@
+"""The capabilities of models with groups, smooths, several sides or absorbed effects."""
