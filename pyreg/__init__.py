@@ -40,6 +40,7 @@ from pyreg.distributions.continuous import (
     qt,
 )
 from pyreg.distributions.counts import dbinom, dpois, pbinom, ppois, qbinom, qpois
+from pyreg.distributions.logits import ilogit, logit
 from pyreg.distributions.random.sampling import rbinom, rchisq, rexp, rgamma, rnorm, rpois, rt, runif, sample, set_seed
 from pyreg.distributions.tukey import ptukey, qtukey
 from pyreg.generics import (
@@ -114,10 +115,16 @@ from pyreg.inference.intervals.limits import confint_default
 from pyreg.inference.marginal.effects import avg_comparisons, avg_predictions, avg_slopes
 from pyreg.inference.marginal.means import contrast, emmeans, regrid
 from pyreg.inference.marginal.trends import emtrends
+from pyreg.inference.reading.displays import Effect, effect
+from pyreg.inference.reading.doses import dose_p
+from pyreg.inference.reading.levels import dummy_coef
+from pyreg.inference.reading.terms import terms
 from pyreg.inference.sandwich.clusters import vcovCL
 from pyreg.inference.sandwich.robust import robust
 from pyreg.inference.sandwich.serial import NeweyWest
 from pyreg.inference.sandwich.white import sandwich, vcovHC
+from pyreg.inference.simultaneous.functions import mcp
+from pyreg.inference.simultaneous.hypotheses import Chisqtest, Ftest, adjusted, glht, univariate
 from pyreg.inference.stepwise.mass import stepAIC
 from pyreg.inference.stepwise.search import step
 from pyreg.inference.wald.coefficients import coefci, coeftest
@@ -142,6 +149,7 @@ from pyreg.language.contrasts import (
 from pyreg.language.terms import Formula, as_formula, reformulate
 from pyreg.models.aov.cell_means import model_tables
 from pyreg.models.aov.fit import AovFit, aov, summary_lm
+from pyreg.models.aov.manova import manova, summary_aov
 from pyreg.models.aov.tukey import TukeyHSD
 from pyreg.models.components.fit import ComponentsFit
 from pyreg.models.components.functions import (
@@ -178,7 +186,9 @@ from pyreg.models.ivreg.fit import ivreg
 from pyreg.models.knn.fit import KnnFit, kNN, knn
 from pyreg.models.knn.plot import kNN_plot
 from pyreg.models.lm.fit import LinearFit, lm
+from pyreg.models.lm.marginal import Manova
 from pyreg.models.loess.fit import LoessFit, loess, loess_control
+from pyreg.models.lqs.fit import lmsreg, lqs, ltsreg
 from pyreg.models.mixed.effects import REMLcrit, VarCorr, fixef, isSingular, ngrps, ranef
 from pyreg.models.mixed.fit import glmerControl, lmerControl
 from pyreg.models.mixed.glmer import GlmerFit, glmer
@@ -194,6 +204,7 @@ from pyreg.models.plm.panel import pdata_frame, pdim
 from pyreg.models.plm.tests import ercomp, pFtest, phtest, plmtest
 from pyreg.models.polr.fit import OrdinalFit, polr
 from pyreg.models.regsubsets.fit import SubsetsFit, regsubsets
+from pyreg.models.ridge.fit import lm_ridge, select
 from pyreg.models.rlm.fit import RobustFit, rlm
 from pyreg.models.rlm.solver import psi_bisquare, psi_hampel, psi_huber
 from pyreg.models.rq.fit import QuantileFit, QuantileFits, rq
@@ -377,6 +388,7 @@ __all__ = [
     "Anova",
     "AovFit",
     "ArgumentError",
+    "Chisqtest",
     "ComparisonWarning",
     "ComponentsFit",
     "ConditionalLogit",
@@ -385,11 +397,13 @@ __all__ = [
     "CvGlmnet",
     "DataError",
     "DataWarning",
+    "Effect",
     "ExtrapolationWarning",
     "Fit",
     "FitError",
     "Formula",
     "FormulaError",
+    "Ftest",
     "GamFit",
     "Gamma",
     "GlmFit",
@@ -401,6 +415,7 @@ __all__ = [
     "LinearFit",
     "LmerFit",
     "LoessFit",
+    "Manova",
     "MultinomialFit",
     "NaiveBayes",
     "NegativeBinomialFit",
@@ -433,6 +448,7 @@ __all__ = [
     "addmargins",
     "addterm",
     "adjustcolor",
+    "adjusted",
     "aggregate",
     "alias",
     "all_",
@@ -563,6 +579,7 @@ __all__ = [
     "dlogis",
     "dnorm",
     "do_call",
+    "dose_p",
     "dotchart",
     "dpois",
     "drop",
@@ -570,9 +587,11 @@ __all__ = [
     "droplevels",
     "dropterm",
     "dt",
+    "dummy_coef",
     "duplicated",
     "durbinWatsonTest",
     "dwtest",
+    "effect",
     "eigen",
     "emmeans",
     "emtrends",
@@ -601,6 +620,7 @@ __all__ = [
     "ggroc",
     "gl",
     "glance",
+    "glht",
     "glm",
     "glm_control",
     "glm_nb",
@@ -620,6 +640,7 @@ __all__ = [
     "hist",
     "hurdle",
     "ifelse",
+    "ilogit",
     "image",
     "influence",
     "influencePlot",
@@ -650,9 +671,11 @@ __all__ = [
     "lines",
     "lm",
     "lm_influence",
+    "lm_ridge",
     "lme",
     "lmer",
     "lmerControl",
+    "lmsreg",
     "load",
     "loading_weights",
     "loadings",
@@ -663,10 +686,14 @@ __all__ = [
     "log2",
     "log10",
     "logLik",
+    "logit",
     "lowess",
+    "lqs",
     "lrtest",
+    "ltsreg",
     "mae",
     "mahalanobis",
+    "manova",
     "mantelhaen_test",
     "margin_table",
     "match",
@@ -674,6 +701,7 @@ __all__ = [
     "matplot",
     "matrix",
     "max_",
+    "mcp",
     "mean",
     "median",
     "merge",
@@ -834,6 +862,7 @@ __all__ = [
     "screeplot",
     "sd",
     "segments",
+    "select",
     "selectNcomp",
     "seq",
     "seq_along",
@@ -868,6 +897,7 @@ __all__ = [
     "sum_",
     "sumary",
     "summary",
+    "summary_aov",
     "summary_lm",
     "survdiff",
     "survfit",
@@ -881,6 +911,7 @@ __all__ = [
     "tapply",
     "tcrossprod",
     "termplot",
+    "terms",
     "text",
     "tidy",
     "title",
@@ -889,6 +920,7 @@ __all__ = [
     "toupper",
     "transform",
     "unique",
+    "univariate",
     "unlist",
     "update",
     "validationplot",

@@ -36,6 +36,7 @@ TOPICS = {
     "Classical tests": "htests",
     "Distributions and random numbers": "distributions",
     "Printing and export": "report",
+    "Porting": "porting",
     "Errors and warnings": "base",
 }
 

@@ -93,7 +93,7 @@ NEEDS = {
     "residuals": lambda fit: has(FormulaModel)(fit) and (fit.classes is None or own(fit, "residuals_of")),
     "anova": has(HasInfluence, HasParts),
     "nested": lambda fit: has(HasLikelihood)(fit) or own(fit, "anova"),
-    "Anova": lambda fit: single(HasEstimates)(fit) and bool(fit.design.coded),
+    "Anova": lambda fit: isinstance(fit, HasEstimates) and bool(fit.design.coded),
     "plot": lambda fit: has(HasInfluence)(fit) or own(fit, "plot"),
     "check": has(HasDeviance),
     "vcovHC": has(HasScores),
@@ -179,7 +179,8 @@ def _vcovHC(fit, name):
 
 @verb
 def _Anova(fit, name):
-    assert r.Anova(fit).loc[Z].iloc[-1] < 0.01
+    table = r.Anova(fit)
+    assert (table.table if name == "responses" else table).loc[Z].iloc[-1] < 0.01
 
 
 @verb

@@ -7,7 +7,7 @@ from pyreg.base.errors import DataError
 from pyreg.design.coding import Design
 from pyreg.design.encoding import centre_of, typical_rows
 from pyreg.design.frame import Frame
-from pyreg.design.sources import FrameSource, Outcome, open_source
+from pyreg.design.sources import FrameSource, Outcome, matrix_of, open_source
 from pyreg.design.spoilt import refuse_spoilt_numbers
 from pyreg.numerics.blocks import Block
 from pyreg.numerics.least_squares import Solution, Triangle, least_squares
@@ -34,6 +34,14 @@ def numeric_response(frame: Frame) -> Floats:
     if isinstance(response, Matrix) and response.values.shape[1] > 1:
         raise DataError(f"the response {label!r} has {response.values.shape[1]} columns, but this model takes one")
     return as_numbers(response, f"the response {label!r}")
+
+
+def predictions(frame: Frame, design: Design, coefficients: Floats) -> Floats:
+    """The linear predictor with its offset, missing where a predictor is."""
+    values = matrix_of(frame, design) @ coefficients
+    if frame.incomplete is not None:
+        values[frame.incomplete] = float("nan")
+    return values if frame.offset is None else values + frame.offset
 
 
 def factorise(source: FrameSource, tolerance: float) -> tuple[Triangle, Solution, float]:

@@ -147,7 +147,7 @@ def test_an_ordinary_fit_is_quiet(model):
         ('rlm("amount ~ x + I(2 * x)", d)', r.DataError, "singular"),
         ('rlm("amount ~ x", d, psi=psi_bisquare, k=2)', r.ArgumentError, "no constant 'k'"),
         ('rlm("amount ~ x", d, psi=psi_hampel, a=5)', r.ArgumentError, "a <= b < c"),
-        ('rlm("amount ~ x", d, method="MM")', r.ArgumentError, "not available"),
+        ('rlm("amount ~ x", d, method="MM", init="lts")', r.ArgumentError, "its own"),
         ('step(rlm("amount ~ x", d))', r.UnsupportedError, "rlm"),
         ("""multinom("grade ~ x", d, weights='grade != "c"')""", r.DataError, "'c' of 'grade' is empty"),
         ('multinom("grade ~ x + offset(x)", d)', r.DataError, "offset"),

@@ -65,6 +65,10 @@ def Anova(
     if test is not None and test_statistic is not None:
         raise ArgumentError("test= is short for test_statistic=; give only one")
     is_linear, is_robust = isinstance(fit, HasSumsOfSquares), vcov is not None or white_adjust is not False
+    if joint_tests := getattr(fit, "joint_tests", None):  # a fit of several responses
+        if is_robust or singular_ok or error_estimate != "pearson":
+            raise ArgumentError("for several responses, Anova() takes only type= and test_statistic=")
+        return joint_tests(*_joint_hypotheses(fit, kind), test_statistic or test)
     choices = _statistics_for(fit)
     if fit.covariance_note:
         is_robust, choices = True, ("Wald",) if isinstance(fit, HasSubmodels) and not is_linear else choices
@@ -118,6 +122,14 @@ def _hypotheses(fit: HasEstimates, kind: str) -> dict[str, _Hypothesis]:
         label: _Hypothesis(tuple(span), tuple(j for other, columns in higher if other > term for j in columns))
         for label, (term, span) in zip(fit.terms.labels, terms, strict=True)
     }
+
+
+def _joint_hypotheses(fit: HasEstimates, kind: str) -> tuple[str, dict[str, _Hypothesis]]:
+    refuse_aliased(fit, "drop the terms or empty cells that cause them")
+    if kind == "II" and fit.terms.terms:
+        return kind, _hypotheses(fit, kind)
+    _warn_of_baselines(fit)
+    return "III", ({"(Intercept)": _Hypothesis((0,))} if fit.design.intercept else {}) | _hypotheses(fit, "III")
 
 
 def _warn_of_baselines(fit: HasEstimates) -> None:

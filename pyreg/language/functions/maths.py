@@ -43,6 +43,7 @@ _OF_ONE: dict[str, Callable[..., Any]] = {
     "digamma": special.digamma,
     "logit": special.logit,
     "expit": special.expit,
+    "ilogit": special.expit,
     "inv.logit": special.expit,
     "np.square": np.square,
     "np.cbrt": np.cbrt,

@@ -253,6 +253,7 @@ class ComponentsFit(FormulaModel):
     def measures(self) -> dict[str, float]:
         return {"n": self.frame.rows, "R2": 1 - self._squares[-1] / self._total}
 
+    @checked
     def tidy(self, ncomp: int | None = None) -> pd.DataFrame:
         """The coefficients from `ncomp` components, which have no standard errors."""
         values = self.coef(None if ncomp is None else check_count("ncomp", ncomp), intercept=True)

@@ -24,16 +24,17 @@ def multivariate_anova(fits: Sequence[HasParts], test: Any) -> AnovaTable:
     test = match_option("test", "Pillai" if test is None else test, TESTS)
     check_alike(fits)
     largest = min(fits, key=lambda fit: fit.df_residual)
-    _check_full_rank(largest)
+    check_full_rank(largest)
+    error = residual_products(largest), largest.df_residual
     if len(fits) == 1:
         labels, counts, hypotheses = _sequential_products(largest)
-        rows = [_test(test, *hypothesis, largest) for hypothesis in zip(hypotheses, counts, strict=True)]
+        rows = [multivariate_test(test, *hypothesis, *error) for hypothesis in zip(hypotheses, counts, strict=True)]
         columns = {"Df": [*counts, largest.df_residual]} | _test_columns(test, [*rows, (nan,) * 5])
         return AnovaTable.of(columns, [*labels, "Residuals"], [_TITLE])
     residual_df = np.array([fit.df_residual for fit in fits])
     df, products = np.diff(residual_df), np.array([residual_products(fit) for fit in fits])
     changes = np.diff(products, axis=0) * np.sign(df)[:, None, None]
-    rows = [_test(test, *hypothesis, largest) for hypothesis in zip(changes, np.abs(df), strict=True)]
+    rows = [multivariate_test(test, *hypothesis, *error) for hypothesis in zip(changes, np.abs(df), strict=True)]
     spread = np.exp(np.linalg.slogdet(products)[1] / len(largest.fits)) / residual_df
     columns = {"Res.Df": residual_df, "Df": [nan, *df], "Gen.var.": spread} | _test_columns(test, [(nan,) * 5, *rows])
     return AnovaTable.of(columns, range(1, len(fits) + 1), [_TITLE, model_list([fit.formula for fit in fits])])
@@ -45,7 +46,7 @@ def residual_products(fit: HasParts) -> Floats:
     return residuals @ residuals.T
 
 
-def _check_full_rank(fit: HasParts) -> None:
+def check_full_rank(fit: HasParts) -> None:
     products, count = residual_products(fit), len(fit.fits)
     sizes = np.sqrt(products.diagonal())
     usable = fit.df_residual >= count and sizes.all()
@@ -73,11 +74,11 @@ def _test_columns(test: str, rows: Sequence[tuple[float, ...]]) -> dict[str, Any
     return dict(zip((test, "approx F", "num Df", "den Df", "Pr(>F)"), np.array(rows).T, strict=True))
 
 
-def _test(test: str, hypothesis: Floats, q: int, fit: HasParts) -> tuple[float, ...]:
+def multivariate_test(test: str, hypothesis: Floats, q: int, error: Floats, df: int) -> tuple[float, ...]:
     """The statistic for a hypothesis on `q` degrees of freedom, its F value, that F's two df, and the p-value."""
     if not q:
         return (nan,) * 5
-    roots, df = eigh(hypothesis, residual_products(fit), eigvals_only=True), fit.df_residual
+    roots = eigh(hypothesis, error, eigvals_only=True)
     p = len(roots)
     least, most = min(p, q), max(p, q)
     below: float

@@ -20,6 +20,7 @@ from pyreg.language.deparse import deparse
 from pyreg.language.terms import Formula
 from pyreg.models.fit import Fit
 from pyreg.models.lm.manova import multivariate_anova, residual_products
+from pyreg.models.lm.marginal import MultivariateTests
 from pyreg.report.base import Report
 from pyreg.report.layout import Cells, matrix_lines, numeric_matrix_lines
 from pyreg.report.markup import Part
@@ -67,6 +68,8 @@ class MultiResponseFit(Fit, HasParts):
 
     `estimates` and `covariance` run through the responses in turn.
     """
+
+    plumbing = "joint_tests"
 
     def __init__(
         self,
@@ -159,6 +162,9 @@ class MultiResponseFit(Fit, HasParts):
     def anova(self, *others: Any, test: Any = None) -> AnovaTable:
         """`test` is "Pillai" (the default), "Wilks", "Hotelling-Lawley" or "Roy"."""
         return multivariate_anova([self, *others], test)
+
+    def joint_tests(self, kind: str, hypotheses: Mapping[str, Any], test: str | None) -> MultivariateTests:
+        return MultivariateTests(self, kind, hypotheses, test)
 
     @checked
     def tidy(self, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property, partial
 from math import inf, nan, sqrt
 from typing import Any
@@ -13,12 +14,14 @@ from pyreg.base.arguments import check_count, check_positive, checked, defaults_
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, ConvergenceWarning, DataError, FitError, warn
 from pyreg.design.frame import Frame
+from pyreg.design.sources import matrix_of
 from pyreg.fit.call import CallLine
 from pyreg.fit.capabilities import HasEstimates, HasLikelihood, Mode
 from pyreg.fit.estimates import Estimates, LogLik, one_row, tidy_frame
-from pyreg.fit.linear import factorise
+from pyreg.fit.linear import factorise, numeric_response
 from pyreg.fit.predictors import Predictor, prior_weights
 from pyreg.fit.regression import HasInfluence
+from pyreg.fit.resistant import S_CONSTANT, Resistant, resistant_fit
 from pyreg.language.terms import Formula
 from pyreg.models.fit import Fit
 from pyreg.models.lm.fit import LinearFit
@@ -67,8 +70,9 @@ def rlm(
 
     `psi` is `psi_huber` (with the constant `k`), `psi_bisquare` (`c`) or `psi_hampel` (`a`, `b`, `c`), or its name.
     `scale_est` is "MAD", or "Huber" with the constant `k2`. `weights` are inverse variances or, with
-    `wt_method="case"`, counts. Iteration starts from least squares or the coefficients `init`, and stops when the
-    residuals change by the fraction `acc`.
+    `wt_method="case"`, counts. Iteration starts from least squares, `init="lts"` or the coefficients `init`, and stops
+    when the residuals change by the fraction `acc`. `method="MM"` resists extreme predictors too: it takes its start
+    and scale from `lqs(method="S")`, whose subsets follow `set_seed`, and goes on with `psi_bisquare`.
 
     >>> rlm("stack.loss ~ .", data("stackloss")).w.round(2).nsmallest(2).to_dict()
     {21: 0.37, 4: 0.5}
@@ -118,7 +122,13 @@ class RobustFit(Fit, HasInfluence, HasLikelihood):
         self.cases = frame.weights if by_case else None
         if not by_case and frame.weights is not None and not frame.weights.all():
             self.cases = np.sign(frame.weights)  # R would take their residuals of zero into the scale.
-        fits = [(ordinary.solution, self._start(options["init"]))]
+        init = options["init"]
+        if options["method"] == "MM":
+            start = self._resistant_fit("S", by_case)
+            init, tuning = start.coefficients, replace(tuning, fixed_scale=start.scale[0])
+        elif isinstance(init, str) and init == "lts":
+            init = self._resistant_fit("lts", by_case).coefficients
+        fits = [(ordinary.solution, self._start(init))]
 
         def residuals() -> Floats:
             predictor = fits[-1][1]
@@ -140,13 +150,27 @@ class RobustFit(Fit, HasInfluence, HasLikelihood):
         elif not self.converged:
             warn(f"rlm did not converge in {len(self.conv)} iterations; try a larger maxit=", ConvergenceWarning)
 
+    def _resistant_fit(self, method: str, by_case: bool) -> Resistant:
+        frame = self.frame
+        x, y = matrix_of(frame, self.design), numeric_response(frame) - (0 if frame.offset is None else frame.offset)
+        if frame.weights is not None:
+            if by_case:
+                raise ArgumentError('a resistant start takes no wt_method="case"; repeat the rows instead')
+            used = frame.weights > 0
+            roots = np.sqrt(frame.weights[used])
+            x, y = x[used] * roots[:, None], y[used] * roots
+        quantile = min(len(y) // 2 + (x.shape[1] + 1) // 2, len(y) - 1)
+        return resistant_fit(x, y, method, quantile, "best" if method == "S" else 200)
+
     def _start(self, init: Any) -> Predictor:
         if isinstance(init, str) and init == "ls":
             return self._ordinary.predictor
         names, init = self.design.names, getattr(init, "estimates", init)
         values = np.empty(0) if isinstance(init, str) else as_numbers(to_value(init, "init"), "init")
         if len(values) != len(names) or not np.isfinite(values).all():
-            raise ArgumentError(f'init= should be "ls", a fit, or {len(names)} finite numbers, for {quoted(names)}')
+            raise ArgumentError(
+                f'init= should be "ls", "lts", a fit, or {len(names)} finite numbers, for {quoted(names)}'
+            )
         return Predictor(values.copy(), float(self.source.shift @ values))
 
     def _weighted_fit(self, weights: Floats) -> tuple[Solution, Predictor]:
@@ -266,11 +290,14 @@ class RobustFit(Fit, HasInfluence, HasLikelihood):
 
 
 def _tuning(options: dict[str, Any]) -> Tuning:
-    if options["method"] != "M":
-        raise ArgumentError(
-            f'method={options["method"]!r} is not available; use "M", with psi=psi_bisquare to reject outliers'
-        )
     given = options["psi"]
+    if match_option("method", options["method"], ("M", "MM")) == "MM":
+        own_start = not isinstance(options["init"], str) or options["init"] != "ls"
+        if own_start or options["scale_est"] != "MAD" or given not in (psi_huber, psi_bisquare, "psi.bisquare"):
+            raise ArgumentError('method="MM" has its own init=, scale_est= and psi=, which is psi_bisquare')
+        if options["c"] is not None and check_positive("c", options["c"]) <= S_CONSTANT:
+            raise ArgumentError(f'with method="MM", c= should be above {S_CONSTANT}')
+        given = psi_bisquare
     name = next((name for name, (psi, _) in _PSIS.items() if psi is given), None)
     name = name or match_option("psi", given.replace("_", ".") if isinstance(given, str) else given, list(_PSIS))
     psi, takes = _PSIS[name]

@@ -57,12 +57,16 @@ def psi_hampel(u: Any, a: float = 2, b: float = 4, c: float = 8, deriv: int = 0)
 
 @dataclass(frozen=True, slots=True)
 class Tuning:
-    """How to reweight. The scale is Huber's proposal 2 with the constant `k2` or, if that is None, the MAD."""
+    """How to reweight. The scale is Huber's proposal 2 with the constant `k2` or, if that is None, the MAD.
+
+    MM estimation keeps a `fixed_scale` instead.
+    """
 
     psi: Psi
     k2: float | None
     maxit: int
     acc: float
+    fixed_scale: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +93,9 @@ def reweight(
         scale = middle * _MAD_TO_SD if cases is None else middle / _NORMAL_MAD
     most, converged = tuning.maxit, False
     while not converged and len(changes) < most:
-        if tuning.k2 is None:
+        if tuning.fixed_scale is not None:
+            scale = tuning.fixed_scale
+        elif tuning.k2 is None:
             scale = _median_size(residuals, cases) / _NORMAL_MAD
         else:
             scale = _proposal_two(residuals, cases, df, scale, tuning.k2)

@@ -1,0 +1,1 @@
+"""Resistant regression, as in MASS."""
