@@ -19,6 +19,7 @@ from pyreg.porting.runtime.verbs import joined as joined
 from pyreg.porting.runtime.verbs import lengthened as lengthened
 from pyreg.porting.runtime.verbs import sliced as sliced
 from pyreg.porting.runtime.verbs import widened as widened
+from pyreg.porting.runtime.vocabulary import *  # noqa: F403
 
 
 class R:

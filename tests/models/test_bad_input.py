@@ -16,7 +16,7 @@ MISTAKES = """
 lm(d, "dist ~ speed")  # formula comes first
 lm(d.dist, d.speed)  # formula should be text
 lm("dist ~ speed", "cars")  # data('cars')
-lm("dist ~ speed", data)  # not a function
+lm("dist ~ speed", data)  # you have no frame called
 lm("dist ~ speed", d.to_numpy())  # data frame or a dict
 lm("dist ~ speed")  # data=
 lm("dist", d)  # needs a '~'
