@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyreg.base import hooks
 from pyreg.base.errors import DataError
 
 _REORDERED = "pyreg.sampled"  # the key in `attrs`
@@ -16,7 +17,9 @@ def label_index(labels: Iterable[object]) -> pd.Index:
     if isinstance(labels, range):
         return pd.RangeIndex.from_range(labels)
     items = list(labels)
-    return pd.Index(items, dtype=object if items and isinstance(items[0], str) else None)
+    if items and isinstance(items[0], str):
+        return hooks.object_index(np.fromiter(items, object, len(items)))
+    return pd.Index(items)
 
 
 def reordered(values: Any) -> Any:

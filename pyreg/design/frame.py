@@ -197,7 +197,7 @@ def frame_in(table: Table | None, inputs: Inputs, terms: Terms, streamed: bool) 
     for label in labels_in_use(terms):
         value = values[label]
         if isinstance(value, Text | Factor):
-            used = np.flatnonzero(np.bincount(value.codes, minlength=len(value.levels)))
+            used = np.bincount(value.codes, minlength=len(value.levels)).nonzero()[0]
             frame.values[label] = keep_levels(value, used, label)
     return frame
 

@@ -90,7 +90,7 @@ class Table:
 
 class PandasTable(Table):
     def __init__(self, frame: pd.DataFrame, shared: bool = False) -> None:
-        super().__init__(frame, frame.columns.tolist(), len(frame.index), frame.index)
+        super().__init__(frame, hooks.label_list(frame.columns), len(frame.index), frame.index)
         self.positions, self.shared = {name: position for position, name in enumerate(self.names)}, shared
         # A named level of the index can be asked for, but `.` does not stand for it.
         self.levels = [name for name in frame.index.names if isinstance(name, str) and name not in self.keys]

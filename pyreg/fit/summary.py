@@ -45,12 +45,13 @@ class Summary(Report):
 
     @property
     def _kept(self) -> Integers:
-        return np.flatnonzero(~np.isnan(self._estimates.values))
+        return (~np.isnan(self._estimates.values)).nonzero()[0]
 
     @property
     def coefficients(self) -> pd.DataFrame:
-        names = label_index(self._estimates.names[j] for j in self._kept)
-        return RMatrix(self._table[self._kept], index=names, columns=label_index(self._columns), copy=False)
+        kept = self._kept
+        names = label_index(map(self._estimates.names.__getitem__, kept.tolist()))
+        return RMatrix(self._table.take(kept, axis=0), index=names, columns=label_index(self._columns), copy=False)
 
     coef = coefficients
 

@@ -15,7 +15,7 @@ from pyreg.language.environment import Environment, Sample
 from pyreg.language.syntax import Call, Constant, Node
 from pyreg.values import times
 from pyreg.values.convert import as_numbers, length, strings_of, take
-from pyreg.values.kinds import Matrix, Text, Value
+from pyreg.values.kinds import Logical, Matrix, Text, Value
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Value])
@@ -108,7 +108,8 @@ class Site:
         """An argument as a vector of numbers."""
         if isinstance(value, np.ndarray):
             return value
-        return as_numbers(value, f"in {self}: {deparse(self.node_of(value))[:200]!r}")
+        what = "" if isinstance(value, Logical) else f"in {self}: {deparse(self.node_of(value))[:200]!r}"
+        return as_numbers(value, what)
 
     def cells(self, value: Value) -> Floats:
         """An argument as numbers; a matrix is read down its columns."""

@@ -18,6 +18,7 @@ from pyreg.language.syntax import (
     Node,
     binary_precedence,
     precedence,
+    remembered,
 )
 from pyreg.report.numbers import number_text
 
@@ -27,6 +28,7 @@ _TIGHT = frozenset(["/", "^", ":", "%%", "%/%"])
 _ESCAPES = {character: "\\" + letter for letter, character in ESCAPED.items()} | {"\\": "\\\\"}
 
 
+@remembered
 def deparse(node: Node) -> str:
     """`node` on one line. A name that needs backticks has them, as in the labels of terms."""
     if isinstance(node, Name):

@@ -20,6 +20,7 @@ from pyreg.language.environment import Environment, Sample, UnknownVariable
 from pyreg.language.formulaic import stateful
 from pyreg.language.functions import codings, factors, groups, indexing
 from pyreg.language.syntax import EMPTY, Call, Constant, Missing, Name, Node, call
+from pyreg.report.arrays import RVector
 from pyreg.values import times
 from pyreg.values.convert import foreign_as_pandas, length, to_value
 from pyreg.values.kinds import Factor, Logical, Matrix, Text, Value
@@ -141,9 +142,11 @@ def _find(name: str, env: Environment) -> Any:
 
 def _converted(found: Any, node: Node, env: Environment) -> Value:
     """`found` as a value; times are counted in the unit that they had at the fit."""
-    is_numbers = type(found) is np.ndarray and found.ndim == 1 and found.dtype == float
-    if is_numbers or isinstance(found, Logical | Matrix):
-        value = found
+    if type(found) in (np.ndarray, RVector) and found.ndim == 1 and found.dtype.kind in "fi":
+        env.longest = max(env.longest, len(found))
+        return np.asarray(found, float)
+    if isinstance(found, Logical | Matrix):
+        value: Value = found
     else:
         value = to_value(found, node.id if isinstance(node, Name) else _text(node))
     env.longest = max(env.longest, length(value))

@@ -5,9 +5,12 @@ tree, and everything that walks trees may recurse.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
-from typing import Any
+from functools import wraps
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 
 class Missing(Enum):
@@ -54,6 +57,11 @@ class Call:
     function: str
     args: tuple["Node", ...]
     names: tuple[str | None, ...]
+    # What `remembered` functions have found out about this tree.
+    facts: dict[str, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Call, (self.function, self.args, self.names)
 
 
 Node = Name | Constant | Call
@@ -73,6 +81,21 @@ BINARY = {
     "^": POWER,
 }
 UNARY = {"~": 1, "!": 4, "+": 10, "-": 10}
+
+
+def remembered(function: Callable[[Node], T]) -> Callable[[Node], T]:
+    """For a function of a tree alone, whose result cannot be changed. A loop fits one formula many times."""
+    key = function.__name__
+
+    @wraps(function)
+    def recall(node: Node) -> T:
+        if not isinstance(node, Call):
+            return function(node)
+        if key not in node.facts:
+            node.facts[key] = function(node)
+        return node.facts[key]
+
+    return recall
 
 
 def binary_precedence(function: str) -> int | None:
@@ -122,13 +145,21 @@ def variable_names(node: Node) -> list[str]:
     """The free variables of `node`, in order of first appearance."""
     if isinstance(node, Name):
         return [node.id] if node.id else []
-    return list({part.id: None for part in walk(node) if isinstance(part, Name) and part.id})
+    return list(_names(node)[0])
 
 
 def function_names(node: Node) -> list[str]:
     """The functions that `node` calls by name, in order of first appearance; operators are left out."""
-    called = {part.function: None for part in walk(node) if isinstance(part, Call)}
-    return [name for name in called if name not in ("(", "[", "[[", "$", "!") and not binary_precedence(name)]
+    return list(_names(node)[1])
+
+
+@remembered
+def _names(node: Node) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    parts = list(walk(node))
+    variables = {part.id: None for part in parts if isinstance(part, Name) and part.id}
+    called = {part.function: None for part in parts if isinstance(part, Call)}
+    functions = (name for name in called if name not in ("(", "[", "[[", "$", "!") and not binary_precedence(name))
+    return tuple(variables), tuple(functions)
 
 
 def rewritten(node: Node, rule: Callable[[Node], Node]) -> Node:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from types import FrameType
 from typing import Any, NamedTuple, NoReturn
 
@@ -31,6 +32,8 @@ class Formula:
     rhs: Node
     # The user's frame in which `formula()` made it: as in R, its variables are looked for there.
     environment: FrameType | None = field(default=None, compare=False)
+    # Its tree, and its last expansion.
+    _facts: dict[str, Any] = field(default_factory=dict, init=False, compare=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Formula, (self.lhs, self.rhs)
@@ -39,7 +42,9 @@ class Formula:
         return self
 
     def as_node(self) -> Call:
-        return call("~", self.rhs) if self.lhs is None else call("~", self.lhs, self.rhs)
+        if "node" not in self._facts:
+            self._facts["node"] = call("~", self.rhs) if self.lhs is None else call("~", self.lhs, self.rhs)
+        return self._facts["node"]
 
     def __repr__(self) -> str:
         return "\n".join(deparse_lines(self.as_node()))
@@ -126,18 +131,23 @@ def as_formula(object: Any) -> Formula:
 def read_formula(object: Any) -> Formula:
     """A formula from its text, or from a `formulaic.Formula`."""
     if isinstance(object, str):
-        node = parse(object)
-        if not isinstance(node, Call) or node.function != "~":
-            raise FormulaError(f"{object[:80]!r} is not a formula: it needs a '~', as in 'y ~ x'")
-        *left, rhs = node.args
-        if left and isinstance(left[0], Call) and left[0].function == "~":
-            raise FormulaError("a formula has only one '~'")
-        return Formula(left[0] if left else None, rhs)
+        return _parsed(object)
     if isinstance(object, Formula):
         return object
     if type(object).__module__.startswith("formulaic."):
         return Formula(*sides_of(object))
     raise ArgumentError(f"a formula should be text such as 'y ~ x', not a {type_name(object)}")
+
+
+@lru_cache(64)
+def _parsed(text: str) -> Formula:
+    node = parse(text)
+    if not isinstance(node, Call) or node.function != "~":
+        raise FormulaError(f"{text[:80]!r} is not a formula: it needs a '~', as in 'y ~ x'")
+    *left, rhs = node.args
+    if left and isinstance(left[0], Call) and left[0].function == "~":
+        raise FormulaError("a formula has only one '~'")
+    return Formula(left[0] if left else None, rhs)
 
 
 @checked
@@ -164,7 +174,10 @@ def _label_node(label: str) -> Node:
 
 def expand_terms(formula: Formula, columns: Sequence[str] | None, grammar: Grammar = ORDINARY) -> Terms:
     """The terms of `formula`, where `.` is every one of `columns` that the response does not use."""
-    lhs = formula.lhs
+    lhs, facts = formula.lhs, formula._facts
+    last_grammar, last_columns, last = facts.get("terms", (None, None, None))
+    if last_grammar == grammar and last_columns in (None, columns):
+        return last
     if grammar.parts > 1 and len(sides := _sides(formula.rhs)) > 1:
         if len(sides) > grammar.parts:
             raise FormulaError(f"this model's formula has at most {grammar.parts} parts between bars, not {len(sides)}")
@@ -178,7 +191,7 @@ def expand_terms(formula: Formula, columns: Sequence[str] | None, grammar: Gramm
         response = deparse(lhs)
         expansion.variables[response] = lhs
     terms = expansion.ordered_terms(formula.rhs)
-    if (response,) in terms:
+    if warns := (response,) in terms:
         warn(f"the response {response!r} is also on the right of the formula, and was dropped there", DataWarning)
         terms = tuple(term for term in terms if term != (response,))
     if expansion.used_dot:
@@ -187,7 +200,10 @@ def expand_terms(formula: Formula, columns: Sequence[str] | None, grammar: Gramm
     for special in specials:
         variables |= {label: node for argument in special.arguments for label, node in argument.variables.items()}
     labels = tuple(map(":".join, terms))
-    return Terms(response, variables, terms, labels, expansion.intercept, tuple(expansion.offsets), formula, specials)
+    found = Terms(response, variables, terms, labels, expansion.intercept, tuple(expansion.offsets), formula, specials)
+    if not warns and formula.environment is None:  # a circle of references would keep the user's frame alive
+        facts["terms"] = grammar, list(columns or ()) if expansion.used_dot else None, found
+    return found
 
 
 def _sides(rhs: Node) -> tuple[Node, ...]:

@@ -58,7 +58,7 @@ class Solution:
     def inflation(self) -> float:
         """The summed variance inflation of the kept columns."""
         return float(
-            np.einsum("ij,ij->i", self.inverse, self.inverse) @ np.einsum("ij,ij->j", self.triangle, self.triangle)
+            np.einsum("ij,ij->i", self.inverse, self.inverse).dot(np.einsum("ij,ij->j", self.triangle, self.triangle))
         )
 
     def variances(self, block: Block) -> Floats:
@@ -162,34 +162,38 @@ def _from_cross_products(
     gram: Floats, source: Source, problem: Problem, tolerance: float, needs_rss: bool
 ) -> tuple[Triangle, Solution] | None:
     width, shift = source.width, source.shift
-    squares, total = gram.diagonal()[:width], float(gram[width, width])
-    if not all(size == 0 or 1e-250 < size < 1e250 for size in gram.diagonal().tolist()):
-        return None
-    root, stopped_at = lapack.dpotrf(gram)
-    pivots = root.diagonal()[:width] ** 2
-    if stopped_at or (pivots <= _SUSPECT_PIVOT * squares).any():
-        root, kept = _cholesky_passing_over(gram)
-        if not len(kept):
+    # Columns are checked in plain Python: when they are few, that is several times quicker than NumPy.
+    *squares, total = sizes = gram.diagonal().tolist()
+    for size in sizes:
+        if size and not 1e-250 < size < 1e250:
             return None
-    else:
-        kept = np.arange(width)
-    rank = len(kept)
-    solution = _solution(kept, root[:rank], float(root[-1, -1]) ** 2, substitute=False)
-    limits = tolerance**2 * (squares + shift * (2 * gram[0, :width] + shift * gram[0, 0]))
-    if (solution.triangle.diagonal() ** 2 <= 1.1 * limits[kept]).any():
+    root, stopped_at = lapack.dpotrf(gram)
+    kept, pivots = np.arange(width), root.diagonal().tolist()
+    for pivot, square in zip(pivots, squares, strict=False):
+        if stopped_at or pivot * pivot <= _SUSPECT_PIVOT * square:
+            root, kept = _cholesky_passing_over(gram)
+            pivots = root[np.arange(len(kept)), kept].tolist()
+            break
+    if not (rank := len(kept)):
         return None
+    columns, count, share = zip(squares, shift.tolist(), gram[0].tolist(), strict=False), squares[0], tolerance**2
+    limits = [share * (square + centre * (2 * summed + centre * count)) for square, centre, summed in columns]
+    for pivot, j in zip(pivots, kept.tolist(), strict=False):
+        if pivot * pivot <= 1.1 * limits[j]:
+            return None
+    solution = _solution(kept, root[:rank], root.item(-1) ** 2, substitute=False)
 
     inflation = solution.inflation
     if not inflation < MOST_INFLATION:
         return None
     if needs_rss:
-        size = total + float(solution.coefficients**2 @ squares)
+        size = total + float(np.square(solution.coefficients).dot(gram.diagonal()[:width]))
         if not size < MOST_INFLATION * solution.rss:
             return None
         if sqrt(source.rows * inflation * size / solution.rss) > _MOST_ERROR_GROWTH:
             return None
         inflation = max(inflation, size / solution.rss)
-    if rank < width and not _are_aliased(solution, limits, source, problem):
+    if rank < width and not _are_aliased(solution, np.array(limits), source, problem):
         return None
     worth_refining = inflation > _REFINED_INFLATION and source.rows * width < _SMALL_CELLS
     return Triangle(root, shift, by_qr=False, worth_refining=worth_refining), solution

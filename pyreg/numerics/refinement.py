@@ -5,7 +5,6 @@ remainder (Ozaki, Ogita, Oishi and Rump's error-free splitting). That gains abou
 """
 
 from dataclasses import replace
-from fractions import Fraction
 from functools import partial
 from math import fsum
 
@@ -13,7 +12,7 @@ import numpy as np
 
 from pyreg.base.arrays import Floats
 from pyreg.numerics.blocks import Block, Source
-from pyreg.numerics.least_squares import Solution
+from pyreg.numerics.least_squares import Solution, unshift
 
 _MOST_ROUNDS = 5
 
@@ -24,7 +23,7 @@ def refine(source: Source, solution: Solution, centre: float) -> tuple[Solution,
     spreads = np.linalg.norm(solution.triangle, axis=0)
     condition = float(np.linalg.norm(solution.inverse * spreads[:, None]))
     coefficients, step = solution.coefficients, np.zeros(len(shift))
-    rss, previous = solution.rss, np.inf
+    rss, previous, is_shifted = solution.rss, np.inf, centre or shift.any()
     for _ in range(_MOST_ROUNDS):
         parts, squares = raw_rows.total(partial(_gradient, coefficients + step, shift, centre))
         effects = np.array([fsum(column) for column in np.array(parts).T.tolist()]) @ whitener
@@ -33,15 +32,26 @@ def refine(source: Source, solution: Solution, centre: float) -> tuple[Solution,
             break
         coefficients, step, rss, previous = coefficients + step, whitener @ effects, max(squares - size, 0.0), size
         # A round leaves about condition * epsilon of the error that it found.
-        if size < 1e-8 * squares and (condition * np.abs(step) <= np.abs(coefficients)).all():
+        errors, sizes = np.abs(step), np.abs(coefficients)
+        if is_shifted:  # The shifted intercept is next to nothing; it is the raw one whose digits count.
+            errors[0], sizes[0] = errors[0] + np.abs(shift) @ errors, abs(centre + unshift(coefficients, shift)[0])
+        if size < 1e-8 * squares and (condition * errors <= sizes).all():
             break
     refined = coefficients + step
     raw = refined.copy()
-    if centre or shift.any():
+    if is_shifted:
         # The intercept is a small difference of large products, so they are summed exactly, with the step unrounded.
-        products = (Fraction(c) * Fraction(b) for c, b in zip(shift.tolist(), coefficients.tolist(), strict=True) if c)
-        raw[0] = float(Fraction(centre) + Fraction(coefficients[0]) - sum(products) + Fraction(step[0] - shift @ step))
+        added = [centre, coefficients[0], step[0] - shift @ step]
+        raw[0] = _exact_dot([1.0, 1.0, 1.0, *(-shift).tolist()], [*added, *coefficients.tolist()])
     return replace(solution, coefficients=refined, rss=rss), raw
+
+
+def _exact_dot(left: list[float], right: list[float]) -> float:
+    """Rounded once. The denominators are powers of two, so the largest serves for all."""
+    ratios = ((x.as_integer_ratio(), y.as_integer_ratio()) for x, y in zip(left, right, strict=True) if x)
+    products = [(a * c, b * d) for (a, b), (c, d) in ratios]
+    common = max(below for _, below in products)
+    return sum(above * (common // below) for above, below in products) / common
 
 
 def _gradient(coefficients: Floats, shift: Floats, centre: float, block: Block) -> tuple[list[Floats], float]:
@@ -59,7 +69,7 @@ def _gradient(coefficients: Floats, shift: Floats, centre: float, block: Block) 
     scales = _power_of_two_above(np.maximum(columns.max(axis=1) - shift, shift - columns.min(axis=1)))
     # A shift on the grid of the leading parts adds back to them exactly, so the split loses nothing.
     grid = scales * 2.0**-bits
-    coarse = (np.round(shift / grid) * grid)[:, None]
+    coarse = (np.rint(shift / grid) * grid)[:, None]
     leading = _leading_part(columns - coarse, scales[:, None], bits)
     trailing = leading + coarse
     np.subtract(columns, trailing, out=trailing)

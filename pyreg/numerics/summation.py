@@ -6,7 +6,9 @@ into a leading part, on a grid so coarse that those add exactly, and a small rem
 
 from collections.abc import Iterable
 from fractions import Fraction
+from functools import reduce
 from math import frexp, inf, isfinite, ldexp
+from operator import add
 
 import numpy as np
 
@@ -18,11 +20,12 @@ _HUGE = 2.0**1000
 
 def wide_sum(x: Floats) -> Fraction | float:
     """The sum of a vector, to about 27 digits of its largest value; a float only if that is infinite or NaN."""
-    return sum((_chunk_sum(x[start : start + _CHUNK]) for start in range(0, len(x), _CHUNK)), Fraction())
+    sums = [_chunk_sum(x[start : start + _CHUNK]) for start in range(0, len(x), _CHUNK)]
+    return reduce(add, sums) if sums else Fraction()
 
 
 def _chunk_sum(x: Floats) -> Fraction | float:
-    low, high = float(x.min()), float(x.max())
+    low, high = float(x[x.argmin()]), float(x[x.argmax()])
     if not (isfinite(low) and isfinite(high)):
         return low + high
     if (largest := max(high, -low)) > _HUGE:
@@ -30,15 +33,17 @@ def _chunk_sum(x: Floats) -> Fraction | float:
     pivot = ldexp(2.0, frexp(largest)[1] + len(x).bit_length())
     parts = np.add(x, pivot, dtype=float)
     parts -= pivot
-    leading = float(parts.sum())
-    return Fraction(leading) + Fraction(float(np.subtract(x, parts, out=parts).sum()))
+    leading, below = np.add.reduce(parts).as_integer_ratio()
+    rest, under = np.add.reduce(np.subtract(x, parts, out=parts)).as_integer_ratio()
+    return Fraction(leading * under + rest * below, below * under)
 
 
 def rounded(sums: Iterable[Fraction | float], divisor: int = 1) -> float:
     """The nearest double to the total of some wide sums over `divisor`; NaN if that is zero."""
-    total = sum(sums)
+    total = reduce(add, list(sums) or [0.0])
+    top, bottom = (total, 1) if isinstance(total, float) else total.as_integer_ratio()
     try:
-        return float(total / divisor) if divisor else np.nan
+        return top / (bottom * int(divisor)) if divisor else np.nan
     except OverflowError:
         return inf if total > 0 else -inf
 

@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyreg.base import hooks
 from pyreg.base.arguments import quoted
 from pyreg.base.caller import user_scope
 from pyreg.base.errors import DataError, UnsupportedError, needs_memory
 from pyreg.base.labels import same_order
 from pyreg.base.type_names import type_name
+from pyreg.report.arrays import RVector
 from pyreg.report.numbers import number_text
 from pyreg.values.convert import as_factor, foreign_as_pandas, is_dask, to_value, with_contrasts
 from pyreg.values.kinds import Factor
@@ -28,7 +30,7 @@ _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 def numbered_rows(count: int) -> pd.RangeIndex:
     """R's automatic row names, 1 to n."""
-    return pd.RangeIndex(1, count + 1)
+    return pd.RangeIndex.from_range(range(1, count + 1))
 
 
 def row_labels(names: Iterable[object]) -> pd.Index:
@@ -40,11 +42,11 @@ def row_labels(names: Iterable[object]) -> pd.Index:
     return numbered_rows(len(texts)) if numbers.equals(numbered_rows(len(texts))) else numbers
 
 
-def assemble(names: Sequence[Any], columns: Iterable[Any], index: pd.Index) -> pd.DataFrame:
+def assemble(names: Sequence[Any], columns: Iterable[Any], index: pd.Index, kind: Any = pd.DataFrame) -> pd.DataFrame:
     """A frame that owns these arrays; names may repeat."""
     if len(names) and all(type(name) is str for name in names) and len(set(names)) == len(names):
-        return pd.DataFrame(dict(zip(names, columns, strict=True)), index=index, copy=False)
-    frame = pd.DataFrame(dict(enumerate(columns)), index=index, copy=False)
+        return hooks.frame_of(kind, names, list(columns), index)
+    frame = kind(dict(enumerate(columns)), index=index, copy=False)
     frame.columns = pd.Index(names)
     return frame
 
@@ -107,6 +109,8 @@ def as_column(x: Any, name: str) -> Any:
     x = foreign_as_pandas(x)
     if isinstance(x, pd.Series | pd.Index):
         return x.to_numpy() if isinstance(x.dtype, np.dtype) else x.array
+    if isinstance(x, RVector) and x.ndim == 1 and x.dtype.kind in "bif":
+        return x
     if isinstance(x, pd.api.extensions.ExtensionArray):
         return x
     refuse_lazy(x)
@@ -158,7 +162,7 @@ def as_frame(x: Any, verb: str) -> pd.DataFrame:
 
 
 def is_foreign_frame(x: Any) -> bool:
-    return hasattr(x, "schema") and hasattr(x, "columns") and not isinstance(x, pd.DataFrame | pd.Series)
+    return not isinstance(x, pd.DataFrame | pd.Series) and hasattr(x, "schema") and hasattr(x, "columns")
 
 
 def is_tabular(x: Any) -> bool:

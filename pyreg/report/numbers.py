@@ -43,7 +43,7 @@ def format_number(x: float, digits: int | None = None, na: str = "NA", scipen: i
 
 def number_text(x: float) -> str:
     """R's `as.character` of a number: up to 15 significant digits. No option changes it, as it names levels."""
-    return format_number(x, 15, scipen=0).lstrip()
+    return str(int(x)) if abs(x) < 1e5 and x % 1 == 0 else format_number(x, 15, scipen=0).lstrip()
 
 
 def format_significant(x: float, digits: int, na: str = "NA") -> str:

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import pandas as pd
 
+from pyreg.base.hooks import QuickSeries
 from pyreg.report.base import Report
 from pyreg.report.layout import Cells, column_texts, label_texts, vector_lines
 from pyreg.report.markup import Part
@@ -20,7 +21,7 @@ ELEMENTWISE = (
 _WIDEST_TABLE = 30
 
 
-class PrintedSeries(Report, pd.Series):
+class PrintedSeries(Report, QuickSeries):
     """A Series shown as a named R vector."""
 
     def texts(self) -> list[str]:

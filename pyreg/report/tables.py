@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from pyreg.base.hooks import QuickFrame
 from pyreg.base.labels import label_index
 from pyreg.report.base import Report
 from pyreg.report.coefficients import anova_cells
@@ -19,7 +20,7 @@ from pyreg.report.values import is_unnamed, table_lines
 _WIDEST_HTML = 100
 
 
-class PrintedFrame(Report, pd.DataFrame):
+class PrintedFrame(Report, QuickFrame):
     """A DataFrame shown through `lines` and `parts`. Subclasses name their own attributes in `_metadata`."""
 
     def cells(self) -> Cells:

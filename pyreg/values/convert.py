@@ -100,6 +100,8 @@ def _from_foreign(obj: Any, name: str) -> Value:
 
 
 def _from_list(items: Sequence[Any], name: str) -> Value:
+    if set(map(type, items)) == {float}:
+        return np.array(items)
     if len(items) and isinstance(items[0], list | tuple | np.ndarray):
         try:
             return _from_numpy(np.array(items, dtype=float), name)

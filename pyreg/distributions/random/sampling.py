@@ -147,7 +147,7 @@ def runif(n: Any, min: Any = 0, max: Any = 1) -> Floats:
     [1] 12.655 13.721 15.729
     """
     count, low, high = _arguments(n, min=(min, _FINITE), max=(max, _FINITE))
-    if np.any(low > high):
+    if np.count_nonzero(low > high):
         raise ArgumentError("min should not be above max")
     out = _scaled(count, high - low, STREAM.uniforms)
     out += low
@@ -231,7 +231,7 @@ def rbinom(n: Any, size: Any, prob: Any) -> Integers:
     [1] 4 4 5 7 4
     """
     count, size, prob = _arguments(n, size=(size, _TRIALS), prob=(prob, _PROBABILITY))
-    if np.any(size >= _LARGEST_INTEGER):
+    if np.count_nonzero(size >= _LARGEST_INTEGER):
         raise ArgumentError(f"size should be below {_LARGEST_INTEGER}")
     return methods.variates(methods.BINOMIAL, count, size, prob).astype(np.int64)
 

@@ -26,11 +26,13 @@ class Stream:
         self._bits: Any = None
         self.seeded = False
         self._ahead: Floats = np.empty(0)
+        # The normal variate that would start at each of the next uniforms, as far as they have been worked out.
+        self.normals: Floats = np.empty(0)
 
     def seed(self, seed: int | None) -> None:
         """Start where R's `set.seed(seed)` starts; None starts from the system's entropy."""
         with self.lock:
-            self._ahead, self.seeded = np.empty(0), seed is not None
+            self._ahead, self.normals, self.seeded = np.empty(0), np.empty(0), seed is not None
             if seed is None or self._bits is None:
                 self._bits = np.random.MT19937()
             if seed is not None:
@@ -43,12 +45,12 @@ class Stream:
     def borrowed(self, seed: int) -> Iterator[None]:
         """Draw as after `seed(seed)`, and then put the stream back as it was."""
         with self.lock:
-            saved, self._bits = (self._bits, self._ahead, self.seeded), None
+            saved, self._bits = (self._bits, self._ahead, self.normals, self.seeded), None
             try:
                 self.seed(seed)
                 yield
             finally:
-                self._bits, self._ahead, self.seeded = saved
+                self._bits, self._ahead, self.normals, self.seeded = saved
 
     def peek(self, count: int) -> Floats:
         """The next `count` uniforms, left in the stream. Hold `lock` from here to `skip`, and do not write to them."""
@@ -64,7 +66,7 @@ class Stream:
 
     def skip(self, count: int) -> None:
         """Use up `count` of the uniforms that `peek` showed."""
-        self._ahead = self._ahead[count:]
+        self._ahead, self.normals = self._ahead[count:], self.normals[count:]
 
     def uniforms(self, count: int) -> Floats:
         """Draw `count` numbers strictly between 0 and 1."""
@@ -93,7 +95,7 @@ def _start_afresh() -> None:
     """A forked child has not the thread that held the lock, and without a seed it should not repeat its siblings."""
     STREAM.lock = threading.RLock()
     if not STREAM.seeded:
-        STREAM._bits, STREAM._ahead = None, np.empty(0)
+        STREAM._bits, STREAM._ahead, STREAM.normals = None, np.empty(0), np.empty(0)
 
 
 if hasattr(os, "register_at_fork"):

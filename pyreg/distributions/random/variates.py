@@ -15,6 +15,7 @@ from pyreg.numerics.compiled import Loop, helper
 
 Draw = tuple[float, int]
 _TWO_27 = 134217728.0
+_LOOK_AHEAD = 1024
 _LOG_2 = 0.6931471805599453
 
 # fmt: off
@@ -72,19 +73,30 @@ def normals(count: int) -> Floats:
             few = STREAM.uniforms(2 * count).tolist()
             out[:] = [_normal(few, at)[0] for at in range(0, 2 * count, 2)]
             return out
+        if 8 * count <= _LOOK_AHEAD:  # NumPy takes little longer for many, and a loop will soon ask for more
+            if len(STREAM.normals) < 2 * count:
+                STREAM.normals = _inverted(STREAM.peek(_LOOK_AHEAD), 1)
+            out[:] = STREAM.normals[: 2 * count : 2]
+            STREAM.skip(2 * count)
+            return out
         for start in range(0, count, BLOCK // 2):
             block = out[start : start + BLOCK // 2]
-            u = STREAM.peek(2 * len(block))
-            STREAM.skip(len(u))
-            p = (np.floor(_TWO_27 * u[::2]) + u[1::2]) * (1 / _TWO_27)
-            q = p - 0.5
-            block[:] = _rational(_MIDDLE, 0.180625 - q * q, q)
-            tails = (np.abs(q) > 0.425).nonzero()[0]
-            r = np.sqrt(-np.log(np.minimum(p[tails], 1 - p[tails])))
-            block[tails] = _rational(_TAIL, r - 1.6, np.sign(q[tails]))
-            for far in tails[r > 5]:
-                block[far] = _normal(u, 2 * far)[0]
+            block[:] = _inverted(STREAM.peek(2 * len(block)), 2)
+            STREAM.skip(2 * len(block))
     return out
+
+
+def _inverted(u: Floats, step: int) -> Floats:
+    """`_normal` at every `step`th uniform."""
+    p = (np.floor(_TWO_27 * u[:-1:step]) + u[1::step]) * (1 / _TWO_27)
+    q = p - 0.5
+    z = _rational(_MIDDLE, 0.180625 - q * q, q)
+    tails = (np.abs(q) > 0.425).nonzero()[0]
+    r = np.sqrt(-np.log(np.minimum(p[tails], 1 - p[tails])))
+    z[tails] = _rational(_TAIL, r - 1.6, np.sign(q[tails]))
+    for far in tails[r > 5]:
+        z[far] = _normal(u, step * far)[0]
+    return z
 
 
 @helper

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
+from math import isnan
 
 import numpy as np
 
 from pyreg.base.arrays import Floats
 from pyreg.language.builtin import Site, builtin
-from pyreg.language.environment import Sample
+from pyreg.language.environment import MemorySample, Sample
 from pyreg.language.functions.vectors import concatenate, first_occurrences
 from pyreg.numerics.summation import accurate_sum, rounded, wide_sum
 from pyreg.values.convert import as_numbers, is_missing, logical_of
@@ -24,7 +25,7 @@ def present(*values: Value) -> Floats:
     """The numbers in `values` that are not missing."""
     numbers = cells_of(*values)
     missing = np.isnan(numbers)
-    return numbers[~missing] if missing.any() else numbers
+    return numbers[~missing] if np.count_nonzero(missing) else numbers
 
 
 def mean_of(sample: Sample, numbers: Callable[..., Floats] = present) -> tuple[float, int]:
@@ -68,6 +69,14 @@ _STATISTICS: dict[str, Callable[[Sample], float | Floats]] = {
     "median": lambda sample: sample.quantiles(np.array([0.5])),
     "IQR": lambda sample: np.diff(sample.quantiles(np.array([0.25, 0.75]))),
 }
+
+
+def summary_of(function: str, numbers: Floats) -> Floats | None:
+    """A statistic of plain numbers; None if one is missing, or the function has its own arguments."""
+    if function not in _STATISTICS or not len(numbers) or isnan(numbers[numbers.argmax()]):
+        return None
+    with np.errstate(all="ignore"):
+        return np.array(_STATISTICS[function](MemorySample((numbers,))), dtype=float, ndmin=1)
 
 
 def _summarise(site: Site, statistic: Callable[[Sample], float | Floats], na_rm: Value | None, *values: Value) -> Value:

@@ -26,7 +26,7 @@ from pyreg.rbase.columns import (
 )
 from pyreg.rbase.naming import make_names, make_unique
 from pyreg.report.arrays import printed
-from pyreg.report.tables import RMatrix
+from pyreg.report.tables import RFrame, RMatrix
 from pyreg.report.values import is_unnamed
 from pyreg.values.convert import with_contrasts
 
@@ -57,7 +57,8 @@ def data_frame(
         index = row_labels(as_column(row_names, "row_names"))
         if (arrays and len(index) != count) or not index.is_unique:
             raise ArgumentError(f"row_names should hold {count} different names, one for each row")
-    return assemble(make_names(names) if check_names else names, [_recycled(a, len(index)) for a in arrays], index)
+    arrays = [_recycled(array, len(index)) for array in arrays]
+    return assemble(make_names(names) if check_names else names, arrays, index, RFrame)
 
 
 @printed

@@ -4,21 +4,25 @@ A Series or DataFrame in gives one out, with the same index; several vectors are
 """
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pyreg.base import hooks
 from pyreg.base.arguments import checked
 from pyreg.base.errors import ArgumentError
-from pyreg.base.labels import same_order
+from pyreg.base.labels import label_index, same_order
 from pyreg.language.builtin import clock_key
 from pyreg.language.environment import Environment
 from pyreg.language.evaluate import evaluate
+from pyreg.language.functions.summaries import summary_of
 from pyreg.language.syntax import Call, Name
-from pyreg.report.arrays import printed, printed_matrix
+from pyreg.report.arrays import RVector, printed, printed_matrix
 from pyreg.report.fits import QUARTILES
 from pyreg.report.numbers import format_significant
+from pyreg.report.series import PrintedSeries
 from pyreg.values.convert import MAX_LENGTH, length, to_python, to_value
 from pyreg.values.kinds import Factor, Matrix, Value
 
@@ -28,10 +32,15 @@ def run(function: str, *vectors: Any, learned: dict[str, Any] | None = None, **o
     labels = ["x"] if len(vectors) == 1 else [f"x{place + 1}" for place in range(len(vectors))]
     given = {name.rstrip("_"): option for name, option in options.items() if option is not None}
     scope = dict(zip(labels, vectors, strict=True)) | given
-    node = Call(function, tuple(map(Name, scope)), (*[None] * len(vectors), *given))
+    node = _call_of(function, tuple(labels), tuple(given))
     env = Environment(scope.__getitem__, learned)
     env.longest = 10 * MAX_LENGTH
     return evaluate(node, env)
+
+
+@lru_cache(128)
+def _call_of(function: str, vectors: tuple[str, ...], options: tuple[str, ...]) -> Call:
+    return Call(function, tuple(map(Name, vectors + options)), (*[None] * len(vectors), *options))
 
 
 def shaped_like(value: Value, *inputs: Any) -> Any:
@@ -59,6 +68,11 @@ def as_times(value: Value, learned: dict[str, Any]) -> Any:
 def _summary(function: str, x: Any, **options: Any) -> Any:
     if isinstance(x, pd.DataFrame) and x.shape[1] > 1:
         raise ArgumentError(f"{function}() takes one column; for each column of a frame, use frame.apply({function})")
+    array = hooks.bare_array(x) if isinstance(x, pd.Series) else x
+    is_plain = type(array) in (np.ndarray, RVector) and array.ndim == 1 and array.dtype.kind in "fi"
+    is_plain = is_plain and all(option is None for option in options.values())
+    if is_plain and (found := summary_of(function, np.asarray(array, float))) is not None:
+        return found
     learned: dict[str, Any] = {}
     return as_times(run(function, x, learned=learned, **options), learned)
 
@@ -199,7 +213,8 @@ def quantile(x: Any, probs: float | Iterable[float] = QUARTILES, na_rm: bool = F
         return x.curve_quantiles(QUARTILES[1:-1] if probs is QUARTILES else probs)
     found = _summary("quantile", x, probs=probs, na_rm=na_rm or None)
     percents = 100 * to_python(run("as.numeric", probs))
-    return pd.Series(found, index=[format_significant(percent, 7) + "%" for percent in percents.tolist()])
+    names = label_index(format_significant(percent, 7) + "%" for percent in percents.tolist())
+    return PrintedSeries(found, index=names, copy=False)
 
 
 @printed
