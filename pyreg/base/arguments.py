@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial, wraps
 from math import inf
 from numbers import Real
-from types import NoneType
+from types import NoneType, UnionType
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -68,6 +68,13 @@ def _check_whole(name: str, value: Any) -> int:
 _CHECKS: dict[str, Callable[[str, Any], Any]] = {"bool": check_flag, "int": _check_whole, "bool | int": _check_whole}
 
 
+def _spelling(hint: Any) -> str:
+    """An annotation as text if it is plain. Spelling out the others would slow the import."""
+    if isinstance(hint, UnionType) and all(type(each) is type for each in hint.__args__):
+        return str(hint)
+    return hint.__name__ if isinstance(hint, type) else hint if isinstance(hint, str) else ""
+
+
 def checked(function: F) -> F:
     """Make a function check each argument that its signature calls a flag (`bool`) or a count (`int`).
 
@@ -75,7 +82,7 @@ def checked(function: F) -> F:
     """
     code, checks = function.__code__, {}
     hints = map(function.__annotations__.get, names := code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
-    texts = [hint.__name__ if isinstance(hint, type) else str(hint) for hint in hints]
+    texts = list(map(_spelling, hints))
     for place, (name, text) in enumerate(zip(names, texts, strict=True)):
         if check := _CHECKS.get(kind := text.removesuffix(" | None")):
             if kind == "bool" and place < code.co_argcount:

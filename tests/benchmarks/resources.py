@@ -15,7 +15,7 @@ FITS = {
     "Poisson, wide factors": (200_000, 5, "poisson", (50, 150)),
 }
 FIRST_SUMMARY = "from pyreg import *; print(summary(lm('revenue ~ spend + display', data('marketing'))))"
-BARE_IMPORTS = "import pandas, scipy.linalg, scipy.special, formulaic"
+BARE_IMPORTS = "import pandas, scipy.linalg, scipy.special"
 
 
 def fit(frame, family):

@@ -11,6 +11,7 @@ from pyreg.base.errors import DataError
 # A sum over the rows for each column, and one for the set of them, which shows which values share a row.
 Fingerprint = dict[Any, int]
 _MODULUS = 2**64
+_ROWS_IN_CACHE = 32_768
 _MISSING = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -22,13 +23,16 @@ def rows_changed() -> NoReturn:
 
 
 def fingerprint(partition: pd.DataFrame) -> Fingerprint:
-    rows, found = np.zeros(len(partition), np.uint64), {}
-    for name, column in partition.items():
-        bits = _bits(column)
-        found[name] = int(bits.sum())
-        rows += bits
-    found[frozenset(partition.columns)] = int(pd.util.hash_array(rows).sum())
-    return found
+    columns = [_bits(column) for _, column in partition.items()]
+    sums = np.zeros(len(columns) + 1, np.uint64)
+    for start in range(0, len(partition), _ROWS_IN_CACHE):
+        parts = [bits[start : start + _ROWS_IN_CACHE] for bits in columns]
+        rows, found = np.zeros(min(_ROWS_IN_CACHE, len(partition) - start), np.uint64), []
+        for part in parts:
+            rows += part
+            found.append(np.einsum("i->", part))
+        sums += np.array([*found, pd.util.hash_array(rows).sum()], np.uint64)
+    return dict(zip([*partition.columns, frozenset(partition.columns)], sums.tolist(), strict=True))
 
 
 def add_fingerprints(parts: Iterable[Fingerprint]) -> Fingerprint:
@@ -50,5 +54,6 @@ def _bits(column: pd.Series) -> np.ndarray:
         return numbers.view(np.uint64)
     if column.dtype.kind in "Mm":
         return pd.util.hash_pandas_object(column, index=False).to_numpy()
-    codes, distinct = pd.factorize(column)
-    return np.append(pd.util.hash_array(np.asarray(distinct, object), categorize=False), _MISSING)[codes]
+    is_coded = isinstance(column.dtype, pd.CategoricalDtype)
+    codes, distinct = (column.array.codes, column.dtype.categories) if is_coded else pd.factorize(column)
+    return np.append(pd.util.hash_array(np.asarray(distinct, object), categorize=False), _MISSING).take(codes)

@@ -65,13 +65,14 @@ def step_job(name, rows, columns, target, family, trace):
 
 
 JOBS = [
-    fit_job("lm and its summary text, 2 columns", 40, 2, 2, text=True),
-    fit_job("logit and its summary text, 9 terms", 5000, 9, 2, "binomial", text=True),
-    fit_job("lm, 20 columns", 1_000_000, 20, 5),
-    fit_job("lm, 5 columns and factors of 50 and 150 levels", 500_000, 5, 4, factors=(50, 150)),
-    fit_job("logit, 20 columns", 1_000_000, 20, 3, "binomial"),
-    fit_job("Poisson, the same factors", 200_000, 5, 6, "poisson", factors=(50, 150)),
+    fit_job("lm and its summary text, 2 columns", 40, 2, 4, text=True),
+    fit_job("logit and its summary text, 9 terms", 5000, 9, 4, "binomial", text=True),
+    fit_job("lm, 20 columns", 1_000_000, 20, 25),
+    fit_job("lm, 5 columns and factors of 50 and 150 levels", 500_000, 5, 20, factors=(50, 150)),
+    fit_job("logit, 20 columns", 1_000_000, 20, 8, "binomial"),
+    fit_job("Poisson, the same factors", 200_000, 5, 15, "poisson", factors=(50, 150)),
     step_job("step both ways, lm, 40 columns, with its trace", 10_000, 40, 100, "gaussian", 1),
+    step_job("step both ways, lm, 40 columns, no trace", 10_000, 40, 500, "gaussian", 0),
     step_job("step both ways, logit, 20 terms, with its trace", 5000, 20, 15, "binomial", 1),
-    step_job("step both ways, logit, 20 terms, no trace", 5000, 20, 15, "binomial", 0),
+    step_job("step both ways, logit, 20 terms, no trace", 5000, 20, 50, "binomial", 0),
 ]

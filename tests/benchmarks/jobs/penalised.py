@@ -28,9 +28,9 @@ def cross_validated(name, columns, targets, family="gaussian", alpha=1, peers=No
 
 
 JOBS = [
-    cross_validated("cv_glmnet lasso, 200 columns", 200, {20_000: 8}, peers={"scikit-learn": LASSO_CV}),
-    cross_validated("cv_glmnet lasso, 5,000 columns", 5000, {200: 2}),
-    cross_validated("cv_glmnet logistic, 100 columns", 100, {10_000: 2}, "binomial"),
+    cross_validated("cv_glmnet lasso, 200 columns", 200, {20_000: 20}, peers={"scikit-learn": LASSO_CV}),
+    cross_validated("cv_glmnet lasso, 5,000 columns", 5000, {200: 5}),
+    cross_validated("cv_glmnet logistic, 100 columns", 100, {10_000: 8}, "binomial"),
     cross_validated("cv_glmnet lasso, 13 columns", 13, {500: 2}),
     cross_validated("cv_glmnet poisson, 20 columns", 20, {500: 1, 20_000: 1}, "poisson"),
     cross_validated("cv_glmnet ridge, 1,000 columns", 1000, {100: 1}, alpha=0),

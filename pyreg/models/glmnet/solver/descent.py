@@ -8,13 +8,13 @@ The loops share one file because numba's cache checks only the file of the funct
 """
 
 from functools import partial
-from math import exp, factorial, inf, sqrt
+from math import factorial, inf, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pyreg.base.arrays import Floats, Integers
-from pyreg.numerics.compiled import kernel
+from pyreg.numerics.compiled import SlowToCompile, kernel
 
 GAUSSIAN, BINOMIAL, POISSON = range(3)
 L1, L2, LOWER, UPPER = range(4)
@@ -230,6 +230,7 @@ def _minimise_quadratic(q: Quadratic, s: Any, penalty: float, tolerance: float, 
     return False
 
 
+@SlowToCompile
 @_entry
 def follow_quadratic(
     q: Quadratic, state: Any, penalties: Floats, path: Floats, tolerance: float, most_passes: int
@@ -286,7 +287,7 @@ def _evaluate(rows: DescentRows, q: Quadratic, entered: int, family: int) -> flo
             for i in range(len(block)):
                 eta = block[i]
                 if family == POISSON:
-                    block[i] = exp(eta)
+                    block[i] = np.exp(eta)
                     variance[i], loss[i] = block[i] + 1e-100, block[i] - y[i] * eta
                 else:
                     variance[i], loss[i] = 1.0, 0.5 * (y[i] - eta) * (y[i] - eta)
@@ -381,6 +382,7 @@ def _extrapolate(q: Quadratic, path: Floats, s: Any) -> None:
             q.beta[j] = value if value * last[j] > 0 else 0.0
 
 
+@SlowToCompile
 @_entry
 def follow_likelihood(
     rows: DescentRows,
@@ -452,6 +454,7 @@ def follow_likelihood(
             _extrapolate(q, path, s)
 
 
+@SlowToCompile
 @_entry
 def gather(source: Floats, ids: Integers, rows: Integers, centre: Floats, scale: Floats, out: Floats) -> None:
     """`out[k] = (source[j, rows] - centre[j]) / scale[j]` for the k-th `j` of `ids`."""
@@ -461,6 +464,7 @@ def gather(source: Floats, ids: Integers, rows: Integers, centre: Floats, scale:
             target[i] = (column[rows[i]] - shift) * times
 
 
+@SlowToCompile
 @partial(_entry, fastmath={"reassoc", "contract"})
 def weighted_sums(source: Floats, weights: Floats, sums: Floats, squares: Floats) -> None:
     """The weighted sum, and sum of squares, of each row of `source`."""

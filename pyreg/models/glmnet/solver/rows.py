@@ -1,5 +1,7 @@
 """The elastic net from the rows themselves: for a binomial or Poisson response, and for more columns than rows."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy.special import xlogy
 
@@ -25,6 +27,13 @@ class Columns:
         self.rows = len(sample.y)
         for start in range(0, len(sample.y), 256):
             np.subtract(sample.x[start : start + 256].T, self.shift[:, None], out=self.values[:, start : start + 256])
+
+    @cached_property
+    def coarse(self) -> tuple[Floats, Floats]:
+        """Rows by columns in single precision, none above 1 in size, and the unit of each column."""
+        units = np.maximum(self.values.max(axis=1), -self.values.min(axis=1))
+        units[units == 0] = 1.0
+        return np.divide(self.values.T, units, out=np.empty(self.values.shape[::-1], np.float32)), units
 
     def spread(self, rows: Integers, weights: Floats) -> tuple[Floats, Floats]:
         """The mean (less the shift) and standard deviation of each column over `rows`, whose weights sum to 1."""
@@ -155,18 +164,38 @@ class RowSolver:
             usable, scale, self._gradient[usable] / scale, null_gradient[usable] / scale
         )
 
-    def _gradients(self, residuals: Floats) -> Floats:
-        """For each row of `residuals`, the gradient of every centred column, before it is scaled."""
+    def _padded(self, residuals: Floats) -> Floats:
+        """`residuals` on all the source's rows; with an intercept they sum to zero, which centres the columns."""
         padded = np.zeros((len(residuals), self._source.rows))
-        padded[:, self._positions] = residuals
-        if not self._settings.intercept:
-            return padded @ self._source.values.T - np.outer(residuals.sum(axis=1), self._centre)
-        padded[:, self._positions] -= np.outer(residuals.sum(axis=1), self._weights)
-        return padded @ self._source.values.T
+        mean = np.outer(residuals.sum(axis=1), self._weights) if self._settings.intercept else 0.0
+        padded[:, self._positions] = residuals - mean
+        return padded
 
-    def _entry_lambdas(self, gradients: Floats) -> Floats:
+    def _gradients(self, residuals: Floats, ids: Integers | slice = slice(None)) -> Floats:
+        """For each row of `residuals`, the gradient of the centred columns, before it is scaled."""
+        gradients = self._padded(residuals) @ self._source.values[ids].T
+        return gradients if self._settings.intercept else gradients - np.outer(residuals.sum(axis=1), self._centre[ids])
+
+    def _suspects(self, residuals: Floats, lambdas: Floats) -> Integers:
+        """The columns left out that single precision cannot clear of entering; also updates `_gradient`, roughly."""
+        (coarse, units), padded = self._source.coarse, self._padded(residuals)
+        sizes = np.maximum(np.abs(padded).sum(axis=1), 1e-300)[:, None]
+        rough = (padded / sizes).astype(np.float32) @ coarse
+        if not self._settings.intercept:
+            rough = rough - residuals.sum(axis=1)[:, None] / sizes * (self._centre / units)
+        self._gradient = rough[-1] * (sizes[-1] * units)
+        rounding = (len(coarse) + 4) * np.finfo(np.float32).eps
+        with np.errstate(all="ignore"):
+            pulls = np.abs(rough, out=rough)
+            pulls += rounding
+            pulls *= (sizes / lambdas[:, None] / (most := (sizes[:, 0] / lambdas).max())).astype(pulls.dtype)
+            cleared = pulls.max(axis=0) * (1.001 * most * units * np.abs(self._entry_rates).max(axis=0)) <= 1
+        cleared[self._ids[self._ids != _INTERCEPT]] = True
+        return np.flatnonzero(~cleared)
+
+    def _entry_lambdas(self, gradients: Floats, ids: Integers | slice = slice(None)) -> Floats:
         """The lambda below which each column would leave zero, if its gradient stayed as it is."""
-        upward, downward = self._entry_rates
+        upward, downward = self._entry_rates[:, ids]
         return np.maximum(gradients * upward, gradients * downward)
 
     def follow(self, lambdas: Floats) -> Work[Floats]:
@@ -191,13 +220,12 @@ class RowSolver:
             yield from self._solve(lambdas, self._tightening)
             if state["done"] == first:
                 return
-            gradients = self._gradients(self._residuals[first : state["done"]])
-            self._gradient = gradients[-1]
-            missed = self._entry_lambdas(gradients) > lambdas[first : state["done"], None]
-            missed[:, self._ids[self._ids != _INTERCEPT]] = False
+            residuals, solved = self._residuals[first : state["done"]], lambdas[first : state["done"]]
+            suspects = self._suspects(residuals, solved)
+            missed = self._entry_lambdas(self._gradients(residuals, suspects), suspects) > solved[:, None]
             if not missed.any():
                 return
-            likely |= missed.any(axis=0)
+            likely[suspects] |= missed.any(axis=0)
             state["done"] = first = first + int(missed.any(axis=1).argmax())
             self._quadratic.beta[: state["entered"]] = self._path[first, : state["entered"]]
             state["steps"] = state["evaluated"] = 0
