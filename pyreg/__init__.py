@@ -148,6 +148,7 @@ from pyreg.language.contrasts import (
 )
 from pyreg.language.terms import Formula, as_formula, reformulate
 from pyreg.models.aov.cell_means import model_tables
+from pyreg.models.aov.contrast_errors import se_contrast
 from pyreg.models.aov.fit import AovFit, aov, summary_lm
 from pyreg.models.aov.manova import manova, summary_aov
 from pyreg.models.aov.tukey import TukeyHSD
@@ -240,9 +241,10 @@ from pyreg.plots.density import bw_nrd, bw_nrd0, density
 from pyreg.plots.graphics.additions import abline, legend, lines, points
 from pyreg.plots.graphics.annotations import axis, matlines, title
 from pyreg.plots.graphics.boxes import boxplot
+from pyreg.plots.graphics.conditioning import co_intervals, coplot
 from pyreg.plots.graphics.devices import dev_new, dev_off, graphics_off, jpeg, layout, par, pdf, png, svg
 from pyreg.plots.graphics.histogram import hist
-from pyreg.plots.graphics.matrix import pairs, pairs_panels
+from pyreg.plots.graphics.matrix import pairs, pairs_panels, panel_smooth
 from pyreg.plots.graphics.quantiles import halfnorm, ppoints, qqline, qqnorm
 from pyreg.plots.graphics.series import curve, interaction_plot, matplot
 from pyreg.plots.graphics.shapes import arrows, box, grid, polygon, rect, rug, segments
@@ -509,6 +511,7 @@ __all__ = [
     "ci_auc",
     "class_",
     "clogit",
+    "co_intervals",
     "coef",
     "coefci",
     "coefficients",
@@ -535,6 +538,7 @@ __all__ = [
     "contrasts",
     "cooks_distance",
     "coords",
+    "coplot",
     "cor",
     "corAR1",
     "corCompSymm",
@@ -744,6 +748,7 @@ __all__ = [
     "pairs",
     "pairs_panels",
     "pairwise_t_test",
+    "panel_smooth",
     "par",
     "partition",
     "paste",
@@ -861,6 +866,7 @@ __all__ = [
     "scores",
     "screeplot",
     "sd",
+    "se_contrast",
     "segments",
     "select",
     "selectNcomp",

@@ -18,6 +18,18 @@ from pyreg.numerics.least_squares import upper_triangle
 from pyreg.numerics.links import Link
 from pyreg.report.base import Report
 from pyreg.report.fits import list_lines, named_numbers
+from pyreg.report.tables import RowMatrix
+
+
+class TermShares(RowMatrix):
+    """The matrix of `predict(type="terms")`, which prints `attrs["constant"]` below it."""
+
+    def lines(self) -> list[str]:
+        return super().lines() + _constant_lines(self.attrs.get("constant"))
+
+
+def _constant_lines(constant: float | None) -> list[str]:
+    return [] if constant is None else ['attr(,"constant")', named_numbers(None, [constant])]
 
 
 @dataclass(repr=False)
@@ -34,8 +46,7 @@ class Prediction(Report):
 
     def lines(self) -> list[str]:
         lines = list_lines({"fit": self.fit})
-        if self.constant is not None:
-            lines[-1:-1] = ['attr(,"constant")', named_numbers(None, [self.constant])]
+        lines[-1:-1] = _constant_lines(self.constant)
         rest = {"se.fit": self.se_fit, "df": self.df, "residual.scale": self.residual_scale}
         if self.prints_bare_errors:
             lines += ["$se.fit", named_numbers(None, rest.pop("se.fit").tolist()), ""]
@@ -106,6 +117,7 @@ def term_contributions(
     shares = Prediction(source.per_row(partial(shares_of_terms, by_term, means), spans, pad))
     shares.constant = float(means @ predictor.coefficients + predictor.centre)
     if not source.frame.partitioned:
+        shares.fit = TermShares(shares.fit)
         shares.fit.attrs["constant"] = shares.constant
     if dispersion is not None:
         root = fit.prediction_solution().whitener() * np.sqrt(dispersion)

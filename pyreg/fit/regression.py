@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import match_option
+from pyreg.base.arguments import match_option, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import DataError, LimitError
 from pyreg.design.coding import MOST_SQUARE_COLUMNS
@@ -48,6 +48,9 @@ class HasInfluence(HasLinearPredictor, HasScores):
             raw = unshift(predictor.coefficients, self.source.shift)
             raw[: self.design.intercept] += predictor.centre
         if self.rank < len(raw):
+            if not self.options.get("singular_ok", True):
+                names = quoted(np.array(self.design.names)[solution.aliased].tolist())
+                raise DataError(f"singular fit: {names} follows from earlier columns, and singular_ok=False")
             raw[solution.aliased] = np.nan
         self.estimates = raw
         self.weighted_rows = weighted_rows(self.source)

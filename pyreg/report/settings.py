@@ -20,6 +20,7 @@ class Settings:
     contrasts: tuple[str, str] = ("contr.treatment", "contr.poly")
     show_signif_stars: bool = True
     max_print: int = 99_999
+    show_nls_convergence: bool = True
 
 
 SETTINGS = Settings()
@@ -37,8 +38,9 @@ class PreviousOptions(dict[str, Any]):
 
 
 def options(previous: dict[str, Any] | None = None, /, **values: Any) -> PreviousOptions:
-    """Set `digits`, `scipen`, `width`, `contrasts`, `show_signif_stars` or `max_print`, for good or in a `with` block.
+    """Set options, for good or in a `with` block.
 
+    They are `digits`, `scipen`, `width`, `contrasts`, `show_signif_stars`, `show_nls_convergence` and `max_print`.
     It returns the old values, which `options(old)` puts back; with no argument, it returns them all.
     `contrasts` is two codings, for unordered and for ordered factors: `["contr.sum", "contr.poly"]`.
 
@@ -112,7 +114,7 @@ def _within(name: str, value: Any, least: int, most: int) -> int:
 
 
 def _checked(name: str, value: Any) -> Any:
-    if name == "show_signif_stars":
+    if name.startswith("show_"):
         return check_flag(name, value)
     if name == "contrasts":
         return _codings(value)

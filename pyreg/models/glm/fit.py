@@ -52,6 +52,7 @@ def glm(
     *,
     offset: Any = None,
     control: Mapping[str, Any] | None = None,
+    singular_ok: bool = True,
     contrasts: dict[str, Any] | None = None,
     epsilon: float | None = None,
     maxit: int | None = None,
@@ -87,6 +88,7 @@ class GlmFit(Fit, HasFamily, HasProfile):
     ) -> None:
         family = as_family(family)
         super().__init__(frame, call, family=family, start=start, control=control, **settings)
+        settings.pop("singular_ok", None)
         self.control, self.design = as_control(control, **settings), build_design(frame)
         self.source, facts = glm_source(frame, self.design, family)
         warn_of_response(frame, family, facts)

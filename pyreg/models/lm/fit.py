@@ -49,6 +49,7 @@ def lm(
     *,
     x: bool = False,
     y: bool = False,
+    singular_ok: bool = True,
     contrasts: dict[str, Any] | None = None,
     offset: Any = None,
     tol: float = 1e-7,
@@ -56,7 +57,8 @@ def lm(
     """Fit a linear model by least squares.
 
     `subset`, `weights` and `offset` are R code or arrays. `na_action` is "na.omit" (the default), "na.exclude" or
-    "na.fail". A column within `tol` of the span of earlier ones is aliased, and its coefficient is NaN.
+    "na.fail". A column within `tol` of the span of earlier ones is aliased, and its coefficient is NaN; with
+    `singular_ok=False` that is an error.
     `fit.x` and `fit.y`, the model matrix and the response, are there whatever `x` and `y` say.
 
     >>> fit = lm("mpg ~ wt + hp", data("mtcars"))
@@ -75,8 +77,16 @@ class LinearFit(Fit, HasSumsOfSquares):
 
     cluster_type = "HC1"
 
-    def __init__(self, frame: Frame, call: CallLine, tol: float = 1e-7, x: bool = False, y: bool = False) -> None:
-        super().__init__(frame, call, tol=tol)
+    def __init__(
+        self,
+        frame: Frame,
+        call: CallLine,
+        tol: float = 1e-7,
+        x: bool = False,
+        y: bool = False,
+        singular_ok: bool = True,
+    ) -> None:
+        super().__init__(frame, call, tol=tol, singular_ok=singular_ok)
         check_positive("tol", tol, or_zero=True)
         self.design = build_design(frame)
         with np.errstate(all="ignore"), self.steady_blas():

@@ -79,8 +79,9 @@ class MultiResponseFit(Fit, HasParts):
         tol: float = 1e-7,
         x: bool = False,
         y: bool = False,
+        singular_ok: bool = True,
     ) -> None:
-        super().__init__(frame, call, single=single, tol=tol)
+        super().__init__(frame, call, single=single, tol=tol, singular_ok=singular_ok)
         frame.inputs.need_memory("lm() of several responses")
         response = frame.response
         assert isinstance(response, Matrix)
@@ -89,7 +90,9 @@ class MultiResponseFit(Fit, HasParts):
         for j, (name, node) in enumerate(_columns(frame, response)):
             shown = call.changed({"formula": Formula(syntax.Name(name), frame.inputs.formula.rhs)})
             key = f"{name}.{j + 1}" if name in self.fits else name
-            self.fits[key] = single(_with_response(frame, node, response.values[:, j]), shown, tol=tol)
+            self.fits[key] = single(
+                _with_response(frame, node, response.values[:, j]), shown, tol=tol, singular_ok=singular_ok
+            )
         first = self._first = next(iter(self.fits.values()))
         self.design, self.rank, self.df_residual = first.design, first.rank, first.df_residual
         self.wald_df = self.df_residual

@@ -67,7 +67,7 @@ def curve_frame(inputs: Inputs, parameters: Collection[str]) -> Frame:
         node = fields.get(name, Name(name))
         if name in parameters:
             continue
-        if inputs.table is None or name not in inputs.table:
+        if inputs.table is None or name not in inputs.table or inputs.table.rows is None:  # a dict may hold constants
             try:
                 count = length(inputs.evaluate(node, env))
             except DataError as error:

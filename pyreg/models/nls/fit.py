@@ -48,7 +48,7 @@ from pyreg.models.nls.summary import NlsSummary
 from pyreg.report.fits import coefficient_vector
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number
-from pyreg.report.settings import shown_digits
+from pyreg.report.settings import SETTINGS, shown_digits
 from pyreg.report.tables import AnovaTable
 
 # Where no path of R's is there to follow, the estimates go on to this tolerance.
@@ -108,6 +108,8 @@ class NlsFit(CurveModel, Fit, HasCurve, HasScores, HasLikelihood, HasProfile):  
             read_control(control),
             match_option("algorithm", algorithm, ("default", "plinear", "port")),
         )
+        if self._control.printEval and self.algorithm != "default":
+            raise ArgumentError('printEval goes with algorithm="default"; use trace=True')
         start = None if start is None else read_start(start)
         kept = {name: copy.copy(value) for name, value in (("control", control), ("lower", lower), ("upper", upper))}
         super().__init__(frame, call, start=start, algorithm=algorithm, trace=trace, **kept)
@@ -128,6 +130,8 @@ class NlsFit(CurveModel, Fit, HasCurve, HasScores, HasLikelihood, HasProfile):  
             expression = self._expression(frame)
             frame.refuse(~np.isfinite(expression(first)), "at start=, the formula gives missing or infinite values")
             self._point = self._search(self._problem(expression), first, start is None or self.algorithm == "port")
+            if start is None and self._point.message == CONVERGED:  # As in R, a self-start's search is not counted.
+                self._point.iterations = 0
             self.estimates, self.deviance = self._point.parameters, self._point.rss
             self._fitted, self._learned = expression(self.estimates), expression.env.learned
 
@@ -179,6 +183,7 @@ class NlsFit(CurveModel, Fit, HasCurve, HasScores, HasLikelihood, HasProfile):  
     def _search(self, problem: Problem, first: Floats, finely: bool) -> Point:
         watch = _show if self.options["trace"] else None
         point = problem.solve_projected(first, self._linear, watch) if self._linear else problem.solve(first, watch)
+        self._control = replace(self._control, printEval=False)  # Later searches are silent.
         if point.message == CONVERGED and finely and _FINE_TOLERANCE < point.offset <= self._control.tol:
             finer = replace(problem, control=replace(self._control, tol=_FINE_TOLERANCE, maxiter=3, minFactor=1))
             closer = finer.gauss_newton(point.parameters)
@@ -207,10 +212,10 @@ class NlsFit(CurveModel, Fit, HasCurve, HasScores, HasLikelihood, HasProfile):  
 
     @property
     def convInfo(self) -> SimpleNamespace:
-        point = self._point
-        return SimpleNamespace(
-            isConv=point.message == CONVERGED, finIter=point.iterations, finTol=point.offset, stopMessage=point.message
-        )
+        point, converged = self._point, self._point.message == CONVERGED
+        # PORT's name for the test that was met: no step lowers the sum of squares by more than a tiny share.
+        message = "relative convergence (4)" if converged and self.algorithm == "port" else point.message
+        return SimpleNamespace(isConv=converged, finIter=point.iterations, finTol=point.offset, stopMessage=message)
 
     def sigma(self) -> float:
         return sqrt(self.deviance / self.df_residual) if self.df_residual else nan
@@ -328,6 +333,8 @@ class NlsFit(CurveModel, Fit, HasCurve, HasScores, HasLikelihood, HasProfile):  
         info = self.convInfo
         if self.algorithm == "port":
             return f'\nAlgorithm "port", convergence message: {info.stopMessage}'
+        if info.isConv and not SETTINGS.show_nls_convergence:
+            return ""
         text = f"\nNumber of iterations {'to convergence' if info.isConv else 'till stop'}: {info.finIter} "
         text += f"\nAchieved convergence tolerance: {format_number(info.finTol, shown_digits(3, digits))}"
         return text if info.isConv else f"{text}\nReason stopped: {info.stopMessage}"
@@ -340,7 +347,7 @@ class NlsFit(CurveModel, Fit, HasCurve, HasScores, HasLikelihood, HasProfile):  
             f"Nonlinear regression model\n  model: {formula}\n   data: {source}",
             coefficient_vector(self.coefficient_names, self.estimates.tolist(), gap=1),
             f" {weighted}residual sum-of-squares: {format_number(self.deviance, shown_digits(3))}",
-            self.convergence_text(),
+            *filter(None, [self.convergence_text()]),
         ]
 
 
@@ -350,4 +357,6 @@ def _with_dot(node: syntax.Node, old: Any) -> syntax.Node:
 
 
 def _show(point: Point) -> None:
-    print(f"{point.rss:<#11.7g} ({point.offset:.2e}): par = ({' '.join(f'{x:.7g}' for x in point.parameters)})")
+    digits = SETTINGS.digits
+    parameters = " ".join(f"{x:.{digits}g}" for x in point.parameters)
+    print(f"{point.rss:<#{digits + 4}.{digits}g} ({point.offset:.2e}): par = ({parameters})")

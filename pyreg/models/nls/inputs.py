@@ -23,19 +23,21 @@ def nls_control(
     maxiter: int = 50,
     tol: float = 1e-5,
     minFactor: float = 1 / 1024,
-    *,
+    printEval: bool = False,
     warnOnly: bool = False,
     scaleOffset: float = 0,
     nDcentral: bool = False,
 ) -> dict[str, Any]:
     """Settings for `nls`. With `warnOnly`, a fit that fails to converge is returned with a warning.
 
+    `printEval` prints the sum of squares at each step that the default algorithm tries.
+
     >>> nls_control(maxiter=200)["maxiter"]
     200
     """
     limits = check_count("maxiter", maxiter), check_positive("tol", tol), check_positive("minFactor", minFactor)
     offset = check_positive("scaleOffset", scaleOffset, or_zero=True)
-    return asdict(NlsControl(*limits, bool(warnOnly), offset, bool(nDcentral)))
+    return asdict(NlsControl(*limits, bool(warnOnly), offset, bool(nDcentral), bool(printEval)))
 
 
 def read_control(control: Any) -> NlsControl:

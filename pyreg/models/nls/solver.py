@@ -4,6 +4,7 @@ Gauss-Newton with step halving and the relative-offset criterion (Bates and Watt
 so prints its digits. SciPy's trust-region method serves for bounds, and for starts from which Gauss-Newton stalls.
 """
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from math import inf, isfinite, sqrt
@@ -27,6 +28,7 @@ class NlsControl:
     warnOnly: bool = False
     scaleOffset: float = 0.0
     nDcentral: bool = False
+    printEval: bool = False
 
 
 @dataclass(slots=True)
@@ -48,12 +50,16 @@ class Point:
 
 @dataclass(frozen=True, slots=True)
 class Problem:
-    """`curve(parameters)` and `y` are both scaled by the roots of the weights. Call its methods under np.errstate."""
+    """`curve(parameters)` and `y` are both scaled by the roots of the weights. Call its methods under np.errstate.
+
+    The relative offset is multiplied by `strictness`.
+    """
 
     curve: Callable[[Floats], Floats]
     y: Floats
     control: NlsControl
     bounds: tuple[Floats, Floats] | None = None
+    strictness: float = 1.0
 
     def at(self, parameters: Floats) -> Point:
         curve = self.curve(parameters)
@@ -86,11 +92,13 @@ class Problem:
         else:
             along, across = root[:count, count], root[count:, count]
             floor = (len(self.y) - count) * self.control.scaleOffset**2
-            point.offset = sqrt(float(along @ along) / (float(across @ across) + floor or _EPSILON**8))
+            point.offset = self.strictness * sqrt(
+                float(along @ along) / (float(across @ across) + floor or _EPSILON**8)
+            )
         return point
 
     def gauss_newton(self, start: Floats, watch: Callable[[Point], None] | None = None) -> Point:
-        control, count, point, factor = self.control, len(start), self.at(start), 1.0
+        control, size, point, factor, total = self.control, len(start), self.at(start), 1.0, 0
         for iteration in range(control.maxiter + 1):
             point.iterations = iteration
             if self.linearised(point).message:
@@ -101,8 +109,14 @@ class Problem:
                 return replace(point, message=CONVERGED)
             if iteration == control.maxiter:
                 break
-            step = lapack.dtrtrs(point.root[:count, :count], point.root[:count, count])[0]
-            while not (trial := self.at(point.parameters + factor * step)).rss <= point.rss:
+            step = lapack.dtrtrs(point.root[:size, :size], point.root[:size, size])[0]
+            for tries in itertools.count(1):
+                trial, total = self.at(point.parameters + factor * step), total + 1
+                if control.printEval:
+                    counts = f"eval (no.,total): ({tries:2},{total:3})"
+                    print(f"  It. {iteration + 1:3}, fac= {factor:11g}, {counts}: new dev = {trial.rss:g}")
+                if trial.rss <= point.rss:
+                    break
                 factor /= 2
                 if factor < control.minFactor:
                     message = f"step factor {factor:g} reduced below 'minFactor' of {control.minFactor:g}"
@@ -170,8 +184,15 @@ class Problem:
             best = np.linalg.lstsq(columns, self.y)[0] if np.isfinite(columns).all() else np.full(linear, np.nan)
             return np.concatenate([others, best])
 
-        found = replace(self, curve=lambda others: self.curve(completed(others))).solve(start[:-linear], watch)
-        point = self.linearised(self.at(completed(found.parameters)))
+        # Scaled by the degrees of freedom, as by Bates and Watts, the offset stops the search where R stops.
+        whole = replace(self, strictness=sqrt(max(len(self.y) - len(start), 1) / len(start)))
+
+        def in_full(point: Point) -> Point:
+            return whole.linearised(self.at(completed(point.parameters)))
+
+        projected = replace(whole, curve=lambda others: self.curve(completed(others)))
+        found = projected.solve(start[:-linear], watch and (lambda point: watch(in_full(point))))
+        point = in_full(found)
         if point.message:
             return replace(point, iterations=found.iterations)
         return replace(point, iterations=found.iterations, offset=found.offset, message=found.message)

@@ -49,4 +49,4 @@ class NlsSummary(Summary):
         if self._shows_correlation and fit.rank > 1:
             triangle = correlation_parts(names, self.correlation.to_numpy(), digits)[-1]
             parts += ["\nCorrelation of Parameter Estimates:", triangle]
-        return [*parts, self._convergence_text, *omitted_lines(fit.frame.omitted), ""]
+        return [*parts, *filter(None, [self._convergence_text]), *omitted_lines(fit.frame.omitted), ""]

@@ -3,19 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import checked, match_option
+from pyreg.base.arguments import check_count, check_positive, checked, match_option
 from pyreg.base.errors import ArgumentError, DataError, LimitError
 from pyreg.language.terms import Formula
 from pyreg.plots.colours import colour
 from pyreg.plots.graphics.histogram import draw_bars, histogram
-from pyreg.plots.inputs import Plotted, as_groups, formula_variables, frame_variables, variable, with_columns
+from pyreg.plots.inputs import (
+    Plotted,
+    as_groups,
+    coordinates,
+    formula_variables,
+    frame_variables,
+    variable,
+    with_columns,
+)
 from pyreg.plots.marks import draw_line, draw_marks, draw_smooth
-from pyreg.plots.options import as_list
+from pyreg.plots.options import Marks, as_list, check_names, stroke
 from pyreg.plots.style import (
     ACCENT,
     FILL,
@@ -24,6 +32,7 @@ from pyreg.plots.style import (
     POINT,
     finish,
     group_colour,
+    latest_axes,
     new_figure,
     scatter,
     set_heading,
@@ -31,6 +40,7 @@ from pyreg.plots.style import (
     style_axes,
     wrapped,
 )
+from pyreg.report.arrays import RVector
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -39,6 +49,7 @@ if TYPE_CHECKING:
 
 _MOST_COLUMNS = 20
 _MOST_GROUPS = 8
+_LAYOUT = ("main", "labels", "panel", "lower_panel", "upper_panel", "gap")
 
 
 def pairs(
@@ -54,6 +65,8 @@ def pairs(
 ) -> Any:
     """A matrix of scatter plots of a frame's columns, or of "~ a + b + c" in `data`. Factors show as level numbers.
 
+    `panel(x, y, **look)` draws each plot, as `panel_smooth` does. `lower_panel` and `upper_panel` do so for one half,
+    or as None leave it empty. `gap` scales the space between plots.
     For the result of `emmeans`, it gives the pairwise differences instead, and `options` are those of `x.pairs()`.
 
     >>> iris = data("iris")
@@ -70,17 +83,59 @@ def pairs(
 
 def draw_pairs(columns: list[Plotted], look: Mapping[str, Any]) -> Figure:
     """The matrix of scatter plots, with the names on its diagonal."""
-    if extra := [name for name in look if name not in ("main", "labels", "col", "pch", "cex")]:
-        raise ArgumentError(f"a matrix of scatter plots takes main, col, pch and cex, but not {extra[0]!r}")
+    if extra := [name for name in look if name not in (*_LAYOUT, "col", "pch", "cex")]:
+        raise ArgumentError(f"a matrix of scatter plots takes main, col, pch, cex, panel and gap, but not {extra[0]!r}")
     names = [column.label for column in columns] if look.get("labels") is None else as_list(look["labels"])
     if len(names) != len(columns):
         raise ArgumentError(f"labels= has {len(names)} names for {len(columns)} columns; give one for each")
-    marks = {**look, "cex": 0.7} if look.get("cex") is None else look
-    for row, column, ax in _grid(columns, look.get("main")):
+    marks = {name: value for name, value in look.items() if name not in _LAYOUT and value is not None}
+    for row, column, ax in _grid(columns, look.get("main"), check_positive("gap", look.get("gap", 1), or_zero=True)):
+        half = "lower_panel" if row > column else "upper_panel"
         if row == column:
             _write(ax, wrapped(names[row], 14), 0.5)
+        elif (panel := look.get(half, look.get("panel"))) is None and half in look:
+            ax.set_frame_on(False)
         else:
-            draw_marks(ax, columns[column].values, columns[row].values, marks)
+            own = {"cex": 0.7} | marks if panel in (None, panel_smooth) else marks
+            draw_panel(ax, panel, columns[column].values, columns[row].values, own)
+    return finish(ax)
+
+
+def draw_panel(ax: Axes, panel: Any, x: Any, y: Any, look: Mapping[str, Any]) -> None:
+    """Points; or what the user's `panel` function adds to the latest plot, which `ax` becomes."""
+    if panel is None:
+        draw_marks(ax, x, y, look)
+    elif callable(panel):
+        finish(ax)
+        panel(x.view(RVector).copy(), y.view(RVector).copy(), **look)
+    else:
+        raise ArgumentError("panel= should be a function of x and y, such as panel_smooth")
+
+
+@checked
+def panel_smooth(
+    x: Any,
+    y: Any,
+    *,
+    col_smooth: Any = ACCENT,
+    span: float = 2 / 3,
+    iter: int = 3,
+    ax: Axes | None = None,
+    **look: Unpack[Marks],
+) -> Figure:
+    """Add points and their lowess smooth to the latest plot: a `panel` for `pairs` and `coplot`.
+
+    >>> figure = pairs(data("trees"), panel=panel_smooth)
+    >>> figure.axes[1].lines[-1].get_gid()
+    'smooth'
+    """
+    check_names("panel_smooth", look, Marks)
+    across, up = coordinates(x, y)
+    span, iterations = check_positive("span", span), check_count("iter", iter, least=0)
+    ax = latest_axes(ax, "panel_smooth")
+    draw_marks(ax, across.values, up.values, look)
+    line = stroke({**look, "col": col_smooth}, default=ACCENT)
+    draw_smooth(ax, across.values, up.values, span, iterations, **line)
     return finish(ax)
 
 
@@ -149,14 +204,14 @@ def _groups(by: Any, data: Any, count: int) -> Plotted | None:
     return groups
 
 
-def _grid(columns: list[Plotted], main: str | None) -> Iterator[tuple[int, int, Axes]]:
+def _grid(columns: list[Plotted], main: str | None, gap: float = 1) -> Iterator[tuple[int, int, Axes]]:
     """Each panel with its row and column. Margins are fixed: a layout engine takes seconds over so many panels."""
     count = len(columns)
     if count < 2:
         raise DataError("a matrix of scatter plots needs at least two columns")
     if count > _MOST_COLUMNS:
         raise LimitError(f"{count} columns are too many for a matrix of scatter plots; choose up to {_MOST_COLUMNS}")
-    limits = [_limits(column) for column in columns]
+    limits = [padded_limits(column) for column in columns]
     side = max(6.0, min(1.7 * count, 8 + 0.5 * count)) + 0.9
     figure = new_figure((side, side))
     margins = {
@@ -165,7 +220,7 @@ def _grid(columns: list[Plotted], main: str | None) -> Iterator[tuple[int, int, 
         "right": 1 - 0.2 / side,
         "top": 1 - (0.55 if main else 0.2) / side,
     }
-    grid = figure.add_gridspec(count, count, wspace=0.08, hspace=0.08, **margins)
+    grid = figure.add_gridspec(count, count, wspace=0.08 * gap, hspace=0.08 * gap, **margins)
     for row, column in np.ndindex(count, count):
         ax = style_axes(figure.add_subplot(grid[row, column], xlim=limits[column], ylim=limits[row]))
         ax.spines[:].set(visible=True, color="#BBBBBB")
@@ -179,7 +234,7 @@ def _grid(columns: list[Plotted], main: str | None) -> Iterator[tuple[int, int, 
         yield row, column, ax
 
 
-def _limits(column: Plotted) -> tuple[float, float]:
+def padded_limits(column: Plotted) -> tuple[float, float]:
     finite = column.values[np.isfinite(column.values)]
     if not len(finite):
         raise DataError(f"{column.label!r} has no finite values; leave that column out")
