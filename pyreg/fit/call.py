@@ -57,7 +57,7 @@ def argument_spellings(function: str, values: Mapping[str, Any], defaults: Mappi
         if value is None or (value is defaults.get(name) if written is None else name not in written):
             continue
         if isinstance(value, Formula):
-            spellings[name] = value
+            spellings[name] = f"terms({deparse(value.as_node())}, keep.order = TRUE)" if value.keep_order else value
         elif name in HOLD_R_CODE and isinstance(value, str):
             spellings[name] = deparse(parse(value))
         elif written is None:

@@ -33,7 +33,7 @@ class Expansion:
         self.offsets: dict[str, None] = {}
         self.intercept, self.adding, self.used_dot = True, True, False
 
-    def ordered_terms(self, rhs: Node) -> tuple[tuple[str, ...], ...]:
+    def ordered_terms(self, rhs: Node, keep_order: bool = False) -> tuple[tuple[str, ...], ...]:
         """The terms by degree, then as written; within a term, variables are in order of first appearance."""
         terms: Iterable[Term] = self.terms(rhs)
         if self.set_apart:
@@ -44,7 +44,8 @@ class Expansion:
         if self.offsets:
             terms = [term for term in terms if term.isdisjoint(self.offsets)]
         position = {label: place for place, label in enumerate(self.variables)}.__getitem__
-        return tuple([tuple(sorted(t, key=position) if len(t) > 1 else t) for t in sorted(terms, key=len)])
+        terms = terms if keep_order else sorted(terms, key=len)
+        return tuple([tuple(sorted(t, key=position) if len(t) > 1 else t) for t in terms])
 
     def terms(self, node: Node) -> TermSet:
         if isinstance(node, Name):

@@ -32,11 +32,12 @@ class Formula:
     rhs: Node
     # The user's frame in which `formula()` made it: as in R, its variables are looked for there.
     environment: FrameType | None = field(default=None, compare=False)
+    keep_order: bool = False  # whether interactions stay where they are written
     # Its tree, and its last expansion.
     _facts: dict[str, Any] = field(default_factory=dict, init=False, compare=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Formula, (self.lhs, self.rhs)
+        return Formula, (self.lhs, self.rhs, None, self.keep_order)
 
     def __deepcopy__(self, memo: Any) -> "Formula":
         return self
@@ -134,6 +135,8 @@ def read_formula(object: Any) -> Formula:
         return _parsed(object)
     if isinstance(object, Formula):
         return object
+    if type_name(object) == "TermList":  # from terms()
+        return object.formula
     if type(object).__module__.startswith("formulaic."):
         return Formula(*sides_of(object))
     raise ArgumentError(f"a formula should be text such as 'y ~ x', not a {type_name(object)}")
@@ -179,6 +182,8 @@ def expand_terms(formula: Formula, columns: Sequence[str] | None, grammar: Gramm
     if last_grammar == grammar and last_columns in (None, columns):
         return last
     if grammar.parts > 1 and len(sides := _sides(formula.rhs)) > 1:
+        if formula.keep_order:
+            raise FormulaError("keep_order=True goes with a formula that has no parts between bars")
         if len(sides) > grammar.parts:
             raise FormulaError(f"this model's formula has at most {grammar.parts} parts between bars, not {len(sides)}")
         first, *rest = (expand_terms(Formula(lhs, side), columns, grammar._replace(parts=1)) for side in sides)
@@ -190,12 +195,12 @@ def expand_terms(formula: Formula, columns: Sequence[str] | None, grammar: Gramm
     if lhs is not None:
         response = deparse(lhs)
         expansion.variables[response] = lhs
-    terms = expansion.ordered_terms(formula.rhs)
+    terms = expansion.ordered_terms(formula.rhs, formula.keep_order)
     if warns := (response,) in terms:
         warn(f"the response {response!r} is also on the right of the formula, and was dropped there", DataWarning)
         terms = tuple(term for term in terms if term != (response,))
     if expansion.used_dot:
-        formula = Formula(lhs, _spell_dot(formula.rhs, expansion.dot()))
+        formula = Formula(lhs, _spell_dot(formula.rhs, expansion.dot()), keep_order=formula.keep_order)
     specials, variables = tuple(map(_special, expansion.set_apart.values())), expansion.variables
     for special in specials:
         variables |= {label: node for argument in special.arguments for label, node in argument.variables.items()}

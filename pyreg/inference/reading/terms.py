@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 
 from pyreg.base.arguments import checked
+from pyreg.base.errors import ArgumentError
 from pyreg.design.coding import Variable, code_terms
 from pyreg.design.frame import OFFSET, WEIGHTS, Frame
 from pyreg.design.tables import as_table
 from pyreg.fit.model import FormulaModel, Model, need
 from pyreg.language.deparse import deparse_lines
 from pyreg.language.syntax import Name, call
-from pyreg.language.terms import Terms, expand_terms, read_formula
+from pyreg.language.terms import Formula, Terms, expand_terms, read_formula
 from pyreg.report.arrays import RVector
 from pyreg.report.base import Report
 from pyreg.report.layout import vector_lines
@@ -22,18 +23,24 @@ from pyreg.values.kinds import Factor, Logical, Matrix, Text, Value
 
 
 @checked
-def terms(x: Any, data: Any = None) -> "TermList":
+def terms(x: Any, data: Any = None, *, keep_order: bool = False) -> "TermList":
     """The terms of a fit or a formula; `data` spells out a `.`. R's `attr(t, "term.labels")` is `t.term_labels`.
+
+    A model takes the result as its formula. With `keep_order`, interactions are not moved after the main effects.
 
     >>> terms("y ~ a * b").term_labels
     [1] "a"   "b"   "a:b"
     """
-    if isinstance(x, TermList):
+    if keep_order and isinstance(x, Model):
+        raise ArgumentError("keep_order= goes with a formula; a fit has the order in which it was made")
+    if isinstance(x, TermList) and not keep_order:
         return x
     if isinstance(x, Model):
         fit = need(x, FormulaModel, "terms")
         return TermList(fit.terms, fit.frame.sample)
-    return TermList(expand_terms(read_formula(x), None if data is None else as_table(data, "data").names))
+    formula = read_formula(x)
+    formula = Formula(formula.lhs, formula.rhs, keep_order=True) if keep_order else formula
+    return TermList(expand_terms(formula, None if data is None else as_table(data, "data").names))
 
 
 class TermList(Report):

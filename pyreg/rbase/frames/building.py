@@ -26,11 +26,26 @@ from pyreg.rbase.columns import (
 )
 from pyreg.rbase.naming import make_names, make_unique
 from pyreg.report.arrays import printed
+from pyreg.report.series import RColumn
 from pyreg.report.tables import RFrame, RMatrix
-from pyreg.report.values import is_unnamed
+from pyreg.report.values import is_unnamed, table_lines
 from pyreg.values.convert import with_contrasts
 
 _MOST_GRID_CELLS = 500_000_000
+
+
+class BoundVectors(RFrame):
+    """Vectors bound together, whose rows have only the numbers from 1. While so, it prints as R's matrix does."""
+
+    @property
+    def _constructor(self) -> type[pd.DataFrame]:
+        return BoundVectors
+
+    def lines(self) -> list[str]:
+        if not self.index.equals(numbered_rows(len(self))) or any(dtype.kind not in "fiu" for dtype in self.dtypes):
+            return super().lines()
+        made_up = list(self.columns) == [f"V{j + 1}" for j in range(self.shape[1])]
+        return table_lines(pd.DataFrame(self.to_numpy(), columns=None if made_up else self.columns))
 
 
 @printed
@@ -77,7 +92,14 @@ def cbind(*parts: Any, **columns: Any) -> pd.DataFrame:
     names = shortened if len(set(shortened)) == len(names) else names
     count = _common_length(names, arrays)
     index = _first_index([*parts, *columns.values()], pd.DataFrame | pd.Series, count)
-    return assemble(names, [_recycled(array, count) for array in arrays], index)
+    bound = assemble(names, [_recycled(array, count) for array in arrays], index)
+    return bound if any(map(_has_row_labels, [*parts, *columns.values()])) else BoundVectors(bound)
+
+
+def _has_row_labels(part: Any) -> bool:
+    if isinstance(part, pd.Series):
+        return not isinstance(part, RColumn) and not is_unnamed(part.index)
+    return (is_tabular(part) or isinstance(part, Mapping)) and not isinstance(part, np.ndarray | BoundVectors)
 
 
 @printed
@@ -108,7 +130,8 @@ def rbind(*parts: Any, **rows: Any) -> pd.DataFrame:
             label = variable_name(piece)  # R names a matrix's rows so, but not a frame's
         labels += _block_labels(label, piece, len(blocks[-1][0]), labels)
     columns = [stacked([block[j] for block in blocks]) for j in range(len(names))]
-    return assemble(names, columns, row_labels(make_unique([str(label) for label in labels], sep="")))
+    bound = assemble(names, columns, row_labels(make_unique([str(label) for label in labels], sep="")))
+    return bound if any(_has_row_labels(x) and not isinstance(x, pd.Series) for _, x in pieces) else BoundVectors(bound)
 
 
 @printed
