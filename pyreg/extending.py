@@ -8,7 +8,7 @@ from pyreg.fit.capabilities import HasCurve, HasLikelihood, HasLinearPredictor, 
 from pyreg.fit.estimates import LogLik
 from pyreg.fit.linear import numeric_response
 from pyreg.fit.model import FormulaModel
-from pyreg.fit.rules import Linear, Rule, Tuning
+from pyreg.fit.rules import GroupKeys, Linear, Rule, Tuning
 from pyreg.fit.submodels.scores import Score, Submodels
 from pyreg.language.terms import Grammar
 from pyreg.models.fit import Fit
@@ -20,6 +20,7 @@ __all__ = [
     "FormulaModel",
     "Frame",
     "Grammar",
+    "GroupKeys",
     "HasCurve",
     "HasLikelihood",
     "HasLinearPredictor",

@@ -29,7 +29,7 @@ class OutOfReach:
     owner: str
 
 
-class _Scope(ChainMap[str, Any]):
+class _CallerNames(ChainMap[str, Any]):
     def __getitem__(self, name: str) -> Any:
         value = super().__getitem__(name)
         return float(value) if isinstance(value, float) else value  # what which_max gives would pass for a function
@@ -49,7 +49,7 @@ def user_scope() -> Mapping[str, Any]:
 
 
 def scope_of(frame: FrameType) -> Mapping[str, Any]:
-    return _Scope(frame.f_locals, *_enclosing_scopes(frame), frame.f_globals)
+    return _CallerNames(frame.f_locals, *_enclosing_scopes(frame), frame.f_globals)
 
 
 def _enclosing_scopes(frame: FrameType) -> Iterator[dict[str, Any]]:

@@ -188,7 +188,12 @@ class HasCurve(HasEstimates):
     """Gives `predicted_at`, from which the delta method finds the error of any prediction."""
 
     gives = "predictions with standard errors"
-    plumbing = "predicted_at modes"
+    plumbing = "predicted_at modes unknown_level"
+
+    @property
+    def unknown_level(self) -> str | None:
+        """What it lacks, if its parameters and their errors describe only differences between rows."""
+        return None
 
     def predicted_at(self, frame: Frame, parameters: Floats) -> Floats:
         """What `expected` would be on the rows of `frame` if these were the `parameters`."""

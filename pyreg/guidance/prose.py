@@ -27,7 +27,7 @@ _STYLE = (
 )
 
 
-class Entry(NamedTuple):
+class Paragraph(NamedTuple):
     """A paragraph. It may have a `title` above it, a line of `code` below it, and a `tone` that tints it in HTML."""
 
     text: str
@@ -39,7 +39,7 @@ class Entry(NamedTuple):
 class ProseReport(Report):
     """A report made of paragraphs, which wrap to the terminal or the page."""
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[Paragraph]:
         raise NotImplementedError
 
     def lines(self) -> list[str]:
@@ -60,7 +60,7 @@ class ProseReport(Report):
         return "\n".join([opening, _STYLE, body, "</div>"])
 
 
-def as_text(entries: Iterable[Entry]) -> str:
+def as_text(entries: Iterable[Paragraph]) -> str:
     """Paragraphs with no wrapping, for formats that wrap them themselves."""
     return "\n\n".join(map(_unwrapped, entries))
 
@@ -71,12 +71,12 @@ def _wrap(text: str, indent: str) -> list[str]:
     )
 
 
-def _unwrapped(entry: Entry) -> str:
+def _unwrapped(entry: Paragraph) -> str:
     pieces = (entry.title, entry.text, " ".join(line.strip() for line in entry.code.split("\n")))
     return "\n".join(visible(piece) for piece in pieces if piece)
 
 
-def _html(entry: Entry) -> str:
+def _html(entry: Paragraph) -> str:
     text, title, code, tone = map(html.escape, entry)
     body = "<br>".join(filter(None, [text, code and f"<code>{code}</code>"]))
     return f'<dl><div class="{tone}"><dt>{title}</dt><dd>{body}</dd></div></dl>' if title else f"<p>{body}</p>"

@@ -77,7 +77,10 @@ def test_poisson_is_glm_with_dummies():
     fit = r.fepois("n ~ x | id + t", D, offset="~ z", weights="~ w")
     whole = r.glm("n ~ x + factor(id) + factor(t)", r.poisson, D, offset="z", weights="w")
     assert np.allclose(r.predict(fit, D), whole.fitted)
-    assert np.allclose(r.avg_slopes(fit)["estimate"], r.avg_slopes(whole, variables="x")["estimate"])
+    slopes = [r.avg_slopes(each, variables="x", type="link")["estimate"] for each in (fit, whole)]
+    assert np.allclose(*slopes)
+    with pytest.raises(r.UnsupportedError, match="errors for its absorbed effects"):
+        r.avg_slopes(fit)
 
 
 @pytest.mark.parametrize("shift", [-30, 30])

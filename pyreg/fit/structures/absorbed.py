@@ -15,6 +15,7 @@ from pyreg.design.frame import Frame
 from pyreg.design.sources import FrameSource, Outcome
 from pyreg.fit.capabilities import HasLinearPredictor, HasOwnSandwich, Mode
 from pyreg.fit.estimates import Estimates
+from pyreg.fit.rules import GroupKeys, Linear, Rule, group_effects, link_name
 from pyreg.fit.structures.absorption import squared_lengths
 from pyreg.language.syntax import Node
 from pyreg.language.terms import Formula, Terms
@@ -120,7 +121,7 @@ class HasAbsorbedEffects(HasLinearPredictor, HasOwnSandwich):
     """
 
     gives = "absorbed effects"
-    plumbing = "groupings swept solution adopt effects_at need_all_errors unscaled_covariance"
+    plumbing = "groupings swept solution adopt effects_at unscaled_covariance stored_rule"
     groupings: Sequence[Grouping] = ()
     swept: Sequence[Floats] = ()
 
@@ -172,18 +173,28 @@ class HasAbsorbedEffects(HasLinearPredictor, HasOwnSandwich):
             eta += np.append(effects, np.nan)[codes]
         return eta
 
+    def stored_rule(self) -> Rule | None:
+        if not self.groupings:
+            return None
+        predictors, terms = {"eta": Linear(self.design, self.estimates)}, self.frame.terms.parts[0].terms
+        for each, term, effects in zip(self.groupings, terms, self.effects_at(self.parameters), strict=True):
+            groups = GroupKeys(each.name, term, each.labels.tolist(), "_", "missing")
+            predictors[f"effects{len(predictors)}"] = group_effects(groups, effects)
+        return Rule(predictors, link=link_name(self.link))
+
     def limits_on(self, newdata: Any, interval: str, level: float) -> tuple[Floats, Floats] | None:
         return None if self.groupings else super().limits_on(newdata, interval, level)
 
     def fixef(self, **options: Any) -> Any:
         raise NotImplementedError
 
-    def need_all_errors(self) -> None:
-        if self.groupings:
-            raise self.lacks("errors for its absorbed effects, which means need; avg_slopes() does without them")
+    @property
+    def unknown_level(self) -> str | None:
+        return "errors for its absorbed effects" if self.groupings else None
 
     def modes(self) -> dict[str, Mode]:
-        self.need_all_errors()
+        if self.unknown_level:
+            raise self.lacks(f"{self.unknown_level}, which means need; avg_slopes() does without them")
         return super().modes()
 
     def refit(self, formula: Formula, rows_of: Frame | None = None, **options: Any) -> Self:

@@ -27,11 +27,20 @@ class HasRandomEffects(HasCorrelatedRows):
     """Its coefficients describe a typical group, about which the groups vary."""
 
     gives = "random effects"
-    plumbing = "group_counts variance_shares"
+    plumbing = "group_counts variance_shares random_variables random_part"
 
     @property
     def group_counts(self) -> dict[str, int]:
         """The number of levels of each grouping factor."""
+        raise NotImplementedError
+
+    @property
+    def random_variables(self) -> list[str]:
+        """The variables of the data that the random terms read."""
+        raise NotImplementedError
+
+    def random_part(self, newdata: Any) -> Floats:
+        """What the groups add to the linear predictor; nothing for a new group, or a term that `newdata` lacks."""
         raise NotImplementedError
 
     def drop1(self, scope: Any = None, *, test: str = "none", k: float = 2, ddf: str = "lme4") -> Any:
@@ -61,6 +70,8 @@ def why_likelihoods_differ(fits: Sequence[Any]) -> str | None:
     bases = dict.fromkeys(fit.likelihood_basis if isinstance(fit, HasCorrelatedRows) else "ML" for fit in fits)
     if len(bases) > 1:
         return f"were fitted by {' and by '.join(bases)}"
+    if len(kinds := dict.fromkeys(fit.likelihood_kind for fit in fits)) > 1:
+        return f"have likelihoods of different kinds ({'; '.join(kinds)})"
     if "REML" in bases and not all(_same_columns(fits[0], fit) for fit in fits[1:]):
         return "were fitted by REML with different fixed effects"
     return None

@@ -30,7 +30,7 @@ _LABELS = re.compile(
 )
 
 
-class Grouping(NamedTuple):
+class RowGroups(NamedTuple):
     """`name` is R code, or empty for a vector that the user gave."""
 
     name: str
@@ -75,23 +75,23 @@ def _codes(rows: FitRows, value: Any) -> Integers:
     return np.asarray(pd.factorize(getattr(value, "codes", value)[rows.used])[0])
 
 
-def _given(rows: FitRows, group: Any) -> Grouping:
+def _given(rows: FitRows, group: Any) -> RowGroups:
     values = variables_on_rows(rows.fit.frame, group, "group")
     if len(values) > 1:
         raise ArgumentError(f"group= should be one variable, not {len(values)}")
     codes = _codes(rows, values[0])
     if not 0 < codes.max() < len(codes) - 1:
         raise ArgumentError("group= should make two or more groups, some of them of several rows")
-    return Grouping(deparse(one_sided(group).rhs) if isinstance(group, str | Formula) else "", codes)
+    return RowGroups(deparse(one_sided(group).rhs) if isinstance(group, str | Formula) else "", codes)
 
 
-def _candidates(rows: FitRows) -> list[Grouping]:
+def _candidates(rows: FitRows) -> list[RowGroups]:
     frame, found = rows.fit.frame, []
     for name in _label_columns(frame):
         with suppress(PyregError):
             codes = _codes(rows, variables_on_rows(frame, f"~ {name_text(name)}", "group")[0])
             if _FEWEST_GROUPS <= codes.max() + 1 <= len(codes) / 1.5:
-                found.append(Grouping(name_text(name), codes))
+                found.append(RowGroups(name_text(name), codes))
     return found
 
 
@@ -113,7 +113,7 @@ def _is_numeric(table: Any, name: str) -> bool:
     return getattr(dtype, "kind", "O") in "fiubmM"
 
 
-def _tested(rows: FitRows, grouping: Grouping, tests: int) -> Grouping:
+def _tested(rows: FitRows, grouping: RowGroups, tests: int) -> RowGroups:
     """One-way analysis of variance of the residuals, and its intraclass correlation."""
     residuals, counts = rows.pearson - rows.pearson.mean(), np.bincount(grouping.codes)
     groups, total = len(counts), len(residuals)

@@ -24,7 +24,7 @@ from pyreg.guidance.check.grouped import mixed_findings
 from pyreg.guidance.check.groups import dependence
 from pyreg.guidance.check.influence import influential_rows
 from pyreg.guidance.check.linearity import linearity
-from pyreg.guidance.prose import Entry, ProseReport, counted, listed
+from pyreg.guidance.prose import Paragraph, ProseReport, counted, listed
 from pyreg.language.terms import Terms
 from pyreg.plots.panels.checks import draw_report
 from pyreg.report.tables import RFrame
@@ -142,19 +142,19 @@ class Check(ProseReport):
     def _with(self, verdict: str) -> list[Finding]:
         return [finding for finding in self.findings if finding.verdict == verdict]
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[Paragraph]:
         counts = [counted(len(self._with(verdict)), verdict) for verdict in (PROBLEM, NOTE) if self._with(verdict)]
-        entries = [Entry(f"Check of {self.subject}: {listed(counts) or 'no problem found'}.")]
+        entries = [Paragraph(f"Check of {self.subject}: {listed(counts) or 'no problem found'}.")]
         for finding in (*self._with(PROBLEM), *self._with(NOTE), *self._with(OK)):
             verdict = finding.verdict
             title = f"{finding.topic.capitalize()}: {verdict.upper() if verdict == PROBLEM else verdict}"
             code = f"Try: {finding.try_next}" if verdict != OK else ""
-            entries.append(Entry(f"{finding.evidence} {finding.advice}".strip(), title, code, verdict))
+            entries.append(Paragraph(f"{finding.evidence} {finding.advice}".strip(), title, code, verdict))
         reasons: dict[str, list[str]] = {}
         for finding in self._with(UNTESTED):
             reasons.setdefault(finding.evidence, []).append(finding.topic)
         skipped = [f"{listed(topics)} ({why[0].lower()}{why[1:-1]})" for why, topics in reasons.items()]
-        return entries + [Entry(f"Not tested: {'; '.join(skipped)}.")] * bool(skipped)
+        return entries + [Paragraph(f"Not tested: {'; '.join(skipped)}.")] * bool(skipped)
 
     def plot(self) -> "Figure":
         """One figure, with a panel for each finding that has a picture, headed by its verdict."""

@@ -18,7 +18,7 @@ from pyreg.fit.model import Model, need
 from pyreg.fit.structures.groups import why_likelihoods_differ
 from pyreg.guidance.compare.rows import shown_terms
 from pyreg.guidance.compare.scales import Response, common_response, restore
-from pyreg.guidance.compare.table import LABELS, Comparison, Look
+from pyreg.guidance.compare.table import LABELS, CoefficientLook, Comparison
 from pyreg.guidance.prose import listed
 from pyreg.guidance.tables.terms import covariance_notes, entries_of, star_cutoffs
 from pyreg.guidance.variables import quietly
@@ -82,7 +82,7 @@ def compare(
     with quietly():
         estimates = [entries_of(fit.shown_estimates(), level) for fit in named.values()]
         rows = shown_terms(list(named.values()), estimates, rename, omit, fold)
-        look = Look(rows, cutoffs, level if conf_int else None, exponentiate, digits, caption, label)
+        look = CoefficientLook(rows, cutoffs, level if conf_int else None, exponentiate, digits, caption, label)
         study = _Study(named)
         study.weigh_likelihoods()
         if not skips_folds:
@@ -178,8 +178,6 @@ class _Study:
         fits = [need(self.fits[j], HasLikelihood, "compare") for j in having]
         if reason := why_likelihoods_differ(fits):
             return f"these models {reason}"
-        if len(kinds := dict.fromkeys(fit.likelihood_kind for fit in fits)) > 1:
-            return f"the likelihoods are of different kinds ({'; '.join(kinds)})"
         if len({fit.has_density for fit in fits}) > 1:
             return "some likelihoods are probabilities of counts and others are densities"
         if not all(isfinite(self.statistics[j]["AIC"]) for j in having):

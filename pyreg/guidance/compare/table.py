@@ -30,7 +30,7 @@ LABELS = {
 }
 
 
-class Look(NamedTuple):
+class CoefficientLook(NamedTuple):
     """How the coefficients are shown. With a `level`, intervals take the place of standard errors."""
 
     rows: Sequence[Shown]
@@ -53,7 +53,7 @@ class Comparison(PaperTable):
         statistics: Sequence[Mapping[str, float]],
         winners: Mapping[str, Sequence[Any]],
         notes: Sequence[str],
-        look: Look,
+        look: CoefficientLook,
     ) -> None:
         self._look = look
         self._names, self._about, self._estimates, self._winners = names, about, estimates, winners

@@ -12,6 +12,7 @@ import pandas as pd
 from pyreg.base.arguments import check_probability, did_you_mean, match_option, quoted
 from pyreg.base.errors import ArgumentError, LimitError, UnsupportedError
 from pyreg.base.type_names import type_name
+from pyreg.fit.capabilities import HasParts
 from pyreg.fit.grid import grid, is_discrete, predictors, span
 from pyreg.fit.model import FormulaModel, Model
 from pyreg.guidance.effects.bands import Bands, bands_of
@@ -109,6 +110,8 @@ def plot_effects(
     >>> figure = plot_effects(lm("mpg ~ poly(hp, 2) + wt * factor(am)", data("mtcars")), by="am")
     """
     model = _with_formula("plot_effects", fit)
+    if isinstance(fit, HasParts):
+        raise fit.lacks("one curve to draw")
     known = predictors(model)
     interval, level = match_option("interval", interval, _INTERVALS), check_probability("level", level)
     by = None if by is None else _predictor_name(by, known)

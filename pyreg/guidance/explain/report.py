@@ -12,7 +12,7 @@ from pyreg.fit.model import Model
 from pyreg.guidance.explain.equation import Equation, aligned
 from pyreg.guidance.explain.predictors import read_model
 from pyreg.guidance.explain.sentences import WIDE, Reading
-from pyreg.guidance.prose import Entry, ProseReport, as_text, number
+from pyreg.guidance.prose import Paragraph, ProseReport, as_text, number
 from pyreg.report.markup import latex_text, markdown_text
 from pyreg.report.tables import RFrame
 
@@ -70,8 +70,8 @@ class Explanation(ProseReport):
         """For each coefficient: its `estimate`, its `sentence`, and that sentence's `value`, `lower` and `upper`."""
         return RFrame(list(self.readings), columns=list(Reading._fields)).set_index("term")
 
-    def entries(self) -> list[Entry]:
-        return [Entry("Fitted equation:", code="\n".join(e.text() for e in self._shown())), *self._sentences()]
+    def entries(self) -> list[Paragraph]:
+        return [Paragraph("Fitted equation:", code="\n".join(e.text() for e in self._shown())), *self._sentences()]
 
     def _shown(self) -> list[Equation]:
         """The equations with one term for all the levels of a wide factor."""
@@ -103,15 +103,15 @@ class Explanation(ProseReport):
             readings += own
         return readings
 
-    def _sentences(self) -> list[Entry]:
+    def _sentences(self) -> list[Paragraph]:
         """Neighbours that share a sentence, as the columns of a spline do, share a paragraph."""
-        entries = [Entry(note) for note in self.notes]
+        entries = [Paragraph(note) for note in self.notes]
         for reading in self._folded_readings():
             if entries and entries[-1].text == reading.sentence:
-                entries[-1] = Entry(reading.sentence, f"{entries[-1].title}, {reading.term}")
+                entries[-1] = Paragraph(reading.sentence, f"{entries[-1].title}, {reading.term}")
             else:
-                entries.append(Entry(reading.sentence, reading.term))
-        return [*entries, Entry(_CAUTION)]
+                entries.append(Paragraph(reading.sentence, reading.term))
+        return [*entries, Paragraph(_CAUTION)]
 
     def to_latex(self) -> str:
         """The equation, which needs amsmath, and then the sentences."""

@@ -11,6 +11,7 @@ from pyreg.fit.comparable import why_not_comparable
 from pyreg.fit.estimates import LogLik
 from pyreg.fit.model import need
 from pyreg.fit.structures.absorbed import HasAbsorbedEffects
+from pyreg.fit.structures.groups import why_likelihoods_differ
 from pyreg.report.tables import PrintedFrame, RFrame
 
 
@@ -35,11 +36,13 @@ def BIC(object: Any, *others: Any) -> Any:
 def _criterion(name: str, fits: list[Any], penalty: Callable[[LogLik], float]) -> Any:
     likelihoods = [_likelihood(fit, name) for fit in fits]
     values = [-2 * likelihood + penalty(likelihood) * likelihood.df for likelihood in likelihoods]
-    if len(fits) == 1 and isinstance(fits[0], HasAbsorbedEffects):  # fixest does not count the residual variance.
+    if len(fits) == 1 and (isinstance(fits[0], HasAbsorbedEffects) or getattr(fits[0], "is_saved", False)):
+        # fixest does not count the residual variance.
         return need(fits[0], HasLikelihood, name).AIC(penalty(likelihoods[0]))
     if len(fits) == 1:
         return values[0]
-    if reason := why_not_comparable([fit for fit in fits if hasattr(fit, "frame")]):
+    models = [fit for fit in fits if hasattr(fit, "frame")]
+    if reason := why_not_comparable(models) or why_likelihoods_differ(models):
         warn(f"these models {reason}, so their {name}s cannot be compared", ComparisonWarning)
     labels = argument_texts(name, {str(i): fit for i, fit in enumerate(fits)}).values()
     return RFrame({"df": [likelihood.df for likelihood in likelihoods], name: values}, index=list(labels))

@@ -17,6 +17,7 @@ from pyreg.fit.capabilities import HasCurve, HasLinearPredictor
 from pyreg.fit.estimates import delta_method
 from pyreg.fit.grid import grid, is_discrete, predictors
 from pyreg.fit.predictors import Predictor
+from pyreg.fit.structures.groups import HasRandomEffects
 from pyreg.fit.variables import variables_on_rows
 from pyreg.inference.sandwich.chosen import refuse_aliased
 from pyreg.inference.sandwich.robust import covariance_root
@@ -42,9 +43,15 @@ class Averager:
         kinds = (
             ("probs", "response") if self.outcomes else ("response", "link")[: 1 + isinstance(fit, HasLinearPredictor)]
         )
-        self.type = match_option("type", type or kinds[0], kinds)
+        self.type = match_option("type", "link" if type == "lp" else type or kinds[0], kinds)
+        if self.type != "link" and isinstance(fit, HasLinearPredictor) and fit.link is not None:
+            self.need_level()
         self.newdata = None if newdata is None else self._as_frame(newdata)
         self.columns = {name: self.column(name) for name in self.fitted}
+        self.is_mixed = isinstance(fit, HasRandomEffects)
+        if isinstance(fit, HasRandomEffects):
+            names = [name for name in fit.random_variables if self.newdata is None or name in self.newdata]
+            self.columns |= {name: self.column(name) for name in names}
         keys = {name: self.column(name) for name in by}
         weights = self._weights(wts)
         for values in [*keys.values(), *(() if self.is_own else self.columns.values())]:
@@ -58,6 +65,12 @@ class Averager:
         has_array_offset = self.is_own and OFFSET in fit.frame.values and not is_code(fit.frame.inputs.offset)
         self.recipe = replace(fit.recipe, ranges={}, obstacle=None if has_array_offset else fit.recipe.obstacle)
         self.offset = as_numbers(fit.frame.values[OFFSET], "offset")[self.rows] if has_array_offset else None
+
+    def need_level(self) -> None:
+        """Refuse what depends on the level of the linear predictor, if the coefficients do not settle that."""
+        if what := self.fit.unknown_level:
+            advice = 'avg_slopes() and avg_comparisons() give differences with type="link"'
+            raise self.fit.lacks(f"{what}, which this average needs; {advice}")
 
     def _as_frame(self, newdata: Any) -> pd.DataFrame:
         if isinstance(newdata, str):
@@ -119,7 +132,7 @@ class Averager:
 
     def frame(self, changes: Mapping[str, Any]) -> Frame:
         """The rows, with each changed variable at one value or at one for each row."""
-        if not changes and self.is_own and isinstance(self.rows, slice):
+        if not changes and not self.is_mixed and self.is_own and isinstance(self.rows, slice):
             return self.fit.frame
         columns, count = {name: values.array for name, values in self.columns.items()}, len(self.codes)
         for name, value in changes.items():
@@ -129,7 +142,11 @@ class Averager:
                 kind = self.fitted[name].dtype
                 columns[name] = pd.Series([value], dtype=kind).array.take(np.zeros(count, int))
         with withheld_warnings():
-            frame = self.recipe.frame_for(pd.DataFrame(columns, index=pd.RangeIndex(count), copy=False))
+            table = pd.DataFrame(columns, index=pd.RangeIndex(count), copy=False)
+            frame = self.recipe.frame_for(table)
+            # As in R, each row keeps its groups' effects, which count as known.
+            if isinstance(self.fit, HasRandomEffects):
+                frame.offset = self.fit.random_part(table) + (0 if frame.offset is None else frame.offset)
         if self.offset is not None:
             frame.offset = self.offset + (0 if frame.offset is None else frame.offset)
         if frame.incomplete is not None:
@@ -164,7 +181,13 @@ class Averager:
     def plain_slope(self, name: str) -> Floats | None:
         """The average slope of a variable that is a term by itself and in no other, for which one pass serves all."""
         terms, uses = self.fit.terms, self.uses(name)
-        if not self.is_linear or terms.specials or uses != [name] or terms.variables[name] != Name(name):
+        if (
+            not self.is_linear
+            or self.is_mixed
+            or terms.specials
+            or uses != [name]
+            or terms.variables[name] != Name(name)
+        ):
             return None
         if [term for term in terms.terms if name in term] != [(name,)] or is_code(self.fit.frame.inputs.offset):
             return None

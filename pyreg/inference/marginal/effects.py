@@ -14,7 +14,6 @@ from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, LimitError
 from pyreg.fit.capabilities import HasCurve
 from pyreg.fit.model import Model, need
-from pyreg.fit.structures.absorbed import HasAbsorbedEffects
 from pyreg.inference.marginal.averaging import Averager
 from pyreg.inference.marginal.contrasts import level_text
 from pyreg.inference.marginal.effects_table import Effect, MarginalEffects, effects_table
@@ -55,6 +54,8 @@ def avg_slopes(
     rows, kind = _rows("avg_slopes", model, newdata, by, wts, type, vcov), match_option("slope", slope, list(_SLOPES))
     if isinstance(variables, Mapping):
         raise ArgumentError("variables= takes names here; for steps of a chosen size, use avg_comparisons()")
+    if kind.startswith("ey"):
+        rows.need_level()
     effects: list[Effect] = []
     for name in _chosen(rows, variables):
         if rows.levels(name) is None:
@@ -89,6 +90,8 @@ def avg_comparisons(
     """
     rows = _rows("avg_comparisons", model, newdata, by, wts, type, vcov)
     kind = match_option("comparison", comparison, ("difference", "ratio", "lnratio"))
+    if kind != "difference":
+        rows.need_level()
     effects = [each for name, how in _chosen(rows, variables).items() for each in _comparisons(rows, name, how, kind)]
     return effects_table(rows, effects, conf_level, df)
 
@@ -115,9 +118,8 @@ def avg_predictions(
     """
     given = {} if variables is None else _as_mapping(variables)
     groups = [name for name in _as_mapping(by or []) if name not in given]
-    if isinstance(model, HasAbsorbedEffects):
-        model.need_all_errors()
     rows = _rows("avg_predictions", model, newdata, groups, wts, type, vcov)
+    rows.need_level()
     axes = {name: _values_to_set(rows, name, values) for name, values in given.items()}
     _check_size(rows, prod(map(len, axes.values())))
     settings = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]

@@ -56,7 +56,7 @@ def step(
 
 
 @dataclass(frozen=True)
-class Search:
+class StepSearch:
     lower: tuple[Term, ...]
     upper: Terms
     backward: bool
@@ -72,7 +72,7 @@ class Search:
 
 def plan_search(
     fit: Model, scope: Any, scale: float, direction: str | None, trace: Any, steps: int, k: float
-) -> Search:
+) -> StepSearch:
     fit = need(fit, HasSubmodels, "step")
     default = "backward" if scope is None else "both"
     direction = match_option("direction", default if direction is None else direction, ("both", "backward", "forward"))
@@ -92,10 +92,12 @@ def plan_search(
         )
     forward = direction != "backward" and (scope is None or "upper" in bounds)
     scale, k = check_positive("scale", scale, or_zero=True), check_positive("k", k, or_zero=True)
-    return Search(lower, upper, direction != "forward", forward, scale, bool(trace), check_count("steps", steps, 0), k)
+    return StepSearch(
+        lower, upper, direction != "forward", forward, scale, bool(trace), check_count("steps", steps, 0), k
+    )
 
 
-def select_stepwise(fit: F, search: Search) -> F:
+def select_stepwise(fit: F, search: StepSearch) -> F:
     frame = widened_frame(fit, search.upper) if search.forward else fit.frame
     with one_blas_thread():
         pool = TermPool(fit, frame, search.scale, refitted=search.as_mass)
@@ -111,7 +113,7 @@ def select_stepwise(fit: F, search: Search) -> F:
     return chosen
 
 
-def _walk(fit: HasSubmodels, pool: TermPool, search: Search) -> tuple[Formula, list[tuple[str, Score]]]:
+def _walk(fit: HasSubmodels, pool: TermPool, search: StepSearch) -> tuple[Formula, list[tuple[str, Score]]]:
     """The last formula, and each step's label and score."""
     terms, variables = list(fit.terms.terms), search.upper.variables | fit.terms.variables
     formula, appearance, label, previous = fit.formula, list(fit.terms.variables), "", inf
@@ -160,7 +162,7 @@ def _choose(
     changes: list[tuple[str, Term]],
     scores: list[Score],
     submodels: Submodels,
-    search: Search,
+    search: StepSearch,
     current: Callable[[], HasSubmodels],
 ) -> tuple[str, Term] | None:
     """The best change, or None to stop. A term that is wholly aliased goes first, and without a table."""
@@ -183,7 +185,7 @@ def _choose(
     return rows[0][0]
 
 
-def _print_tests(fit: HasSubmodels, changes: list[Any], search: Search) -> None:
+def _print_tests(fit: HasSubmodels, changes: list[Any], search: StepSearch) -> None:
     """The rows of drop1 and add1 for these changes, in their order; None is the model as it stands."""
     names = ["<none>" if change is None else f"{change[0]} {':'.join(change[1])}" for change in changes]
     found: dict[str, list[float]] = {}
@@ -196,14 +198,18 @@ def _print_tests(fit: HasSubmodels, changes: list[Any], search: Search) -> None:
     print("\n".join(anova_lines(names, columns)))
 
 
-def _change_label(change: tuple[str, Term], submodels: Submodels, search: Search) -> str:
+def _change_label(change: tuple[str, Term], submodels: Submodels, search: StepSearch) -> str:
     sign, term = change
     doubled = sign == "+" and submodels.has_plain_table and not search.as_mass  # R prints "+ +x" for a multinom.
     return f"{sign} {'+' * doubled}{':'.join(term)}"
 
 
 def _print_changes(
-    base: Score, changes: list[tuple[str, Term]], rows: list[tuple[Any, Score]], submodels: Submodels, search: Search
+    base: Score,
+    changes: list[tuple[str, Term]],
+    rows: list[tuple[Any, Score]],
+    submodels: Submodels,
+    search: StepSearch,
 ) -> None:
     names = ["<none>" if change is None else _change_label(change, submodels, search) for change, _ in rows]
     scores = [score for _, score in rows]
@@ -258,7 +264,7 @@ class StepPath(RFrame):
         return self.analyse(*others, **options)
 
 
-def _search_again(fit: HasSubmodels, frame: Frame, search: Search, positions: Integers) -> HasSubmodels:
+def _search_again(fit: HasSubmodels, frame: Frame, search: StepSearch, positions: Integers) -> HasSubmodels:
     """The whole search on some of the rows that it used."""
     inputs = replace(frame.inputs_at(positions), formula=fit.formula)
     return select_stepwise(type(fit)(build_frame(inputs), fit.call, **fit.options), search)

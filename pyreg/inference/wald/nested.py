@@ -14,6 +14,7 @@ from pyreg.fit.capabilities import HasEstimates, HasLikelihood
 from pyreg.fit.comparable import model_list
 from pyreg.fit.model import Model, need
 from pyreg.fit.regression import HasDeviance
+from pyreg.fit.structures.groups import why_likelihoods_differ
 from pyreg.inference.anova.tests import (
     changes,
     check_nested,
@@ -69,6 +70,9 @@ def lrtest(object: Model, *others: Any) -> AnovaTable:
     fits = _models("lrtest", object, others)
     check_nested(fits)
     likelihoods = [need(fit, HasLikelihood, "lrtest").logLik() for fit in fits]
+    if reason := why_likelihoods_differ(fits):
+        advice = "; fit them by ML" * ("REML" in reason)
+        raise ArgumentError(f"these models {reason}, so their likelihoods cannot be compared{advice}")
     if np.isnan(likelihoods).any():
         warn('a quasi family has no likelihood to compare; use anova(..., test="F")', ComparisonWarning)
     parameters = [likelihood.df for likelihood in likelihoods]

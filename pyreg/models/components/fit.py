@@ -15,9 +15,10 @@ from pyreg.fit.call import CallLine
 from pyreg.fit.estimates import one_row, tidy_frame
 from pyreg.fit.linear import numeric_response
 from pyreg.fit.model import FormulaModel, Model
+from pyreg.fit.rules import Linear, Rule, Tuning
 from pyreg.models.components import solver
 from pyreg.models.components.plots import plot_components
-from pyreg.models.components.segments import HeldOut, choose_segments
+from pyreg.models.components.segments import SegmentErrors, choose_segments
 from pyreg.models.components.summary import ComponentsSummary
 from pyreg.models.components.tables import Loadings, by_count, count_labels
 from pyreg.numerics.threads import one_blas_thread
@@ -45,7 +46,7 @@ class ComponentsFit(FormulaModel):
     3
     """
 
-    plumbing = "squared_errors counts_of"
+    plumbing = "squared_errors counts_of stored_rule"
 
     def __init__(self, frame: Frame, call: CallLine, **options: Any) -> None:
         super().__init__(frame, call, **options)
@@ -103,9 +104,9 @@ class ComponentsFit(FormulaModel):
             warn(f"ncomp is reduced to {count}, the most that every fold of the validation can fit", DataWarning)
         return count
 
-    def _held_out(self, kind: str, errors: Floats, overall: Floats) -> HeldOut:
+    def _held_out(self, kind: str, errors: Floats, overall: Floats) -> SegmentErrors:
         labels, rows = count_labels(range(1, self.ncomp + 1)), self.frame.rows
-        return HeldOut(
+        return SegmentErrors(
             [(each + 1).view(RVector) for each in self._segments],
             kind,
             self.frame.label(self._y[:, None] - errors, labels),
@@ -150,6 +151,12 @@ class ComponentsFit(FormulaModel):
             return label(x @ self._projection[counts - 1].T, [f"Comp {count}" for count in counts])
         table = label(x @ self._slopes[counts - 1].T + self.Ymeans, count_labels(counts))
         return by_count(table, self.terms.response)
+
+    def stored_rule(self) -> Rule:
+        first, counts = int(self.design.intercept), self.counts_of(None)
+        slopes = np.pad((self._slopes / self._scale).T, ((first, 0), (0, 0)))
+        eta = Linear(self.design, slopes, self.Ymeans - self._centre @ slopes[first:])
+        return Rule({"eta": eta}, columns=count_labels(counts), tuning=Tuning("ncomp", counts, expected=counts[-1]))
 
     def fitted_of(self, pad: bool = True) -> Any:
         return by_count(pd.DataFrame(self.predict(None if pad else self.frame)), self.terms.response)

@@ -15,7 +15,7 @@ from pyreg.report.markup import Part
 
 
 @dataclass(repr=False)
-class HeldOut(Report):
+class SegmentErrors(Report):
     """The `segments`, whose rows count from 1; the held-out predictions `pred`, and their squared errors `PRESS`."""
 
     segments: list[Any]

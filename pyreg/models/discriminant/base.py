@@ -1,6 +1,5 @@
 """What linear and quadratic discriminants share: normal classes with priors, and their predictions."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,44 +14,14 @@ from pyreg.design.sources import matrix_of
 from pyreg.fit.call import CallLine, argument_spellings
 from pyreg.fit.classifier import MOST_CLASSES
 from pyreg.fit.model import FormulaModel, likeliest
+from pyreg.fit.structures.classification import Classification
 from pyreg.language.syntax import Name
-from pyreg.report.base import Report
-from pyreg.report.fits import list_lines
-from pyreg.report.layout import WIDTH, vector_lines
 from pyreg.report.markup import Part
 from pyreg.report.rounded import number_cells
 from pyreg.report.series import PrintedSeries
-from pyreg.report.settings import SETTINGS
 from pyreg.report.tables import RMatrix
 from pyreg.values.convert import as_factor, as_numbers, to_value
 from pyreg.values.kinds import Factor
-
-
-@dataclass(repr=False)
-class Classification(Report):
-    """The likeliest `class_` of each row, each class's `posterior`, and from `lda` the discriminant scores `x`."""
-
-    class_: pd.Series
-    posterior: pd.DataFrame
-    x: pd.DataFrame | None = None
-
-    def __getitem__(self, name: str) -> Any:
-        if name not in ("class", "posterior", "x"):
-            raise ArgumentError(f"a prediction has the parts 'class', 'posterior' and 'x', not {name!r}")
-        return self.class_ if name == "class" else getattr(self, name)
-
-    def lines(self) -> list[str]:
-        texts = [name if isinstance(name, str) else "<NA>" for name in self.class_]
-        width = max(map(len, texts), default=0)
-        classes = vector_lines(None, [text.ljust(width) for text in texts]) if texts else ["factor(0)"]
-        levels = f"Levels: {' '.join(self.posterior.columns)}"
-        tables = {"posterior": self.posterior} | ({} if self.x is None else {"x": self.x})
-        return [
-            "$class",
-            *classes,
-            levels if len(levels) <= SETTINGS.width else levels[: WIDTH - 4] + " ...",
-            "",
-        ] + list_lines(tables)
 
 
 class Discriminant(FormulaModel):

@@ -11,7 +11,9 @@ from pyreg.base.arrays import Floats
 from pyreg.base.errors import DataError, DataWarning, warn
 from pyreg.design.frame import Frame
 from pyreg.fit.call import CallLine
-from pyreg.models.discriminant.base import Classification, Discriminant
+from pyreg.fit.rules import Linear, Rule
+from pyreg.fit.structures.classification import Classification
+from pyreg.models.discriminant.base import Discriminant
 from pyreg.plots.style import add_legend, finish, group_colour, new_panels, scatter, set_labels
 from pyreg.report.fits import named_numbers
 from pyreg.report.markup import Part
@@ -54,6 +56,8 @@ class LinearDiscriminant(Discriminant):
     [48.64, 4.58]
     """
 
+    plumbing = "stored_rule"
+
     def __init__(self, frame: Frame, call: CallLine, prior: Any, tol: float) -> None:
         super().__init__(frame, call, prior, tol=check_positive("tol", tol))
         groups = len(self.classes)
@@ -91,6 +95,14 @@ class LinearDiscriminant(Discriminant):
         scaling = self._scaling[:, :dimen]
         centres = (self._means - self._centre) @ scaling
         return (centres**2).sum(axis=1) - 2 * (x - self._centre) @ scaling @ centres.T
+
+    def stored_rule(self) -> Rule:
+        centres = (self._means - self._centre) @ self._scaling
+        scaling = np.pad(self._scaling, ((int(self.design.intercept), 0), (0, 0)))
+        scores = Linear(self.design, scaling, -self._centre @ self._scaling)
+        constants = scores.constant @ centres.T + np.log(self._prior) - (centres**2).sum(axis=1) / 2
+        eta = Linear(self.design, scaling @ centres.T, constants)
+        return Rule({"eta": eta, "scores": scores}, "discriminant", columns=self._axes)
 
     def left_out_distances(self) -> Floats:
         """By a rank-one change to the pooled covariance."""

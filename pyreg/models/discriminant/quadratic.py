@@ -11,7 +11,8 @@ from pyreg.base.arrays import Floats
 from pyreg.base.errors import DataError
 from pyreg.design.frame import Frame
 from pyreg.fit.call import CallLine
-from pyreg.models.discriminant.base import Classification, Discriminant
+from pyreg.fit.structures.classification import Classification
+from pyreg.models.discriminant.base import Discriminant
 from pyreg.report.rounded import Slices
 
 

@@ -28,7 +28,7 @@ _KINDS = {
 }
 
 
-class Errors(NamedTuple):
+class ChosenErrors(NamedTuple):
     """The covariance of the parameters, its name, and the degrees of freedom of t tests."""
 
     covariance: Floats
@@ -59,7 +59,7 @@ def cluster_terms(vcov: Any, cluster: Any, se: Any) -> list[dict[str, Node]]:
     return terms
 
 
-def choose_errors(fit: Any, vcov: Any, cluster: Any, se: Any) -> Errors:
+def choose_errors(fit: Any, vcov: Any, cluster: Any, se: Any) -> ChosenErrors:
     known = {each.name: each for each in fit.groupings}
     ways = [known.get("^".join(term)) or _grouping(fit, term) for term in cluster_terms(vcov, cluster, se)]
     if not ways and cluster is not None:
@@ -70,15 +70,15 @@ def choose_errors(fit: Any, vcov: Any, cluster: Any, se: Any) -> Errors:
         return _clustered(fit, ways)
     given = vcov if vcov is not None else se or "iid"
     if not isinstance(given, str):
-        return Errors(chosen_parameter_covariance(fit, given).copy(), "Custom", fit.df_residual)
+        return ChosenErrors(chosen_parameter_covariance(fit, given).copy(), "Custom", fit.df_residual)
     count = _KINDS[match_option("vcov", given, list(_KINDS))]
     if count > 0:
         if not fit.groupings:
             raise ArgumentError(f'vcov={given!r} clusters by the fixed effects, but there are none; write "~ firm"')
         return _clustered(fit, fit.groupings[:count])
     if count == 0:
-        return Errors(fit.unscaled_covariance() * (fit.iid_squares() / fit.df_residual), "IID", fit.df_residual)
-    return Errors(white(fit) * (fit.nobs() / fit.df_residual), "Heteroskedasticity-robust", fit.df_residual)
+        return ChosenErrors(fit.unscaled_covariance() * (fit.iid_squares() / fit.df_residual), "IID", fit.df_residual)
+    return ChosenErrors(white(fit) * (fit.nobs() / fit.df_residual), "Heteroskedasticity-robust", fit.df_residual)
 
 
 def _grouping(fit: Any, term: dict[str, Node]) -> Grouping:
@@ -91,7 +91,7 @@ def white(fit: Any) -> Floats:
     return pulls @ pulls.T
 
 
-def _clustered(fit: Any, ways: list[Grouping]) -> Errors:
+def _clustered(fit: Any, ways: list[Grouping]) -> ChosenErrors:
     """Effects that lie within the clusters cost no degrees of freedom."""
     rows, least, inverse = fit.nobs(), min(way.count for way in ways), fit.solution.inverse
     if least < 2:
@@ -108,4 +108,4 @@ def _clustered(fit: Any, ways: list[Grouping]) -> Errors:
         warn("the clustered covariance had negative eigenvalues, which were set to zero", DataWarning)
         sizes, directions = np.linalg.eigh(covariance)
         covariance = directions * sizes.clip(1e-16 * sizes.max()) @ directions.T
-    return Errors(covariance, f"Clustered ({' & '.join(way.name for way in ways)})", least - 1)
+    return ChosenErrors(covariance, f"Clustered ({' & '.join(way.name for way in ways)})", least - 1)

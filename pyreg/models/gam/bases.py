@@ -1,103 +1,18 @@
 """The bases of smooths, with their penalties (Wood 2017, chapter 5). A basis is plain arrays and holds no rows."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import partial, reduce
-from itertools import product
-from math import factorial, gamma, pi
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from math import factorial
 
 import numpy as np
 from scipy import linalg
 
 from pyreg.base.arrays import Floats
+from pyreg.fit.structures.bases import Piecewise, Radial, chunks, monomials, radial_kernel
 
-_FEW_ROWS, _FEW_KNOTS, _CHUNK_CELLS = 2000, 60, 200_000
+__all__ = ["chunks", "cubic_spline", "summing_to_zero", "thin_plate"]
 
-
-@dataclass(frozen=True)
-class Piecewise:
-    """`table[i, p]` multiplies (x - start)^p on piece i; piece 0 runs back from the first of the `breaks`."""
-
-    breaks: Floats
-    table: Floats
-    cyclic: bool = False
-
-    def at(self, columns: Sequence[Any]) -> Floats:
-        x, first = columns[0], self.breaks[0]
-        if self.cyclic:
-            x = first + (x - first) % (self.breaks[-1] - first)
-        pieces = self.breaks.searchsorted(x, "right")
-        powers = np.empty((len(x), 4))
-        step = x - np.append(first, self.breaks).take(pieces)
-        powers[:, 0], powers[:, 1], powers[:, 2] = 1, step, step * step
-        np.multiply(powers[:, 2], step, out=powers[:, 3])
-        if len(x) <= _FEW_ROWS:
-            return (powers[:, None] @ self.table[pieces])[:, 0]
-        from scipy.sparse import bsr_array
-
-        stacked = self.table.reshape(-1, self.table.shape[2])
-        return bsr_array((powers[:, None], pieces, np.arange(len(x) + 1)), shape=(len(x), len(stacked))) @ stacked
-
-    def times(self, matrix: Floats) -> "Piecewise":
-        return Piecewise(self.breaks, self.table @ matrix, self.cyclic)
-
-
-@dataclass(frozen=True)
-class Radial:
-    """`weights` multiply the thin plate kernel about each of the `knots`, and then the polynomials."""
-
-    knots: Floats
-    centre: Floats
-    order: int
-    weights: Floats
-
-    def at(self, columns: Sequence[Any]) -> Floats:
-        points, count = np.column_stack(columns) - self.centre, len(self.knots)
-        values = _polynomials(points, self.order) @ self.weights[count:]
-        for rows in chunks(len(points), count):
-            values[rows] += _kernel(points[rows], self.knots, self.order) @ self.weights[:count]
-        return values
-
-    def times(self, matrix: Floats) -> "Radial":
-        return replace(self, weights=self.weights @ matrix)
-
-
-@dataclass(frozen=True)
-class Levels:
-    """A dummy for each of `count` levels; or, if that is zero, the number itself."""
-
-    count: int
-
-    def at(self, columns: Sequence[Any]) -> Floats:
-        return (columns[0][:, None] == np.arange(self.count)).astype(float) if self.count else columns[0][:, None]
-
-
-@dataclass(frozen=True)
-class Tensor:
-    """All products of the `margins`, one for each variable, with the last varying fastest."""
-
-    margins: tuple[Any, ...]
-    mixture: Floats | None = None
-
-    def at(self, columns: Sequence[Any]) -> Floats:
-        values = reduce(_row_products, [margin.at([x]) for margin, x in zip(self.margins, columns, strict=True)])
-        return values if self.mixture is None else values @ self.mixture
-
-    def times(self, matrix: Floats) -> "Tensor":
-        return Tensor(self.margins, matrix if self.mixture is None else self.mixture @ matrix)
-
-
-Basis = Piecewise | Radial | Tensor
-
-
-def _row_products(left: Floats, right: Floats) -> Floats:
-    return (left[:, :, None] * right[:, None]).reshape(len(left), left.shape[1] * right.shape[1])
-
-
-def chunks(rows: int, width: int) -> Iterator[slice]:
-    step = max(_CHUNK_CELLS // width, 256)
-    return (slice(start, start + step) for start in range(0, rows, step))
+_FEW_KNOTS = 60
 
 
 def cubic_spline(knots: Floats, cyclic: bool) -> tuple[Piecewise, Floats]:
@@ -125,9 +40,9 @@ def thin_plate(knots: Floats, centre: Floats, order: int, size: int) -> tuple[Pi
     if is_cubic and len(points) > 4 * _FEW_KNOTS:
         times: Callable[[Floats], Floats] = partial(_cubic_sums, points[:, 0], power=3)
     else:
-        times = _kernel(points, points, order).dot
+        times = radial_kernel(points, points, order).dot
     sizes, vectors = _leading_eigen(times, len(points), size)
-    polynomials = _polynomials(points, order)
+    polynomials = monomials(points, order)
     free = size - polynomials.shape[1]
     within = linalg.rq((polynomials.T @ vectors)[::-1], check_finite=False)[1][:free].T
     penalty, weights = np.zeros((size, size)), linalg.block_diag(vectors @ within, np.eye(size - free))
@@ -165,25 +80,6 @@ def _leading_eigen(times: Callable[[Floats], Floats], count: int, size: int) -> 
     chosen = np.argsort(-np.abs(sizes))[:size]
     chosen = chosen[np.argsort(-sizes[chosen])]
     return sizes[chosen], vectors[:, chosen] * np.copysign(1, vectors[0, chosen])
-
-
-def _kernel(points: Floats, knots: Floats, order: int) -> Floats:
-    from scipy.spatial.distance import cdist
-
-    half, squares = knots.shape[1] / 2, cdist(points, knots, "sqeuclidean")
-    scale = 4**order * pi**half * factorial(order - 1)
-    if half % 1:
-        return squares ** (order - half) * (gamma(half - order) / scale)
-    values = np.log(np.maximum(squares, 1e-300))
-    values *= squares if order - half == 1 else squares ** (order - half)
-    values *= (-1) ** (order + 1 + int(half)) / (scale * factorial(order - int(half)))
-    return values
-
-
-def _polynomials(points: Floats, order: int) -> Floats:
-    """The monomials of degree below `order`, which the penalty leaves alone."""
-    powers = [each[::-1] for each in product(range(order), repeat=points.shape[1]) if sum(each) < order]
-    return np.prod(points[:, None] ** np.array(powers), axis=2)
 
 
 def summing_to_zero(sums: Floats) -> Floats:

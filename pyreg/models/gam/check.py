@@ -12,8 +12,8 @@ from pyreg.base.arrays import Floats
 from pyreg.base.labels import label_index
 from pyreg.distributions.random.indices import sample_positions
 from pyreg.fit.model import need
+from pyreg.fit.structures.smooth_design import numbers_of
 from pyreg.fit.structures.smooths import HasSmooths
-from pyreg.models.gam.smooths import numbers_of
 from pyreg.plots.style import FILL, POINT, finish, guide_line, new_panels, scatter, set_labels
 from pyreg.report.base import Report
 from pyreg.report.coefficients import coefficient_cells

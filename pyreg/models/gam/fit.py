@@ -15,16 +15,17 @@ from pyreg.base.labels import label_index
 from pyreg.design.coding import build_design
 from pyreg.design.frame import Frame
 from pyreg.fit.call import CallLine
-from pyreg.fit.capabilities import HasLikelihood, HasScores
+from pyreg.fit.capabilities import HasLikelihood, HasScores, Mode
 from pyreg.fit.estimates import Estimates, LogLik, one_row, tidy_frame
 from pyreg.fit.model import FormulaModel, Model
 from pyreg.fit.predictors import prior_weights
+from pyreg.fit.structures.smooth_design import SmoothDesign
 from pyreg.fit.structures.smooths import HasSmooths, SmoothTerm
 from pyreg.language.terms import Formula, Grammar
 from pyreg.models.fit import Fit
 from pyreg.models.gam.plot import plot_smooths
 from pyreg.models.gam.rows import Means, predict_gam
-from pyreg.models.gam.smooths import SmoothDesign, smooth_design
+from pyreg.models.gam.smooths import smooth_design
 from pyreg.models.gam.solver import fit_gam, is_linear
 from pyreg.models.gam.summary import GamAnova, GamSummary, compare_gams, gam_parts, penalty_roots
 from pyreg.models.glm.fit import GlmFit
@@ -158,6 +159,9 @@ class GamFit(Fit, HasSmooths, HasLikelihood, HasScores):
                 self.design.smooths, self.design.smooth_spans, self.term_degrees().tolist(), strict=True
             )
         ]
+
+    def modes(self) -> dict[str, Mode]:
+        return {"response": Mode(self.predicted_at, df=self.df_residual)}
 
     def nobs(self) -> int:
         return self.smoothing.rows

@@ -9,8 +9,8 @@ from scipy.special import ndtri
 from pyreg.base.arguments import check_count, check_flag, check_positive
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError
+from pyreg.fit.structures.smooth_design import Smooth, numbers_of
 from pyreg.models.gam.rows import covariance_of, errors_of, term_spans
-from pyreg.models.gam.smooths import Smooth, numbers_of
 from pyreg.plots.colours import colour
 from pyreg.plots.inputs import Plotted
 from pyreg.plots.marks import draw_band

@@ -1,7 +1,6 @@
 """From the smooths as written, and their variables' distinct values, to the columns of the model matrix."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from functools import partial, reduce
 from math import prod
 from typing import Any, NamedTuple
@@ -11,65 +10,21 @@ import numpy as np
 from pyreg.base.arguments import quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, FormulaError, LimitError
-from pyreg.design.coding import MATRIX_COLUMN, Atom, Design, Variable
+from pyreg.design.coding import Design, Variable
 from pyreg.design.frame import Frame
 from pyreg.design.sources import FrameSource, Outcome, open_source
 from pyreg.distributions.random.indices import sample_positions
 from pyreg.distributions.random.stream import STREAM
-from pyreg.models.gam.bases import Basis, Levels, Tensor, chunks, cubic_spline, summing_to_zero, thin_plate
+from pyreg.fit.structures.bases import Basis, Levels, Tensor, chunks
+from pyreg.fit.structures.smooth_design import Smooth, SmoothDesign, numbers_of
+from pyreg.models.gam.bases import cubic_spline, summing_to_zero, thin_plate
 from pyreg.models.gam.terms import MOST_COEFFICIENTS, Request, read_request
-from pyreg.values.convert import as_numbers, take, to_value
+from pyreg.values.convert import as_numbers, to_value
 from pyreg.values.kinds import Factor, Logical, Matrix
 
+__all__ = ["Smooth", "SmoothDesign", "smooth_design"]
+
 _MOST_KNOTS = 2000
-
-
-@dataclass(frozen=True)
-class Smooth:
-    """The basis in `variables`, times `by` or its dummy for `level`. `unpenalised` counts the penalties' null space."""
-
-    label: str
-    variables: tuple[str, ...]
-    basis: Basis
-    width: int
-    penalties: tuple[Floats, ...]
-    unpenalised: int
-    sp: tuple[float, ...]
-    is_random: bool
-    by: str | None = None
-    level: int | None = None
-
-    def matrix(self, values: Mapping[str, Any], rows: Any) -> Floats:
-        columns = self.basis.at([numbers_of(values[label])[rows] for label in self.variables])
-        if self.by is None:
-            return columns
-        by = numbers_of(values[self.by])[rows]
-        return columns * (by if self.level is None else by == self.level)[:, None]
-
-
-def numbers_of(value: Any) -> Any:
-    """Numbers as they are, and the codes of a factor."""
-    return value if isinstance(value, np.ndarray) else value.values[:, 0] if isinstance(value, Matrix) else value.codes
-
-
-class SmoothDesign(Design):
-    """The parametric columns, which `spans` and `coded` describe, and then those of the `smooths`."""
-
-    def __init__(self, parametric: Design, smooths: Sequence[Smooth], variables: dict[str, Variable]) -> None:
-        self.variables, self.coded, self.spans = variables | parametric.variables, parametric.coded, parametric.spans
-        self.intercept, self.columns, self.names = parametric.intercept, [*parametric.columns], [*parametric.names]
-        self.smooths, self.smooth_spans = tuple(smooths), []
-        for smooth in smooths:
-            self.smooth_spans.append(range(len(self.names), len(self.names) + smooth.width))
-            self.columns += [((smooth.label, MATRIX_COLUMN, j),) for j in range(smooth.width)]
-            self.names += [f"{smooth.label}.{j + 1}" for j in range(smooth.width)]
-
-    def derive(self, values: Any, rows: Any) -> tuple[Any, Any]:
-        derived = {label: take(values[label], rows) for term in self.coded for label, _ in term}
-        return derived | {smooth.label: Matrix(smooth.matrix(values, rows)) for smooth in self.smooths}, slice(None)
-
-    def reads(self, columns: Iterable[tuple[Atom, ...]]) -> Iterable[str]:
-        return self.variables
 
 
 class _Points(NamedTuple):

@@ -1,5 +1,6 @@
 """Two-stage least squares, from one pass over the rows."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from math import inf, nan, sqrt
@@ -21,6 +22,7 @@ from pyreg.fit.estimates import Parm, one_row
 from pyreg.fit.predictors import Predictor, weighted_rows
 from pyreg.fit.variables import one_sided
 from pyreg.inference.anova.tests import f_pvalues
+from pyreg.inference.fit_plots.plain_residuals import pearson_plots
 from pyreg.inference.sandwich.chosen import wald_covariance, wald_for_zero
 from pyreg.inference.sandwich.white import labelled
 from pyreg.language.syntax import Call, Name, chain, rewritten, variable_names
@@ -199,6 +201,11 @@ class InstrumentedFit(Fit, HasLinearPredictor, HasOwnSandwich):
         columns |= {kind: [nan, statistic * (1 if kind == "F" else len(tested))], f"Pr(>{kind})": [nan, chance]}
         heading = ["Analysis of Variance Table\n", model_list(fit.formula for fit in fits)]
         return AnovaTable.of(columns, [1, 2], heading)
+
+    def plot(self, which: int | Sequence[int] = (1, 2), **options: Any) -> Any:
+        """1: residuals against fitted values. 2: their normal quantile plot."""
+        self.frame.inputs.need_memory("plot()")
+        return pearson_plots(self, which, **options)
 
     def measures(self) -> dict[str, float]:
         plain = 1 - self.deviance / self.stages.tss if self.stages.tss else nan

@@ -15,6 +15,7 @@ from pyreg.fit.call import CallLine
 from pyreg.fit.linear import factorise, linear_source, numeric_response, predictions
 from pyreg.fit.model import FormulaModel
 from pyreg.fit.resistant import S_CONSTANT, resistant_fit
+from pyreg.fit.rules import Linear, Rule
 from pyreg.language.terms import Formula
 from pyreg.report.arrays import RVector
 from pyreg.report.fits import coefficient_vector
@@ -79,6 +80,8 @@ def _by(method: str, formula: str | Formula, data: Any, options: dict[str, Any])
 class ResistantFit(FormulaModel):
     """The result of `lqs`, with `crit`, `scale`, `sing` and `bestone`, the best subset's positions from 1."""
 
+    plumbing = "stored_rule"
+
     def __init__(self, frame: Frame, call: CallLine, **options: Any) -> None:
         super().__init__(frame, call, **options)
         names, x = self.design.names, matrix_of(frame, self.design)
@@ -101,6 +104,9 @@ class ResistantFit(FormulaModel):
 
     def expected(self, newdata: Any = None) -> Floats:
         return predictions(self.frame_on(newdata), self.design, self.estimates)
+
+    def stored_rule(self) -> Rule:
+        return Rule({"eta": Linear(self.design, self.estimates)})
 
     def parts(self) -> Sequence[Part]:
         digits = shown_digits(3)

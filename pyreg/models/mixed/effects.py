@@ -34,7 +34,8 @@ def fixef(object: Any, effect: str | None = None, type: str | None = None) -> An
     options = {name: value for name, value in (("effect", effect), ("type", type)) if value is not None}
     if isinstance(object, HasAbsorbedEffects):
         return object.fixef(**options)
-    fit = _mixed(object, "fixef")
+    is_saved = getattr(object, "is_saved", False) and any(p.is_random for p in object.rule.predictors.values())
+    fit = object if is_saved else _mixed(object, "fixef")
     if options:
         raise fit.lacks("effect= or type= for fixef(), which are for plm()")
     return PrintedSeries(fit.parameters, index=label_index(fit.parameter_names), copy=True)

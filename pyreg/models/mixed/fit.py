@@ -20,14 +20,16 @@ from pyreg.design.tables import as_table
 from pyreg.fit.call import CallLine
 from pyreg.fit.capabilities import HasLikelihood, HasLinearPredictor
 from pyreg.fit.estimates import Parm
+from pyreg.fit.rules import GroupKeys, Linear, Rule, link_name
 from pyreg.fit.structures.groups import HasRandomEffects
+from pyreg.inference.fit_plots.plain_residuals import pearson_plots
 from pyreg.language.deparse import deparse
 from pyreg.language.syntax import variable_names
 from pyreg.language.terms import Formula, expand_terms, read_formula
 from pyreg.models.fit import Fit
-from pyreg.models.mixed import comparison, effects, intervals, plots, simulation, summary
+from pyreg.models.mixed import comparison, effects, intervals, simulation, summary
 from pyreg.models.mixed.groups import BARS, RandomDesign, RandomTerm, bars_of
-from pyreg.models.mixed.solver.descent import Point
+from pyreg.models.mixed.solver.descent import DeviancePoint
 from pyreg.numerics.least_squares import Solution, unshift
 from pyreg.report.markup import Part
 
@@ -62,10 +64,10 @@ class MixedFit(Fit, HasRandomEffects, HasLinearPredictor, HasLikelihood):
     grammar = BARS
     plumbing = """whole random known_codes adopt point objective solution to_estimates most_steps term_covariances
         term_effects singular_terms linear_predictor chosen_terms full_point title as_ml with_response draw_response
-        new_rows random_effects variance_components"""
+        new_rows random_effects variance_components stored_rule"""
     family: Any = None
     objective: Any
-    point: Point
+    point: DeviancePoint
     title: str
 
     def __init__(self, frame: Frame, call: CallLine, control: Any = None, **options: Any) -> None:
@@ -82,7 +84,7 @@ class MixedFit(Fit, HasRandomEffects, HasLinearPredictor, HasLikelihood):
         census: Any = open_source(frame, self.design, _no_outcome) if frame.partitioned else None
         self.random = RandomDesign(frame, census, self.known_codes)
 
-    def adopt(self, solution: Solution, origin: Floats, point: Point, converged: bool) -> None:
+    def adopt(self, solution: Solution, origin: Floats, point: DeviancePoint, converged: bool) -> None:
         """The solver's beta multiplies the columns that `solution` makes orthonormal, and adds to `origin`."""
         self.solution, self.point, self.converged, self.rank = solution, point, converged, solution.rank
         self.to_estimates, self._origin = unshift(solution.whitener(), self.source.shift), origin
@@ -214,14 +216,28 @@ class MixedFit(Fit, HasRandomEffects, HasLinearPredictor, HasLikelihood):
             eta += np.einsum("an,an->n", term.columns_on(frame), self.term_effects[i][:, codes]) * (codes >= 0)
         return eta
 
+    @property
+    def random_variables(self) -> list[str]:
+        names = {name for term in self.random.terms for name in variable_names(term.node)}
+        return [name for name in Recipe.of(self.whole).columns if name in names]
+
+    def _terms_within(self, newdata: Any) -> list[int]:
+        table, needed = as_table(newdata, "newdata", keep=False), set(self.random_variables)
+        columns = (needed.intersection(variable_names(term.node)) for term in self.random.terms)
+        return [i for i, names in enumerate(columns) if all(name in table for name in names)]
+
+    def random_part(self, newdata: Any) -> Floats:
+        chosen = self._terms_within(newdata)
+        frame = self.new_rows(newdata, [self.random.terms[i] for i in chosen])
+        return self.linear_predictor(frame, chosen, True) - self.linear_predictor(frame, [])
+
     def expected(self, newdata: Any = None) -> Floats:
         """With the effects of the groups that the fit knows; any other row is one of a typical group."""
         chosen = self.chosen_terms(None)
         if isinstance(newdata, Frame) and newdata is not self.frame:
             chosen = []
         elif newdata is not None and not isinstance(newdata, Inputs | Frame):
-            table, nodes = as_table(newdata, "newdata", keep=False), [term.node for term in self.random.terms]
-            chosen = [i for i in chosen if all(name in table for name in variable_names(nodes[i]))]
+            chosen = self._terms_within(newdata)
         frame = self.new_rows(newdata, [self.random.terms[i] for i in chosen])
         return self._unlinked(self.linear_predictor(frame, chosen, True))
 
@@ -236,6 +252,13 @@ class MixedFit(Fit, HasRandomEffects, HasLinearPredictor, HasLikelihood):
         if match_option("type", type, ("link", "response")) == "response" and self.link is not None:
             eta = self.link.inverse(eta)[0]
         return frame.label(eta, pad=newdata is None)
+
+    def stored_rule(self) -> Rule:
+        predictors = {"fixed": Linear(self.design, self.estimates)}
+        for i, (term, values) in enumerate(zip(self.random.terms, self.term_effects, strict=True), 1):
+            groups = GroupKeys(term.group.name, term.group.labels, term.group.levels, ":", "error")
+            predictors[f"random{i}"] = Linear(term.design, values, offsets=(), groups=groups, is_random=True)
+        return Rule(predictors, link=link_name(self.link), frame=self.whole)
 
     def fitted_of(self, pad: bool = True) -> pd.Series:
         eta = self.linear_predictor(self.frame, self.chosen_terms(None))
@@ -294,7 +317,7 @@ class MixedFit(Fit, HasRandomEffects, HasLinearPredictor, HasLikelihood):
 
     def plot(self, which: int | Sequence[int] = 1, **options: Any) -> "Figure":
         """1: Pearson residuals against fitted values. 2: their normal quantile plot."""
-        return plots.residual_plots(self, which, **options)
+        return pearson_plots(self, which, **options)
 
 
 def _no_outcome(frame: Frame) -> Outcome:

@@ -19,7 +19,7 @@ from pyreg.fit.estimates import LogLik, one_row
 from pyreg.language.terms import Formula
 from pyreg.models.glm.inputs import as_family, binary_classes, glm_outcome, glm_source, warn_of_response
 from pyreg.models.mixed.fit import MixedFit
-from pyreg.models.mixed.solver.descent import Point, differenced_hessian, minimise, positive_inverse
+from pyreg.models.mixed.solver.descent import DeviancePoint, differenced_hessian, minimise, positive_inverse
 from pyreg.models.mixed.solver.laplace import LaplaceDeviance
 from pyreg.numerics.blocks import Block
 from pyreg.numerics.families import Totals
@@ -139,7 +139,7 @@ class GlmerFit(MixedFit):
         self.frame.refuse(trials % 1 != 0, "drawing from a binomial needs whole numbers of trials", trials)
         return rbinom(mu.size, np.tile(trials, len(eta)), mu).reshape(eta.shape) / np.maximum(trials, 1)
 
-    def full_point(self) -> Point:
+    def full_point(self) -> DeviancePoint:
         return self.point
 
     @cached_property

@@ -25,7 +25,7 @@ from pyreg.language.terms import Formula
 from pyreg.models.mixed.fit import MixedFit
 from pyreg.models.mixed.groups import RandomDesign
 from pyreg.models.mixed.satterthwaite import Satterthwaite
-from pyreg.models.mixed.solver.descent import Point, minimise
+from pyreg.models.mixed.solver.descent import DeviancePoint, minimise
 from pyreg.models.mixed.solver.linear import LinearDeviance
 from pyreg.numerics.blocks import Block
 from pyreg.numerics.least_squares import unshift
@@ -109,7 +109,7 @@ class LmerFit(MixedFit):
         origin[: self.design.intercept] += centre
         self.adopt(solution, origin, *self._optimum(self.objective.start()))
 
-    def _optimum(self, start: Floats) -> tuple[Point, bool]:
+    def _optimum(self, start: Floats) -> tuple[DeviancePoint, bool]:
         point, converged = minimise(self.objective, start, self.random.roots, self.most_steps)
         if point.state is None or point.state.variance * self.objective.rows < 1e-12 * self.objective.gram[-1, -1]:
             raise FitError("the response hardly varies within the groups, so the errors have no variance to estimate")
@@ -160,7 +160,7 @@ class LmerFit(MixedFit):
         with np.errstate(divide="ignore"):
             return eta + self.sigma() * rnorm(eta.size).reshape(eta.shape) / np.sqrt(self.weights_or_ones())
 
-    def full_point(self, with_beta: bool = True) -> Point:
+    def full_point(self, with_beta: bool = True) -> DeviancePoint:
         """The optimum with the errors' variance, and perhaps beta, among the parameters."""
         state = self.point.state
         return self.objective(

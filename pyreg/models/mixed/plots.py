@@ -1,35 +1,18 @@
-"""The residuals of a mixed model, and its random effects as caterpillars."""
+"""The random effects of a mixed model as caterpillars."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from pyreg.base.errors import ArgumentError
 from pyreg.plots.style import ACCENT, finish, guide_line, new_panels, scatter, set_categories, set_labels
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_NAMED_LEVELS = 40
-
-
-def residual_plots(fit: Any, which: int | Sequence[int], *, main: str | None = None, ax: Any = None) -> "Figure":
-    panels = np.atleast_1d(which).tolist()
-    if not panels or not set(panels) <= {1, 2}:
-        raise ArgumentError("which= takes 1 (residuals against fitted values) and 2 (their normal quantiles)")
-    used = fit.weights_or_ones() > 0
-    errors, axes = fit.residuals_of("pearson", False).to_numpy()[used], new_panels(len(panels), ax=ax)
-    for panel, each in zip(panels, axes, strict=True):
-        if panel == 1:
-            scatter(each, fit.fitted_of(False).to_numpy()[used], errors)
-            guide_line(each, h=0)
-        else:
-            scatter(each, ndtri((np.arange(len(errors)) + 0.5) / len(errors)), np.sort(errors))
-        set_labels(each, main, "Fitted values" if panel == 1 else "Normal quantiles", "Pearson residuals")
-    return finish(axes[0])
 
 
 def caterpillars(

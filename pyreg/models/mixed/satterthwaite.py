@@ -3,14 +3,14 @@
 import numpy as np
 
 from pyreg.base.arrays import Floats
-from pyreg.models.mixed.solver.descent import Point, differenced_hessian, positive_inverse
+from pyreg.models.mixed.solver.descent import DeviancePoint, differenced_hessian, positive_inverse
 from pyreg.models.mixed.solver.linear import LinearDeviance
 
 
 class Satterthwaite:
     """`point` has the log of the errors' variance as its last parameter; `to_estimates` takes beta to coefficients."""
 
-    def __init__(self, objective: LinearDeviance, point: Point, to_estimates: Floats) -> None:
+    def __init__(self, objective: LinearDeviance, point: DeviancePoint, to_estimates: Floats) -> None:
         hessian, pairs = differenced_hessian(objective, point)
         self._to_estimates, self._covariance = to_estimates, point.state.covariance
         self._slopes = np.array([*((above - below) / size for above, below, size in pairs[:-1]), self._covariance])

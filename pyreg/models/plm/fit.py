@@ -1,5 +1,6 @@
 """Panel models: least squares after a transformation within or between the groups."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from math import inf, nan, sqrt
@@ -19,8 +20,10 @@ from pyreg.design.recipe import Recipe
 from pyreg.fit.call import CallLine
 from pyreg.fit.estimates import Estimates, Parm, one_row, tidy_frame
 from pyreg.fit.linear import numeric_response
+from pyreg.fit.rules import Rule
 from pyreg.fit.structures.absorbed import HasAbsorbedEffects, grouping_terms, stacked, without_intercept
 from pyreg.fit.structures.absorption import leftover, regress
+from pyreg.inference.fit_plots.plain_residuals import residual_plots
 from pyreg.language.deparse import deparse
 from pyreg.language.syntax import Name
 from pyreg.language.terms import Formula, Grammar
@@ -222,6 +225,15 @@ class PanelFit(Fit, HasAbsorbedEffects):
             raise self.lacks("predictions, as its index= names no time")
         return super().predictor_on(frame, parameters)
 
+    def stored_rule(self) -> Rule | None:
+        """A fit that cannot predict is saved for its summary and tests."""
+        try:
+            self.recipe  # noqa: B018  # It refuses lags.
+            self.predictor_on(self.frame, self.parameters)
+        except UnsupportedError:
+            return Rule(form="none")
+        return super().stored_rule()
+
     def rows_at(self, positions: Integers) -> Inputs:
         self.recipe  # noqa: B018  # It refuses lags.
         return replace(super().rows_at(positions), evaluated={})
@@ -241,6 +253,11 @@ class PanelFit(Fit, HasAbsorbedEffects):
         """The coefficients, with broom's columns."""
         limits = self.confint(None, conf_level).to_numpy() if conf_int else None
         return tidy_frame(self.shown_estimates().columns(limits, exponentiate))
+
+    def plot(self, which: int | Sequence[int] = (1, 2), **options: Any) -> Any:
+        """1: the transformed model's residuals against its fitted values. 2: their normal quantile plot."""
+        errors = self.errors if self.row_weights is None else self.errors * self.row_weights**0.5
+        return residual_plots(self.columns[-1] - self.errors, errors, which, **options)
 
     def measures(self) -> dict[str, float]:
         y, fitted = (each - each.mean() for each in (self.columns[-1], self.columns[-1] - self.errors))

@@ -15,6 +15,7 @@ from pyreg.design.sources import matrix_of
 from pyreg.fit.call import CallLine
 from pyreg.fit.linear import numeric_response, predictions
 from pyreg.fit.model import FormulaModel, described
+from pyreg.fit.rules import Linear, Rule
 from pyreg.language.terms import Formula
 from pyreg.plots.graphics.series import matplot
 from pyreg.report.arrays import RVector
@@ -52,7 +53,7 @@ def lm_ridge(
 class RidgeFit(FormulaModel):
     """The result of `lm_ridge`, with `coef`, `scales`, `lambda_`, `GCV`, `kHKB`, `kLW`, `xm` and `ym`."""
 
-    plumbing = "coef_of"
+    plumbing = "coef_of stored_rule"
 
     def __init__(self, frame: Frame, call: CallLine, lambda_: Any) -> None:
         penalties = _penalties(lambda_)
@@ -112,6 +113,9 @@ class RidgeFit(FormulaModel):
         """The standardised coefficients against the penalty, with `matplot`'s options."""
         usual: dict[str, Any] = {"type": "l" if len(self._labels) > 1 else "p", "xlab": "lambda", "ylab": "Coefficient"}
         return matplot(np.asarray(self.lambda_), self._scaled, **usual | look)
+
+    def stored_rule(self) -> Rule:
+        return Rule({"eta": Linear(self.design, self._estimates[self._best])})
 
     def parts(self) -> Sequence[Part]:
         shown: Any = self.coefficients

@@ -1,7 +1,7 @@
 """A fit that was read from a file. It has the numbers and the printed text of the original, and none of its rows."""
 
 from collections.abc import Callable, Sequence
-from math import inf
+from math import inf, log
 from typing import Any, NoReturn
 
 import numpy as np
@@ -18,13 +18,18 @@ from pyreg.fit.model import likeliest
 from pyreg.fit.prediction import Prediction
 from pyreg.fit.response import transform_of
 from pyreg.fit.rules import Rule
+from pyreg.fit.structures.classification import Classification
 from pyreg.language.terms import Formula, Terms
 from pyreg.models.fit import Fit
 from pyreg.models.saved import predicting
 from pyreg.models.saved.archive import DAMAGE, as_path, damaged, unpack
-from pyreg.models.saved.schema import Document, load_parts, load_recipe, load_rule, load_table
+from pyreg.models.saved.rows import recipe_for
+from pyreg.models.saved.rule_schema import load_rule
+from pyreg.models.saved.schema import Document, load_parts, load_recipe, load_table
 from pyreg.report.base import Report
 from pyreg.report.markup import Part
+from pyreg.report.series import RColumn
+from pyreg.report.tables import RMatrix
 from pyreg.values.convert import is_dask
 
 SUMMARY_NUMBERS = ("sigma", "r_squared", "adj_r_squared", "dispersion")
@@ -99,6 +104,7 @@ class SavedFit(Fit, HasLikelihood):
             self.parameter_names, self.parameters = self._wald["parameter_names"], self._wald["parameters"]
             self.wald_df, count = self._wald["df"], len(self.parameter_names)
             self.wald_test = self._wald["test"]  # type: ignore[misc]
+            self.tests_all_parameters = self._wald.get("tests_all", False)  # type: ignore[misc]
             if self._wald["covariance"].shape != (count, count) or len(self.estimates) != len(self.coefficient_names):
                 raise ValueError("the estimates do not match their names")
 
@@ -168,6 +174,8 @@ class SavedFit(Fit, HasLikelihood):
 
     @property
     def coefficients(self) -> Any:
+        if self._coefficients is None:
+            raise self.lacks("a table of coefficients for each group; fixef() has the fixed effects")
         return self._coefficients.copy()
 
     def parameter_covariance(self) -> Floats:
@@ -192,7 +200,10 @@ class SavedFit(Fit, HasLikelihood):
         """Wald intervals, if those are what the original gave."""
         if self._part("profiled", "intervals for its coefficients"):
             raise self.lacks("a likelihood to profile (confint_default() gives Wald intervals)")
-        return self.wald_estimates().intervals(parm, level)
+        estimates = self.wald_estimates()
+        estimates = estimates._replace(df=inf) if self._wald.get("normal_intervals") else estimates
+        shown = self._wald.get("shown")
+        return (estimates if shown is None else estimates.at(shown)).intervals(parm, level)
 
     def _number(self, name: str) -> Any:
         if name not in self._numbers:
@@ -216,10 +227,19 @@ class SavedFit(Fit, HasLikelihood):
     def logLik(self) -> LogLik:
         return LogLik(*self._number("logLik"))
 
+    def AIC(self, k: float = 2) -> float:
+        likelihood = self.logLik()
+        return -2 * likelihood + k * self._numbers.get("AIC_df", likelihood.df)
+
+    def BIC(self) -> float:
+        return self.AIC(log(self.logLik().nobs))
+
     def measures(self) -> dict[str, float]:
         return dict(self.document["measures"])
 
-    def frame_on(self, newdata: Any, with_response: bool = False) -> Frame:
+    def frame_on(self, newdata: Any, with_response: bool = False, rule: Rule | None = None) -> Frame:
+        if self.rule.form == "none":
+            raise UnsupportedError(f"this fit from {self.kind}() did not predict new rows, so neither does this")
         if newdata is None:
             raise ArgumentError("a saved fit holds no rows, so give the rows to predict for as newdata=")
         if isinstance(newdata, Frame):
@@ -231,14 +251,21 @@ class SavedFit(Fit, HasLikelihood):
             newdata = dict(zip(names, newdata.T, strict=True))
         if is_dask(newdata):
             needs_memory("a saved fit's predict()")
-        return self.recipe.frame_for(newdata, with_response)
+        recipe = recipe_for(self.recipe, list((rule or self.rule).predictors.values()), self.rule.predictors.values())
+        return recipe.frame_for(newdata, with_response)
+
+    def observed(self, newdata: Any = None) -> pd.Series:
+        if self.document.get("censored"):
+            raise self.lacks("errors to score, as its response is censored")
+        return super().observed(newdata)
 
     def expected(self, newdata: Any = None) -> Floats:
-        mean = self._single(predicting.response(predicting.tuned(self.rule, None), self.frame_on(newdata)))
+        rule = predicting.tuned(self.rule, self.rule.tuning and self.rule.tuning.expected)
+        mean = self._single(predicting.response(predicting.allowing_new_levels(rule), self.frame_on(newdata)))
         return np.column_stack([1 - mean, mean]) if self.classes is not None and mean.ndim == 1 else mean
 
     def _single(self, values: Floats) -> Floats:
-        return values[:, 0] if self.rule.tuning and values.shape[1] == 1 else values
+        return values[:, 0] if values.ndim == 2 and values.shape[1] == 1 else values
 
     @checked
     def predict(
@@ -249,41 +276,44 @@ class SavedFit(Fit, HasLikelihood):
         interval: str = "none",
         level: float = 0.95,
         se_fit: bool = False,
-        **tuning: Any,
+        **options: Any,
     ) -> Any:
-        """Predictions for `newdata`, with the original's default `type` and intervals; glmnet's take `s=`."""
-        types, argument = self.offered["types"], self.rule.tuning and self.rule.tuning.argument
-        if unknown := tuning.keys() - {argument}:
-            raise UnsupportedError(f"a saved fit's predict() has no argument {quoted(sorted(unknown))}")
+        """Predictions for `newdata`, with the original's default `type`, its intervals, and options such as `s=`."""
+        types = self.offered["types"]
+        if self.rule.form == "none":
+            self.frame_on(newdata)
         if type is None and self.offered["default"] is None:
             raise ArgumentError(
                 f"the original's default prediction was not saved; give type= as one of {quoted(types)}"
             )
+        if type is not None and not any(name.startswith(type) for name in types):
+            raise self.lacks(f"predictions of type {type!r}, but only {quoted(types) or 'its default'}")
         scale = self.offered["default"] if type is None else types[match_option("type", type, list(types))]
         interval = match_option("interval", interval, ("none", "confidence", "prediction"))
         if level != 0.95 and interval == "none":
             raise ArgumentError('level= is that of an interval; add interval="confidence"')
+        rule = predicting.with_options(self.rule, scale, options)
         if scale == "original" and interval == "prediction" and not se_fit and (back := transform_of(self.formula.lhs)):
             frame = self.frame_on(newdata)
             limits = back.inverse(self.predict(frame, interval=interval, level=level).to_numpy()[:, 1:])[0]
             return frame.label(np.column_stack([self.on_scale(self.rule, frame, scale), limits]), ["fit", "lwr", "upr"])
+        with_errors = ("link", "response") if rule.form == "link" else self.offered.get("scales", ["response"])
         for asked in [interval] * (interval != "none") + ["se_fit"] * se_fit:
-            if asked not in self.offered["errors"] or scale not in ("link", "response"):
+            if asked not in self.offered["errors"] or scale not in with_errors:
                 raise self.lacks("standard errors for predictions" if asked == "se_fit" else f"these {asked} intervals")
-        rule = predicting.tuned(self.rule, tuning.get(argument or ""))
-        return self.on_scale(rule, self.frame_on(newdata), scale, interval, check_probability("level", level), se_fit)
+        frame = self.frame_on(newdata, rule=rule)
+        return self.on_scale(rule, frame, scale, interval, check_probability("level", level), se_fit)
 
     def on_scale(
         self, rule: Rule, frame: Frame, scale: str, interval: str = "none", level: float = 0.95, se_fit: bool = False
     ) -> Any:
         with np.errstate(all="ignore"):
             if interval != "none" or se_fit:
-                return self._with_errors(frame, scale, interval, level, se_fit)
+                return self._with_errors(rule, frame, scale, interval, level, se_fit)
             if scale in rule.expressions:
-                return frame.label(predicting.evaluated(rule, scale, frame, rule.parameters))
-            values = self._single(
-                (predicting.linear_predictor if scale == "link" else predicting.response)(rule, frame)
-            )
+                return _labelled(rule, frame, scale, predicting.evaluated(rule, scale, frame))
+            values = (predicting.linear_predictor if scale == "link" else predicting.response)(rule, frame)
+        values = self._single(values) if rule.tuning else values
         if scale in ("link", "response") and (values.ndim == 1 or rule.columns):
             return frame.label(values, rule.columns if values.ndim == 2 else None)
         if values.ndim == 2 and rule.form == "link":
@@ -291,16 +321,17 @@ class SavedFit(Fit, HasLikelihood):
         if scale == "event":
             return frame.label(values if values.ndim == 1 else values[:, 1])
         table = frame.label(np.column_stack([1 - values, values]) if values.ndim == 1 else values, self.classes)
+        if scale == "discriminant":
+            scores = frame.label(rule.predictors["scores"].values(frame), rule.columns)
+            return Classification(likeliest(table), RMatrix(table), RMatrix(scores))
         return likeliest(table) if scale == "class" else table
 
-    def _with_errors(self, frame: Frame, scale: str, interval: str, level: float, se_fit: bool) -> Any:
-        rule, noise = self.rule, self.offered["noise"]
+    def _with_errors(self, rule: Rule, frame: Frame, scale: str, interval: str, level: float, se_fit: bool) -> Any:
+        noise = self.offered["noise"]
         if rule.form == "expression":
-            ends = np.cumsum([len(values) for values in rule.parameters.values()])[:-1]
 
             def curve(parameters: Floats) -> Floats:
-                named = dict(zip(rule.parameters, np.split(parameters, ends), strict=True))
-                return predicting.evaluated(rule, "response", frame, named)
+                return predicting.evaluated(predicting.at_parameters(rule, parameters), scale, frame)
 
             eta, slopes = delta_method(curve, self.parameters, self.parameter_covariance())
             variances = (slopes**2).sum(axis=-1)
@@ -311,7 +342,7 @@ class SavedFit(Fit, HasLikelihood):
             )
         link = predicting.link_of(rule if scale == "response" else Rule())
         values, slope = link.inverse(eta)
-        predicted = frame.label(values)
+        predicted = _labelled(rule, frame, scale, values)
         if interval != "none":
             half = wald_quantile(level, self.wald_df) * np.sqrt(variances + (noise if interval == "prediction" else 0))
             limits = np.sort([link.inverse(eta - half)[0], link.inverse(eta + half)[0]], axis=0)
@@ -319,4 +350,18 @@ class SavedFit(Fit, HasLikelihood):
         if not se_fit:
             return predicted
         df = self.wald_df if self.wald_df < inf and self.family_name is None else None
-        return Prediction(predicted, frame.label(np.sqrt(variances) * np.abs(slope)), df, noise and noise**0.5)
+        errors = _labelled(rule, frame, scale, np.sqrt(variances) * np.abs(slope))
+        return Prediction(predicted, errors, df, noise and noise**0.5)
+
+
+def _labelled(rule: Rule, frame: Frame, scale: str, values: Floats) -> Any:
+    """As in R, counts head their columns, and quantiles do not."""
+    if scale not in rule.across:
+        return frame.label(values)
+    argument, points = rule.across[scale]
+    if argument != "p":
+        return frame.label(values, [f"{point:.0f}" for point in points])
+    if len(points) == 1:
+        return frame.label(values[:, 0])
+    index = frame.label(values[:, 0]).index
+    return RColumn(values[0], pd.RangeIndex(1, len(points) + 1)) if len(values) == 1 else RMatrix(values, index)

@@ -1,4 +1,4 @@
-"""Recipes, rules and printed reports to and from the plain data of format 1, as vignettes/saving.md sets it out.
+"""Recipes and printed reports to and from the plain data of format 1, as vignettes/saving.md sets it out.
 
 Every key and tag here is part of the format: a later version may add some, but must go on reading these.
 """
@@ -13,9 +13,8 @@ import pandas as pd
 
 from pyreg.base.errors import UnsupportedError
 from pyreg.base.type_names import type_name
-from pyreg.design.coding import Design, Variable
+from pyreg.design.coding import Variable
 from pyreg.design.recipe import Recipe
-from pyreg.fit.rules import Linear, Rule, Tuning
 from pyreg.language.deparse import deparse
 from pyreg.language.parse import parse
 from pyreg.language.terms import Terms, read_formula
@@ -28,7 +27,6 @@ from pyreg.values.kinds import Factor, Logical, Matrix, Text
 from pyreg.values.times import Clock
 
 Document = dict[str, Any]
-_FORMS = ("link", "logits", "cuts", "expression")
 
 
 def tagged(value: Any, what: str) -> Any:
@@ -90,11 +88,11 @@ def untagged(stored: Any) -> Any:
     raise ValueError(f"unknown tag {stored['tag']!r}")
 
 
-def _all_tagged(values: Mapping[str, Any]) -> Document:
+def all_tagged(values: Mapping[str, Any]) -> Document:
     return {key: tagged(value, repr(key)) for key, value in values.items()}
 
 
-def _all_untagged(stored: Document) -> dict[str, Any]:
+def all_untagged(stored: Document) -> dict[str, Any]:
     return {key: untagged(value) for key, value in stored.items()}
 
 
@@ -112,8 +110,8 @@ def store_recipe(recipe: Recipe) -> Document:
             label: {"suffixes": v.suffixes, "levels": v.levels, "coding": v.coding, "matrix": v.is_matrix}
             for label, v in recipe.variables.items()
         },
-        "learned": _all_tagged(recipe.learned),
-        "constants": _all_tagged(recipe.constants),
+        "learned": all_tagged(recipe.learned),
+        "constants": all_tagged(recipe.constants),
         "ranges": recipe.ranges,
         "columns": recipe.columns,
         "response_columns": recipe.response_columns,
@@ -128,59 +126,24 @@ def load_recipe(stored: Document) -> Recipe:
         label: Variable(tuple(v["suffixes"]), v["levels"] and tuple(v["levels"]), v["coding"], v["matrix"])
         for label, v in stored["variables"].items()
     }
-    _expect(nodes.keys() >= {*variables, *offsets}, "a variable has no expression")
+    expect(nodes.keys() >= {*variables, *offsets}, "a variable has no expression")
     for v in variables.values():
-        _expect(v.coding is None or v.coding.shape == (len(v.levels or ()), len(v.suffixes)), "a coding's shape")
+        expect(v.coding is None or v.coding.shape == (len(v.levels or ()), len(v.suffixes)), "a coding's shape")
     return Recipe(
         Terms(stored["response"], nodes, products, labels, stored["intercept"], offsets, written),
         variables,
-        _all_untagged(stored["learned"]),
+        all_untagged(stored["learned"]),
         {name: (float(low), float(high)) for name, (low, high) in stored["ranges"].items()},
         list(stored["columns"]),
         list(stored["response_columns"]),
-        _all_untagged(stored["constants"]),
+        all_untagged(stored["constants"]),
         {},
         stored["offset_argument"] and parse(stored["offset_argument"]),
         None,
     )
 
 
-def store_rule(rule: Rule) -> Document:
-    tuning = rule.tuning
-    return {
-        "form": rule.form,
-        "link": rule.link,
-        "predictors": {
-            name: {"terms": p.design.coded, "intercept": p.design.intercept, "offsets": p.offsets}
-            | {"coefficients": p.coefficients, "constant": p.constant, "shift": p.shift, "root": p.root}
-            for name, p in rule.predictors.items()
-        },
-        "expressions": dict(rule.expressions),
-        "parameters": {name: np.atleast_1d(np.asarray(x, float)) for name, x in rule.parameters.items()},
-        "learned": _all_tagged(rule.learned),
-        "columns": rule.columns and list(rule.columns),
-        "tuning": tuning
-        and {"argument": tuning.argument, "values": np.asarray(tuning.values, float), "named": dict(tuning.named)}
-        | {"default": tuning.default, "between": tuning.between},
-    }
-
-
-def load_rule(stored: Document, variables: dict[str, Variable]) -> Rule:
-    predictors = {}
-    for name, p in stored["predictors"].items():
-        coded = [tuple((label, bool(contrasts)) for label, contrasts in term) for term in p["terms"]]
-        design = Design({label: variables[label] for term in coded for label, _ in term}, coded, p["intercept"], 0)
-        arrays = [p["coefficients"], *(p[key] for key in ("shift", "root") if p[key] is not None)]
-        _expect(all(x.shape[0] == len(design.names) for x in arrays), "the coefficients do not match the terms")
-        predictors[name] = Linear(design, p["coefficients"], p["constant"], p["offsets"], p["shift"], p["root"])
-    _expect(stored["form"] in _FORMS, "an unknown form")
-    t = stored["tuning"]
-    tuning = t and Tuning(t["argument"], t["values"], t["named"], t["default"], t["between"])
-    learned, expressions, parameters = _all_untagged(stored["learned"]), stored["expressions"], stored["parameters"]
-    return Rule(predictors, stored["form"], stored["link"], expressions, parameters, learned, stored["columns"], tuning)
-
-
-def _expect(holds: bool, fault: str) -> None:
+def expect(holds: bool, fault: str) -> None:
     if not holds:
         raise ValueError(fault)
 
@@ -215,7 +178,7 @@ def store_report(report: Any) -> Document:
 
 
 def load_parts(stored: Document) -> Sequence[Part]:
-    _expect(isinstance(stored["text"], str), "a report has no text")
+    expect(isinstance(stored["text"], str), "a report has no text")
     return [
         p if isinstance(p, str) else Cells(p["rows"], p["columns"], p["cells"], p["notes"]) for p in stored["parts"]
     ]

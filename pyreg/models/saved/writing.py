@@ -4,7 +4,7 @@ import io
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from math import log
+from math import inf, log
 from numbers import Real
 from typing import Any
 
@@ -18,7 +18,10 @@ from pyreg.fit.capabilities import HasCuts, HasEstimates, HasLinearPredictor, Ha
 from pyreg.fit.model import Model, described, need
 from pyreg.fit.regression import HasInfluence
 from pyreg.fit.response import LogOdds, Standardised, in_original_units, predict_original, response_transform
-from pyreg.fit.rules import Linear, Rule
+from pyreg.fit.rules import Linear, Rule, link_name
+from pyreg.fit.structures.absorbed import HasAbsorbedEffects
+from pyreg.fit.structures.classification import Classification
+from pyreg.fit.structures.groups import HasRandomEffects
 from pyreg.language.builtin import BUILTINS, plain_name
 from pyreg.language.deparse import deparse
 from pyreg.language.formulaic.stateful import TRANSFORMS
@@ -29,8 +32,9 @@ from pyreg.language.terms import Formula, expand_terms
 from pyreg.models.saved import predicting
 from pyreg.models.saved.archive import as_path, pack, unpack, write_whole
 from pyreg.models.saved.fit import SUMMARY_NUMBERS, SavedFit
-from pyreg.models.saved.schema import Document, store_recipe, store_report, store_rule, store_table
-from pyreg.numerics.links import LINKS
+from pyreg.models.saved.rows import group_labels
+from pyreg.models.saved.rule_schema import store_rule
+from pyreg.models.saved.schema import Document, store_recipe, store_report, store_table
 
 _TESTED_ROWS = 200
 # The names that R's predict methods give to the scales that a rule can reach.
@@ -65,7 +69,7 @@ def _attempt(function: Callable[[], Any]) -> Any:
 
 
 def _document(fit: Any) -> Document:
-    rule = fit.stored_rule() if hasattr(fit, "stored_rule") else _rule_of(fit)
+    rule = (fit.stored_rule() if hasattr(fit, "stored_rule") else None) or _rule_of(fit)
     recipe, summary = _recipe_of(fit, rule), _attempt(lambda: fit.summary())
     summary = fit if summary is None else summary
     arguments = {name: x for name, x in fit.call.arguments.items() if x is not None}
@@ -75,9 +79,10 @@ def _document(fit: Any) -> Document:
         "family": fit.family_name,
         "classes": fit.classes,
         "from_matrix": fit.frame is None,
+        "censored": getattr(fit, "is_censored", False),
         "recipe": store_recipe(recipe),
         "rule": store_rule(rule),
-        "coefficients": store_table(_field(fit, "coef")),
+        "coefficients": store_table(_field(fit, "coef_of" if hasattr(fit, "coef_of") else "coef")),
         "estimates": _attempt(partial(_estimates, fit)) if isinstance(fit, HasEstimates) else None,
         "covariance_note": getattr(fit, "covariance_note", None),
         "numbers": _numbers(fit, ("nobs", "df_residual", "sigma", "deviance")),
@@ -92,7 +97,11 @@ def _document(fit: Any) -> Document:
     }
     if (likelihood := _field(fit, "logLik")) is not None:
         document["numbers"]["logLik"] = [float(likelihood), likelihood.df, likelihood.nobs]
-    document["predict"] = _proven(fit, SavedFit(unpack(io.BytesIO(pack(document)), "the fit")), _some_rows(fit, rule))
+        if isinstance(fit, HasAbsorbedEffects):
+            document["numbers"]["AIC_df"] = round(_field(fit, "AIC") / 2 + likelihood)
+    if rule.form != "none":
+        saved = SavedFit(unpack(io.BytesIO(pack(document)), "the fit"))
+        document["predict"] = _proven(fit, saved, _some_rows(fit, rule))
     return document
 
 
@@ -106,7 +115,14 @@ def _numbers(thing: Any, names: tuple[str, ...]) -> dict[str, Any]:
 
 
 def _estimates(fit: HasEstimates) -> Document:
-    return {
+    profiled = isinstance(fit, HasProfile | HasRandomEffects) and getattr(fit, "covariance_note", None) is None
+    limits = None if profiled or isinstance(fit, HasParts) else _attempt(fit.confint)
+    places, intervals = {name: j for j, name in enumerate(fit.coefficient_names)}, {}
+    if isinstance(limits, pd.DataFrame) and places.keys() >= set(limits.index):
+        shown = np.array([places[name] for name in limits.index], int)
+        normal = fit.wald_estimates().at(shown)._replace(df=inf).intervals(None, 0.95)
+        intervals = {"shown": shown, "normal_intervals": _agree(limits, normal)}
+    return intervals | {
         "names": list(fit.coefficient_names),
         "values": fit.estimates,
         "parameter_names": list(fit.parameter_names),
@@ -115,16 +131,15 @@ def _estimates(fit: HasEstimates) -> Document:
         "df": fit.wald_df,
         "coefficient_df": fit.wald_estimates().df,
         "test": fit.wald_test,
-        "profiled": isinstance(fit, HasProfile) and getattr(fit, "covariance_note", None) is None,
+        "tests_all": fit.tests_all_parameters,
+        "profiled": profiled,
     }
 
 
 def _rule_of(fit: Any) -> Rule:
     """The rule that a model's capabilities imply."""
     if isinstance(fit, HasLinearPredictor):
-        name = "identity" if fit.link is None else fit.link.name
-        # A power's name is rounded, so the exponent is read off the function.
-        link = name if name in LINKS or fit.link is None else float(np.log2(fit.link.function(np.array([2.0])))[0])
+        link = link_name(fit.link)
         return Rule({"eta": _linear(fit)}, link=link, expressions=_attempt(partial(_original, fit)) or {})
     if isinstance(fit, HasParts):
         columns = np.column_stack([part.estimates for part in fit.fits.values()])
@@ -176,10 +191,10 @@ def _recipe_of(fit: Any, rule: Rule) -> Recipe:
         terms = expand_terms(Formula(None, chain("+", map(Name, names))), None)
         terms = replace(terms, variables={name: Name(name) for name in names}, terms=tuple((name,) for name in names))
         return Recipe(terms, designs[0].variables, {}, {}, names, [], {}, {}, None, None)
-    recipe = Recipe.of(fit.frame, *designs)
+    recipe, groups = Recipe.of(rule.frame or fit.frame, *designs), group_labels(rule.predictors.values())
     if recipe.obstacle:
         raise UnsupportedError(f"this fit cannot predict new rows, so it cannot be saved: {recipe.obstacle}")
-    nodes = [recipe.terms.variables[label] for label in (*recipe.variables, *recipe.terms.all_offsets())]
+    nodes = [recipe.terms.variables[label] for label in (*recipe.variables, *groups, *recipe.terms.all_offsets())]
     nodes += [*filter(None, [recipe.offset]), *map(parse, rule.expressions.values())]
     written = [*nodes, recipe.terms.written.as_node()]
     for name in (name for node in written for name in function_names(node) if name in recipe.functions):
@@ -204,7 +219,7 @@ def _recipe_of(fit: Any, rule: Rule) -> Recipe:
 def _some_rows(fit: Any, rule: Rule) -> Any:
     if rule.rows is not None:
         return rule.rows
-    frame = fit.frame
+    frame: Any = rule.frame or fit.frame
     if frame.partitioned:
         return frame.inputs.table.source.head(_TESTED_ROWS, npartitions=-1)
     rows = np.linspace(0, frame.rows - 1, min(frame.rows, _TESTED_ROWS)).astype(int)
@@ -215,7 +230,9 @@ def _some_rows(fit: Any, rule: Rule) -> Any:
 
 
 def _agree(theirs: Any, ours: Any) -> bool:
-    if theirs is None or ours is None or np.shape(theirs) != np.shape(ours):
+    if isinstance(theirs, Classification) and isinstance(ours, Classification):
+        return _agree(theirs.posterior, ours.posterior) and _agree(theirs.x, ours.x)
+    if any(x is None or isinstance(x, Classification) for x in (theirs, ours)) or np.shape(theirs) != np.shape(ours):
         return False
     theirs, ours = np.asarray(theirs), np.asarray(ours)
     if theirs.dtype.kind != "f" or ours.dtype.kind != "f":
@@ -228,7 +245,7 @@ def _proven(fit: Any, saved: SavedFit, rows: Any) -> Document:
     """Those of the fit's types of prediction, and of its intervals, that the stored form gives too."""
     rule, offered = predicting.tuned(saved.rule, None), dict(saved.offered)
     frame = _attempt(partial(saved.frame_on, rows))
-    scales = {"link": ["response", "link"], "expression": []}.get(rule.form, [])
+    scales = {"link": ["response", "link"], "discriminant": ["discriminant"]}.get(rule.form, [])
     scales += [*(["class", "prob", "event"] if saved.classes else []), *rule.expressions]
     ours = {scale: _attempt(partial(saved.on_scale, rule, frame, scale)) for scale in scales}
 
@@ -250,11 +267,20 @@ def _proven(fit: Any, saved: SavedFit, rows: Any) -> Document:
     offered |= {"default": default, "types": types, "errors": []}
     if default == "response":
         offered["types"].setdefault("response", default)
-    scale = str(default) if default in ("link", "response") else ""
+    scale = str(default) if default in ("link", "response", "lp") else ""
     for interval in ("confidence", "prediction") if scale else ():
         if _agree(found := theirs(interval=interval), _attempt(partial(saved.on_scale, rule, frame, scale, interval))):
             offered |= {"errors": [*offered["errors"], interval], "interval_columns": list(found.columns)}
-    errors = theirs(se_fit=True), scale and _attempt(partial(saved.on_scale, rule, frame, scale, se_fit=True))
-    if _agree(*(getattr(each, "se_fit", None) for each in errors)):
+
+    def has_errors(scale: str, **options: Any) -> bool:
+        found = getattr(theirs(se_fit=True, **options), "se_fit", None)
+        stored = found is not None and _attempt(partial(saved.on_scale, rule, frame, scale, se_fit=True))
+        return _agree(found, getattr(stored, "se_fit", None))
+
+    offered["scales"] = [scale]
+    if scale and has_errors(scale):
         offered["errors"].append("se_fit")
+        offered["scales"] += [
+            own for name, own in types.items() if own in rule.expressions and has_errors(own, type=name)
+        ]
     return offered

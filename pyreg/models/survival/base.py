@@ -17,6 +17,7 @@ from pyreg.design.inputs import Inputs
 from pyreg.design.sources import matrix_of
 from pyreg.fit.call import CallLine
 from pyreg.fit.capabilities import HasLikelihood, HasLinearPredictor, HasScores, HasSubmodels
+from pyreg.fit.rules import GroupKeys
 from pyreg.fit.submodels.scores import Columns, Score, Submodels
 from pyreg.language.deparse import deparse
 from pyreg.language.terms import Formula
@@ -38,7 +39,9 @@ class CensoredFit(Fit, HasLinearPredictor, HasLikelihood, HasScores, HasSubmodel
     gives = "censored times"
     grammar = SURVIVAL
     heads_tests_with_response = False
-    plumbing = "pairs_on rows_on shown_call is_robust strata_factor clusters term_shares with_aliased"
+    is_censored = True
+    plumbing = """pairs_on rows_on shown_call is_robust strata_factor clusters term_shares with_aliased strata_keys
+        stored_rule is_censored"""
     strata_factor: Factor | None
     clusters: Integers | None
     is_robust: bool
@@ -81,6 +84,12 @@ class CensoredFit(Fit, HasLinearPredictor, HasLikelihood, HasScores, HasSubmodel
     def pairs_on(self, frame: Frame) -> Pairs:
         """The pairs of a frame's rows that the fit puts in order."""
         raise NotImplementedError
+
+    def strata_keys(self) -> GroupKeys | None:
+        if self.strata_factor is None:
+            return None
+        labels = [label for labels in special_labels(self.frame, "strata") for label in labels]
+        return GroupKeys.of(", ".join(labels), self.frame, labels, self.strata_factor.codes)
 
     def term_shares(self, x: Floats) -> tuple[Floats, Floats]:
         """Each term's part of the linear predictor, and its standard error, from the columns that are not aliased."""

@@ -23,7 +23,7 @@ from pyreg.fit.structures.sides import HasSides, Side
 from pyreg.language.terms import Grammar
 from pyreg.models.fit import Fit
 from pyreg.models.zero_counts.probabilities import binary, count
-from pyreg.models.zero_counts.solver import Columns, Piece, maximise, measures, row_scores
+from pyreg.models.zero_counts.solver import PartColumns, Piece, maximise, measures, row_scores
 from pyreg.numerics.least_squares import least_squares, unshift
 from pyreg.numerics.links import LINKS
 from pyreg.numerics.newton import Stopping
@@ -67,7 +67,7 @@ class ZeroCountLikelihood(Fit, HasSides, HasLikelihood, HasScores):
         """What the count part is the mean of, and what the zero part is the probability or the mean of."""
         raise NotImplementedError
 
-    def pieces(self, counts: Columns, zeros: Columns) -> list[list[Piece]]:
+    def pieces(self, counts: PartColumns, zeros: PartColumns) -> list[list[Piece]]:
         """The likelihood, in groups that share no parameter."""
         raise NotImplementedError
 
@@ -88,7 +88,7 @@ class ZeroCountLikelihood(Fit, HasSides, HasLikelihood, HasScores):
         if self.frame.rows * len(self.coefficient_names) > MOST_CELLS:
             raise LimitError(f"{len(self.coefficient_names):,} columns on these rows are too many for memory")
 
-    def _bases(self) -> tuple[list[Columns], Floats, list[int]]:
+    def _bases(self) -> tuple[list[PartColumns], Floats, list[int]]:
         """Orthogonal columns for each part; the map from their coefficients to the model's; and those not aliased."""
         bases, roots, kept, start = [], [], [], 0
         for name, side in self.sides.items():
@@ -100,7 +100,7 @@ class ZeroCountLikelihood(Fit, HasSides, HasLikelihood, HasScores):
                 raise DataError(f"the {name} part of the formula has nothing to estimate; give it an intercept")
             root = unshift(solution.whitener(), source.shift) * np.sqrt(weights.sum())
             rows = root.T @ matrix_of(side.frame, side.design).T
-            bases.append(Columns(slice(start, start + solution.rank), rows, side.frame.offset))
+            bases.append(PartColumns(slice(start, start + solution.rank), rows, side.frame.offset))
             roots.append(root)
             kept += [side.span.start + j for j in solution.kept]
             start += solution.rank
@@ -109,7 +109,7 @@ class ZeroCountLikelihood(Fit, HasSides, HasLikelihood, HasScores):
             root[side.span, basis.span] = own
         return bases, root[kept], kept
 
-    def _start(self, counts: Columns, zeros: Columns, size: int) -> Floats:
+    def _start(self, counts: PartColumns, zeros: PartColumns, size: int) -> Floats:
         """A Poisson regression and a binary one, roughly fitted."""
         y, weights, start = self._y, self._weights, np.zeros(size)
         rows = self._positives if self.is_hurdle else np.flatnonzero(weights)
@@ -159,7 +159,7 @@ class ZeroCountLikelihood(Fit, HasSides, HasLikelihood, HasScores):
         self.df_residual = self.n - len(best)
         self._warn(step, bases, is_flat=sizes[0] < 1e-13 * sizes[-1])
 
-    def _warn(self, step: Floats, bases: list[Columns], is_flat: bool) -> None:
+    def _warn(self, step: Floats, bases: list[PartColumns], is_flat: bool) -> None:
         if not self.converged:
             cause = "a probability may have reached 1; try another link" if self.link == "log" else "raise maxit="
             warn(f"{self.call.function} did not converge in {self.iterations} iterations: {cause}", ConvergenceWarning)

@@ -15,8 +15,10 @@ from pyreg.design.frame import Frame
 from pyreg.design.recipe import Recipe
 from pyreg.design.sources import matrix_of
 from pyreg.fit.capabilities import Mode
+from pyreg.fit.rules import Rule
 from pyreg.models.zero_counts.estimation import MOST_CELLS, ZeroCountLikelihood, side_frame
 from pyreg.models.zero_counts.probabilities import count
+from pyreg.models.zero_counts.storing import two_part_rule
 from pyreg.models.zero_counts.summary import ZeroCountSummary, fit_parts
 from pyreg.plots.style import ACCENT, add_legend, finish, new_axes, set_labels
 from pyreg.report.markup import Part
@@ -36,6 +38,8 @@ class ZeroCountFit(ZeroCountLikelihood):
     >>> zeroinfl("y ~ trt | 1", data("epil")).coef.round(3).tolist()
     [2.226, -0.022, -2.227]
     """
+
+    plumbing = "stored_rule"
 
     @cached_property
     def recipe(self) -> Recipe:
@@ -143,6 +147,9 @@ class ZeroCountFit(ZeroCountLikelihood):
         counts = np.arange(self._y.max() + 1) if counts is None else counts
         table = np.exp(self.log_probabilities(frame, list(counts[:, None])))
         return frame.label(table, [f"{y:.0f}" for y in counts], pad)
+
+    def stored_rule(self) -> Rule:
+        return two_part_rule(self, self._log_thetas, self._y.max())
 
     def residuals_of(self, type: str | None = None, pad: bool = True) -> Any:
         """Residuals of type "pearson" or "response"; as in R, both are scaled by the roots of the weights."""

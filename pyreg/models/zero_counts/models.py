@@ -10,7 +10,7 @@ from pyreg.base.arguments import checked
 from pyreg.base.arrays import Floats
 from pyreg.models.zero_counts.fit import ZeroCountFit
 from pyreg.models.zero_counts.probabilities import binary, censored, count, inflated_zero, truncated
-from pyreg.models.zero_counts.solver import Columns, Piece
+from pyreg.models.zero_counts.solver import PartColumns, Piece
 
 
 @checked
@@ -71,7 +71,7 @@ class InflatedFit(ZeroCountFit):
     def subjects(self, response: str) -> tuple[str, str]:
         return f"{response} apart from excess zeros", "an excess zero"
 
-    def pieces(self, counts: Columns, zeros: Columns) -> list[list[Piece]]:
+    def pieces(self, counts: PartColumns, zeros: PartColumns) -> list[list[Piece]]:
         rows, weights, place = self._positives, self._weights, self._places.get("count")
         positive = Piece(partial(count, self.dist, self._y[rows]), rows, weights, [counts], place)
         not_excess = Piece(partial(binary, self.link, False), rows, weights, [zeros])
@@ -95,7 +95,7 @@ class HurdleFit(ZeroCountFit):
         dist = self.dists["zero"]
         return partial(binary, self.link, is_positive) if dist == "binomial" else partial(censored, dist, is_positive)
 
-    def pieces(self, counts: Columns, zeros: Columns) -> list[list[Piece]]:
+    def pieces(self, counts: PartColumns, zeros: PartColumns) -> list[list[Piece]]:
         rows, weights = self._positives, self._weights
         positive = Piece(
             partial(truncated, self.dist, self._y[rows]), rows, weights, [counts], self._places.get("count")

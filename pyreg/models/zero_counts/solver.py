@@ -14,16 +14,16 @@ from pyreg.numerics.newton import Measures, Optimum, Stopping, newton
 _REACH = 3.0
 
 
-class Columns(NamedTuple):
+class PartColumns(NamedTuple):
     """A linear predictor whose parameters are at `span`. `rows` is its model matrix, transposed."""
 
     span: slice
     rows: Floats
     offset: Floats | None = None
 
-    def at(self, positions: Integers) -> "Columns":
+    def at(self, positions: Integers) -> "PartColumns":
         offset = None if self.offset is None else self.offset[positions]
-        return Columns(self.span, self.rows.take(positions, axis=1), offset)
+        return PartColumns(self.span, self.rows.take(positions, axis=1), offset)
 
     def predictor(self, parameters: Floats) -> Floats:
         eta = parameters[self.span] @ self.rows
@@ -38,13 +38,13 @@ class Piece:
         chance: Callable[..., LogChance],
         positions: Integers,
         weights: Floats,
-        predictors: Sequence[Columns],
+        predictors: Sequence[PartColumns],
         place: int | None = None,
     ) -> None:
         self.chance, self.positions, self.weights, self.place = chance, positions, weights[positions], place
         self.columns = self.predictors = [each.at(positions) for each in predictors]
         if place is not None:
-            self.columns = [*self.predictors, Columns(slice(place, place + 1), np.ones((1, len(positions))))]
+            self.columns = [*self.predictors, PartColumns(slice(place, place + 1), np.ones((1, len(positions))))]
 
     def at(self, parameters: Floats) -> LogChance:
         etas = [each.predictor(parameters) for each in self.predictors]

@@ -54,7 +54,7 @@ _DEFAULTS: dict[str, Any] = {
 _RIVALS = {"mar": "mai", "mai": "mar", "oma": "omi", "omi": "oma"}
 
 
-class Settings(dict[str, Any]):
+class ParSettings(dict[str, Any]):
     """Values of `par`. Those that were never set are `unset`, and giving them back returns to pyreg's own look."""
 
     unset: Mapping[str, Any] = {}
@@ -84,7 +84,7 @@ def par(*given: Any, no_readonly: Any = False, **settings: Any) -> Any:
     check_names("par", settings, object, names)
     check_names("par", dict.fromkeys(asked), object, [*names, "usr"])
     device = current()
-    old = Settings({name: _read(device, name) for name in [*asked, *settings] or names[:-1]})
+    old = ParSettings({name: _read(device, name) for name in [*asked, *settings] or names[:-1]})
     old.unset = {name: value for name, value in old.items() if name in _DEFAULTS and name not in device.settings}
     changed = replace(device, settings=dict(device.settings))  # so that a refused call changes nothing
     for name in sorted(settings, key=lambda name: not name.startswith("mf")):

@@ -60,7 +60,7 @@ class Roots:
 
 
 @dataclass(slots=True)
-class Point:
+class DeviancePoint:
     """The deviance at `where`, with its gradient and an approximation of its Hessian. `state` is the caller's."""
 
     where: Floats
@@ -70,7 +70,9 @@ class Point:
     state: Any = None
 
 
-def minimise(evaluate: Callable[[Floats], Point], start: Floats, roots: Roots, most: int) -> tuple[Point, bool]:
+def minimise(
+    evaluate: Callable[[Floats], DeviancePoint], start: Floats, roots: Roots, most: int
+) -> tuple[DeviancePoint, bool]:
     """The lowest point found in `most` steps, and whether it is a minimum."""
     with np.errstate(all="ignore"):
         point, converged = _descend(evaluate, evaluate(start), roots.count, most)
@@ -81,7 +83,9 @@ def minimise(evaluate: Callable[[Floats], Point], start: Floats, roots: Roots, m
     return point, converged
 
 
-def _descend(evaluate: Callable[[Floats], Point], point: Point, count: int, most: int) -> tuple[Point, bool]:
+def _descend(
+    evaluate: Callable[[Floats], DeviancePoint], point: DeviancePoint, count: int, most: int
+) -> tuple[DeviancePoint, bool]:
     """Symmetric rank-one updates learn what the approximate Hessian misses."""
     missed: Any = 0.0
     least, stalls = np.inf, 0
@@ -121,7 +125,7 @@ def _descend(evaluate: Callable[[Floats], Point], point: Point, count: int, most
     return point, False
 
 
-def differenced_hessian(evaluate: Callable[[Floats], Point], point: Point) -> tuple[Floats, list[Any]]:
+def differenced_hessian(evaluate: Callable[[Floats], DeviancePoint], point: DeviancePoint) -> tuple[Floats, list[Any]]:
     """The Hessian by central differences of the gradient; and each parameter's two points and their distance."""
     steps = 1e-4 / np.sqrt(np.abs(point.curvature.diagonal()) + 1 / (1 + point.where**2))
     rows, pairs = [], []

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pyreg.base.arrays import Floats
-from pyreg.models.mixed.solver.descent import Point, Roots
+from pyreg.models.mixed.solver.descent import DeviancePoint, Roots
 from pyreg.models.mixed.solver.elimination import Elimination
 from pyreg.models.mixed.solver.linear import State
 from pyreg.models.mixed.solver.sums import RandomRows
@@ -85,12 +85,12 @@ class LaplaceDeviance:
         self._effects = np.zeros_like(self._effects)
         return None, None
 
-    def __call__(self, where: Floats) -> Point:
+    def __call__(self, where: Floats) -> DeviancePoint:
         z, x, split, roots = self.z, self.x, self.roots.layout.split, self.roots.at(where)
         beta = where[self.roots.count :]
         mode, observed = self._mode(roots, beta @ x + self.offset)
         if mode is None:
-            return Point(where, nan)
+            return DeviancePoint(where, nan)
         value, _, _, eta, (_, scores, information, mu) = mode
         sums, (rise, curvatures) = z.transposed_times(scores), self._slopes(eta, information, mu)
         expected = observed
@@ -113,9 +113,9 @@ class LaplaceDeviance:
         curvature = np.zeros((len(where), len(where)))
         curvature[:count, :count], curvature[count:, count:] = (moves - absorbed[:count]) @ moved.T + bend, 2 * gram
         if not np.isfinite(curvature.sum() + gradient.sum()):
-            return Point(where, nan)
+            return DeviancePoint(where, nan)
         state = State(beta, np.linalg.pinv(gram, 1e-15, hermitian=True), 1.0, sums, expected)
-        return Point(where, float(value), gradient, curvature, state)
+        return DeviancePoint(where, float(value), gradient, curvature, state)
 
     def _quadrature(
         self, theta: float, eta: Floats, sums: Floats, sizes: Floats, rise: Floats, curvatures: Floats

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from pyreg.base.arrays import Floats
-from pyreg.models.mixed.solver.descent import Point, Roots
+from pyreg.models.mixed.solver.descent import DeviancePoint, Roots
 from pyreg.models.mixed.solver.elimination import Elimination
 from pyreg.models.mixed.solver.sums import Products
 
@@ -44,7 +44,7 @@ class LinearDeviance:
         ratios = [np.maximum(e.sum(axis=1) / error - e.shape[1], 0.3 * e.shape[1]) / s.sum(axis=1) for e, s in pairs]
         return np.sqrt(self.roots.diagonal(ratios))
 
-    def __call__(self, where: Floats) -> Point:
+    def __call__(self, where: Floats) -> DeviancePoint:
         """`where` has the covariances' parameters, then perhaps the log of the errors' variance, then perhaps beta.
 
         What it leaves out is at its best value.
@@ -55,7 +55,7 @@ class LinearDeviance:
         gram = self.gram - effects @ self.crossed.T
         factor, failed = lapack.dpotrf(gram, lower=1)
         if failed:
-            return Point(where, nan)
+            return DeviancePoint(where, nan)
         # Its rows make the columns of X orthonormal, and the last gives the residual, of length one.
         inverse = lapack.dtrtri(factor, lower=1)[0]
         whitener, mixture = inverse[:p], inverse[p] * factor[p, p]
@@ -65,7 +65,7 @@ class LinearDeviance:
             squares = mixture @ gram @ mixture
         variance = squares / df if len(where) == count else np.exp(where[count])
         if not 0 < variance < np.inf:
-            return Point(where, nan)
+            return DeviancePoint(where, nan)
         value = elimination.log_determinant + df * log(2 * pi * variance) + squares / variance + self.constant
         left = self.crossed - self.products.times(effects)
         sums, of_x, split = mixture @ left, whitener @ left, self.roots.layout.split
@@ -84,4 +84,4 @@ class LinearDeviance:
             sizes = [(information / variance + bend).diagonal(), [df], 2 * gram.diagonal()[: len(of_beta)] / variance]
             curvature = np.diag(np.concatenate(sizes))
         state = State(-mixture[:p], whitener[:, :p].T @ whitener[:, :p], variance, sums, elimination)
-        return Point(where, float(value), gradient, curvature, state)
+        return DeviancePoint(where, float(value), gradient, curvature, state)

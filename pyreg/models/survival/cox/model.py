@@ -1,5 +1,6 @@
 """A fitted Cox model's numbers: its estimates, predictions and residuals."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +17,7 @@ from pyreg.fit.call import CallLine, function_of
 from pyreg.fit.capabilities import terms_of_columns
 from pyreg.fit.estimates import LogLik
 from pyreg.fit.prediction import Prediction
+from pyreg.fit.rules import Linear, Rule, places_of
 from pyreg.fit.submodels.scores import Submodels
 from pyreg.models.survival.base import (
     CensoredFit,
@@ -43,6 +45,7 @@ from pyreg.report.arrays import RVector
 from pyreg.report.numbers import number_text
 from pyreg.report.series import PrintedSeries, RColumn
 from pyreg.report.tables import RMatrix
+from pyreg.values.kinds import Factor
 
 _RESIDUALS = ("martingale", "deviance", "score", "schoenfeld", "dfbeta", "dfbetas", "scaledsch", "partial")
 _REFERENCES = ("strata", "sample", "zero")
@@ -56,6 +59,7 @@ class CoxModel(CensoredFit):
     predicts = "hazard of"
     plumbing = "hazards maximum centre follow_up_on centred_rows cumulative_hazard stopping likelihood_on"
     has_density = False
+    unknown_level = "a baseline hazard among its coefficients"
 
     def __init__(self, frame: Frame, call: CallLine, **options: Any) -> None:
         super().__init__(frame, call, **options)
@@ -200,15 +204,36 @@ class CoxModel(CensoredFit):
         return count_pairs(sets, eta, np.ones(frame.rows), None)
 
     def _from_reference(self, frame: Frame, reference: str) -> Floats:
-        x, model = self.centred_rows(frame)[0], self.hazards.model
+        x = self.centred_rows(frame)[0]
         if reference == "zero":
             return x + self.centre[self.maximum.kept]
         if reference == "sample" or self.strata_factor is None:
             return x - self.centred_rows(None)[0]
-        codes, count = model.sets.strata, len(self.strata_factor.levels)
-        means = group_sums(codes, model.x, count, model.weights) / np.bincount(codes, model.weights)[:, None]
         strata = fitted_strata(frame, self.strata_factor)
-        return np.where(strata[:, None] < 0, np.nan, x - means[strata])
+        return np.where(strata[:, None] < 0, np.nan, x - self._strata_means(self.strata_factor)[strata])
+
+    def _strata_means(self, strata: Factor) -> Floats:
+        codes, weights = self.hazards.model.sets.strata, self.hazards.model.weights
+        return (
+            group_sums(codes, self.hazards.model.x, len(strata.levels), weights) / np.bincount(codes, weights)[:, None]
+        )
+
+    def stored_rule(self) -> Rule:
+        """Without the baseline hazard, which would give away each event's time."""
+        offset = 0.0 if self.frame.offset is None else float(self.frame.offset.mean())
+        zero = Linear(self.design, self.estimates, -offset)
+        within = sample = replace(zero, shift=self._reference)
+        if self.strata_factor is not None:
+            centres = np.tile(self.centre, (len(self.strata_factor.levels), 1))
+            centres[:, self.maximum.kept] += self._strata_means(self.strata_factor)
+            within = replace(zero, groups=self.strata_keys(), centres=centres)
+        return Rule(
+            {"strata": within, "sample": sample, "zero": zero},
+            "expression",
+            expressions={"lp": "reference", "risk": "exp(reference)", "response": f"exp(zero + {offset:.17g})"},
+            places=dict.fromkeys(_REFERENCES, places_of(self.estimates)),
+            picks={"reference": _REFERENCES},
+        )
 
     @checked
     def predict(

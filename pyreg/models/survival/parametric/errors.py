@@ -13,6 +13,8 @@ from pyreg.models.survival.response import BETWEEN, EXACT, LEFT, RIGHT
 class Errors:
     """A standard distribution, by default symmetric. Its `variance` need only be near, as it gives a start."""
 
+    # The quantile at p, in R.
+    quantile_code: str
     variance: float
 
     def density(self, z: Floats) -> tuple[Floats, Floats, Floats]:
@@ -31,6 +33,7 @@ class Errors:
 
 
 class ExtremeErrors(Errors):
+    quantile_code = "log(-log1p(-p))"
     variance = 1.64
 
     def density(self, z: Floats) -> tuple[Floats, Floats, Floats]:
@@ -48,6 +51,7 @@ class ExtremeErrors(Errors):
 
 
 class LogisticErrors(Errors):
+    quantile_code = "qlogis(p)"
     variance, below, quantile = 3.2, log_expit, logit
 
     def density(self, z: Floats) -> tuple[Floats, Floats, Floats]:
@@ -56,6 +60,7 @@ class LogisticErrors(Errors):
 
 
 class NormalErrors(Errors):
+    quantile_code = "qnorm(p)"
     variance, below, quantile = 1.0, log_ndtr, ndtri
 
     def density(self, z: Floats) -> tuple[Floats, Floats, Floats]:
@@ -65,6 +70,7 @@ class NormalErrors(Errors):
 class StudentErrors(Errors):
     """On four degrees of freedom."""
 
+    quantile_code = "qt(p, 4)"
     variance = 2.0
 
     def density(self, z: Floats) -> tuple[Floats, Floats, Floats]:

@@ -17,6 +17,7 @@ from pyreg.fit.call import CallLine, function_of
 from pyreg.fit.capabilities import Mode, terms_of_columns
 from pyreg.fit.estimates import LogLik
 from pyreg.fit.prediction import Prediction
+from pyreg.fit.rules import Linear, Rule, group_effects, places_of
 from pyreg.fit.submodels.scores import Submodels
 from pyreg.models.survival.base import (
     CensoredFit,
@@ -234,6 +235,23 @@ class ParametricModel(CensoredFit):
         for k in range(len(shares) * se_fit):
             errors[:, k] = errors_of(np.hstack([x, own * moves[:, [k]]]), self.parameter_covariance())
         return eta[:, None] + moves, errors
+
+    def stored_rule(self) -> Rule:
+        logs, strata = np.log(np.atleast_1d(self.scale)), self.strata_keys()
+        own = np.arange(len(self.solution.kept), self.rank) if self.problem.scales else np.array([-1])
+        predictors, quantile = {"eta": Linear(self.design, self.estimates)}, self.distribution.errors.quantile_code
+        if strata is not None:
+            predictors["log_scale"] = group_effects(strata, logs)
+        codes = dict.fromkeys(("link", "lp", "linear"), "eta") | {"uquantile": f"eta + exp(log_scale) * {quantile}"}
+        timed = "exp({})" if self.distribution.is_logged else "{}"
+        return Rule(
+            predictors,
+            "expression",
+            expressions=codes | {"response": timed.format("eta"), "quantile": timed.format(codes["uquantile"])},
+            parameters={"log_scale": logs} if strata is None else {},
+            places={"eta": places_of(self.estimates), "log_scale": own},
+            across=dict.fromkeys(("quantile", "uquantile"), ("p", np.array([0.1, 0.9]))),
+        )
 
     def _best_locations(self, scale: Floats | float) -> Floats:
         """The linear predictor that each row likes best; for a row censored on one side, its limit."""
