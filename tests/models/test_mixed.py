@@ -40,6 +40,49 @@ def test_sparse_paths_agree_with_the_dense(crossed, monkeypatch, random, pairs):
         np.testing.assert_allclose(r.ranef(other).condsd["g"], r.ranef(one).condsd["g"], rtol=1e-5)
 
 
+def schools(count, seed=2):
+    """Pupils in classes in schools, all of unequal sizes and in no order."""
+    rng = np.random.default_rng(seed)
+    school = rng.integers(count, size=3 * count)
+    room = rng.integers(len(school), size=8 * count)
+    pupil = rng.integers(len(room), size=30 * count)
+    d = pd.DataFrame({"pupil": pupil, "room": room[pupil], "school": school[room[pupil]]})
+    x = rng.normal(size=len(d))
+    eta = x + sum(rng.normal(size=len(room))[d[name]] for name in d) + x * rng.normal(size=count)[d.school]
+    return d.assign(x=x, y=eta + rng.normal(size=len(d)), b=eta + rng.logistic(size=len(d)) > 0)
+
+
+@pytest.mark.parametrize("random", ["(1 | pupil) + (1 | room) + (x | school)", "(x | room) + (1 | school)"])
+@pytest.mark.filterwarnings("ignore:boundary")
+def test_nested_blocks_agree_with_the_dense(monkeypatch, random):
+    d = schools(15).assign(w=np.arange(450) % 7 > 0)
+
+    def fits():
+        formula = f"~ x + {random}"
+        return r.lmer("y" + formula, d, weights=d.w * d.x**2), r.glmer("b" + formula, d, r.binomial, weights=d.w * 1.0)
+
+    dense = fits()
+    for name, value in {"_DENSE_CELLS": 0, "_DENSE_CELLS_PER_ROW": 0, "_FEW_EFFECTS": 0, "_SPARSE_SHARE": 1}.items():
+        monkeypatch.setattr(sums, name, value)
+    monkeypatch.setattr(elimination, "_CHUNK_CELLS", 500)
+    for one, other in zip(dense, fits(), strict=True):
+        assert other.converged and other.point.state.elimination.products.has_blocks
+        assert other.logLik() == pytest.approx(one.logLik(), abs=1e-8)
+        np.testing.assert_allclose(r.vcov(other), r.vcov(one), rtol=1e-4)
+        for group, spreads in r.ranef(one).condsd.items():
+            np.testing.assert_allclose(r.ranef(other)[group], r.ranef(one)[group], atol=1e-5)
+            np.testing.assert_allclose(r.ranef(other).condsd[group], spreads, atol=1e-5)
+
+
+def test_only_linked_effects_are_limited():
+    d = schools(2500)
+    fit = r.lmer("y ~ x + (1 | school/room/pupil)", d)
+    assert fit.converged and sorted(r.ngrps(fit))[:2] @ np.ones(2) > 9000
+    assert [table.iloc[0, 0] for table in r.VarCorr(fit).values()] == pytest.approx([1, 1, 1], abs=0.15)
+    with pytest.raises(r.LimitError, match="linked set of 7,000"):
+        r.lmer("y ~ x + (1 | pupil) + (1 | other)", d.assign(other=np.arange(len(d)) % 8000))
+
+
 @pytest.mark.parametrize(
     ("random", "link", "nodes"),
     [("(x | g) + (x | h)", "cloglog", 1), ("(1 | g)", "probit", 7), ("(1 | h)", "logit", 1)],

@@ -11,7 +11,7 @@ import numpy as np
 
 from pyreg.base.arrays import Floats
 
-_FEW_ROWS, _CHUNK_CELLS = 2000, 200_000
+_FEW_ROWS, _FEW_BREAKS, _CHUNK_CELLS = 2000, 40, 200_000
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,10 @@ class Piecewise:
         x, first = columns[0], self.breaks[0]
         if self.cyclic:
             x = first + (x - first) % (self.breaks[-1] - first)
-        pieces = self.breaks.searchsorted(x, "right")
+        if len(x) > _FEW_ROWS and len(self.breaks) <= _FEW_BREAKS:  # A search mispredicts its branches.
+            pieces = (x >= self.breaks[:, None]).view(np.uint8).sum(axis=0, dtype=np.uint8).astype(np.intp)
+        else:
+            pieces = self.breaks.searchsorted(x, "right")
         powers = np.empty((len(x), 4))
         step = x - np.append(first, self.breaks).take(pieces)
         powers[:, 0], powers[:, 1], powers[:, 2] = 1, step, step * step

@@ -11,8 +11,8 @@ from scipy import special
 
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import FitError
-from pyreg.models.gam.bases import chunks
-from pyreg.models.gam.working import Coordinates, Penalised, Reweighted, Squares, inverted
+from pyreg.models.gam.reweighted import Reweighted
+from pyreg.models.gam.working import Coordinates, Penalised, Squares, inverted
 
 _LONGEST_STEP, _FARTHEST, _MOST_STEPS = 4.0, 28.0, 200
 
@@ -75,55 +75,40 @@ class Criterion:
         score = self._predictive(fit, parts, penalty, slopes)
         return Trial(sp, fit, slopes, score, self.scale or np.nan, score.hessian)
 
-    def _motion(self, fit: Penalised, parts: Floats, slopes: Floats, expected: bool) -> tuple[Any, Floats, Any]:
+    def _motion(self, fit: Penalised, parts: Floats, slopes: Floats, matrix: Floats, expected: bool) -> tuple[Any, ...]:
         """Derivatives: the first of the weighted cross-products, and the second of the coefficients.
 
-        The last item gives the traces of a matrix times the second derivatives of the cross-products.
+        The last item has the traces of `matrix` times the second derivatives of the cross-products.
         """
-        problem, count = self.problem, len(slopes)
-        pushed = (parts @ slopes.T).transpose(0, 2, 1)
+        pushed, count = (parts @ slopes.T).transpose(0, 2, 1), len(slopes)
         pushed = pushed + pushed.transpose(1, 0, 2)
-        if isinstance(problem, Reweighted):
-            x = problem.x
-            eta, drifts = x @ fit.beta + problem.offset, slopes @ x.T
-            first, second = problem.bends(eta, False)
-            changes = np.array([problem.crossed(first * drift) for drift in drifts]).reshape(parts.shape)
-            pushed += (changes @ slopes.T).transpose(0, 2, 1)
+        if isinstance(self.problem, Reweighted):
+            observed, changes, direct, through = self.problem.motion(fit.beta, slopes, matrix, expected)
+            pushed += (observed @ slopes.T).transpose(0, 2, 1)
         seconds = -pushed @ fit.inverse
         seconds[range(count), range(count)] += slopes
-        if not isinstance(problem, Reweighted):
-            return 0.0, seconds, lambda matrix: 0.0
-        if expected and not problem.family.is_canonical:
-            first, second = problem.bends(eta, True)
-            changes = np.array([problem.crossed(first * drift) for drift in drifts]).reshape(parts.shape)
-
-        def traced(matrix: Floats) -> Floats:
-            own = x[:, x.shape[1] - len(matrix) :]
-            forms = np.concatenate(
-                [np.einsum("ij,ij->i", own[rows] @ matrix, own[rows]) for rows in chunks(len(x), 4 * len(matrix) + 1)]
-            )
-            return drifts * (second * forms) @ drifts.T + seconds @ ((first * forms) @ x)
-
-        return changes, seconds, traced
+        if isinstance(self.problem, Squares):
+            return 0.0, seconds, 0.0
+        return changes, seconds, direct + seconds @ through
 
     def expected_gram(self, fit: Penalised) -> Floats:
         """The cross-products under Fisher's weights."""
         problem = self.problem
         if isinstance(problem, Squares) or problem.family.is_canonical:
             return fit.gram
-        return problem.crossed(problem.curvature(problem.x @ fit.beta + problem.offset, True))
+        return problem.expected_gram(fit.beta)
 
     def _predictive(self, fit: Penalised, parts: Floats, penalty: Floats, slopes: Floats) -> Jet:
-        changes, seconds, traced = self._motion(fit, parts, slopes, True)
         gram, pull, n, gamma = self.expected_gram(fit), penalty @ fit.beta, self.rows, self.gamma
         inverse = fit.inverse if gram is fit.gram else inverted(gram + penalty)[0]
+        own, shrunk = inverse @ parts, inverse @ penalty
+        changes, seconds, traced = self._motion(fit, parts, slopes, shrunk @ inverse, True)
         deviance = Jet(fit.deviance, -2 * slopes @ pull, 2 * (slopes @ fit.gram @ slopes.T - seconds @ pull))
         # The degrees of freedom are the number of coefficients less tr(inverse penalty).
-        own, shrunk = inverse @ parts, inverse @ penalty
         moved = own if isinstance(self.problem, Squares) else own + inverse @ changes
         kept = own - moved @ shrunk
         mixed, through = _traces(moved, kept), _traces(own, shrunk[None])[:, 0] - own.trace(axis1=1, axis2=2)
-        curvature = mixed + mixed.T + np.diag(through) + traced(shrunk @ inverse)
+        curvature = mixed + mixed.T + np.diag(through) + traced
         df = Jet(gamma * (len(gram) - shrunk.trace()), -gamma * kept.trace(axis1=1, axis2=2), gamma * curvature)
         if self.scale is not None:
             value, gradient, hessian = ((d + 2 * self.scale * t) / n for d, t in zip(deviance, df, strict=True))
@@ -163,8 +148,8 @@ class Criterion:
         moved = inverse @ parts[:, first:, first:]
         direct = np.diag(moved.trace(axis1=1, axis2=2))
         if isinstance(self.problem, Reweighted):
-            changes, _, traced = self._motion(fit, parts, slopes, False)
-            moved, direct = moved + inverse @ changes[:, first:, first:], direct + traced(inverse)
+            changes, _, traced = self._motion(fit, parts, slopes, inverse, False)
+            moved, direct = moved + inverse @ changes[:, first:, first:], direct + traced
         posterior, flat = _log_det(value, moved, direct), free - first
         scale = self.scale or self._best_scale(total.value, flat)
         saturated, _, bend = self.saturated(log(scale))

@@ -19,6 +19,7 @@ from pyreg.fit.structures.bases import Basis, Levels, Tensor, chunks
 from pyreg.fit.structures.smooth_design import Smooth, SmoothDesign, numbers_of
 from pyreg.models.gam.bases import cubic_spline, summing_to_zero, thin_plate
 from pyreg.models.gam.terms import MOST_COEFFICIENTS, Request, read_request
+from pyreg.numerics.threads import ordered_map
 from pyreg.values.convert import as_numbers, to_value
 from pyreg.values.kinds import Factor, Logical, Matrix
 
@@ -46,12 +47,14 @@ class _Points(NamedTuple):
 
     def measure(self, basis: Basis, width: int, power: int = 1) -> tuple[Floats, float]:
         """The sums of the basis's columns (to a power) over all rows, and the greatest absolute sum of a row."""
-        sums, norm, ones = np.zeros(width), 0.0, np.ones(width)
-        for rows in chunks(len(self.rows), width):
+
+        def part(rows: slice) -> tuple[Floats, float]:
             values = basis.at(list(self.rows[rows].T))
-            sums += self.counts[rows] @ (values if power == 1 else values**power)
-            norm = max(norm, (np.abs(values, out=values) @ ones).max())
-        return sums, norm
+            sums = self.counts[rows] @ (values if power == 1 else values**power)
+            return sums, (np.abs(values, out=values) @ np.ones(width)).max()
+
+        sums, norms = zip(*ordered_map(part, list(chunks(len(self.rows), width))), strict=True)
+        return reduce(np.add, sums), max(norms)
 
 
 def _points_in(labels: Sequence[str], source: FrameSource) -> _Points:

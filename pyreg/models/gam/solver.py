@@ -14,8 +14,9 @@ from pyreg.design.sources import FrameSource
 from pyreg.fit.linear import factorise
 from pyreg.fit.predictors import prior_weights, weighted_rows
 from pyreg.models.gam.criteria import Criterion, Search, gamma_saturated, minimise, normal_saturated
+from pyreg.models.gam.reweighted import Reweighted
 from pyreg.models.gam.smooths import SmoothDesign
-from pyreg.models.gam.working import Coordinates, Reweighted, Squares, coordinates, inverted
+from pyreg.models.gam.working import Coordinates, Squares, coordinates, inverted
 from pyreg.numerics.blocks import Block
 from pyreg.numerics.families import Family, Totals
 
@@ -71,11 +72,8 @@ def fit_gam(
         problem = Squares(factor.root, space.transform)
     else:
         source.frame.inputs.need_memory(f"a gam of the {family.family} family with the {family.link} link")
-        weights, centre = source.collect(prior_weights), 0.0
-        used: Any = slice(None) if weights.all() else weights > 0
-        x = source.collect(lambda block: block.times(space.transform))[used]
-        offset = np.zeros(len(x)) if source.outcome.offset is None else source.outcome.offset[used]
-        problem = Reweighted(x, source.outcome.y[used], weights[used], offset, family.for_descent())
+        is_costly = any(_has_kernel(smooth.basis) for smooth in design.smooths)
+        problem, centre = Reweighted(source, space.transform, family.for_descent(), is_costly), 0.0
     saturated = _saturated(source, family, rows) if method in ("REML", "ML") else partial(normal_saturated, 0, 0.0)
     criterion = Criterion(problem, space, method, rows, scale, gamma, saturated)
     sizes = np.einsum("ij,ij->j", factor.root, factor.root)[:-1] * problem.gram.trace()
@@ -88,6 +86,11 @@ def fit_gam(
         best.fit.inverse if gram is best.fit.gram else inverted(gram + np.tensordot(best.sp, space.penalties, 1))[0]
     )
     return Smoothing(space, search, coefficients, gram, inverse, rows)
+
+
+def _has_kernel(basis: Any) -> bool:
+    """Whether each row takes work for every knot."""
+    return hasattr(basis, "knots") or any(map(_has_kernel, getattr(basis, "margins", ())))
 
 
 def _starting_values(design: SmoothDesign, sizes: Floats) -> Floats:

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import quoted
 from pyreg.base.arrays import Floats, Integers
-from pyreg.base.errors import DataError, FormulaError, LimitError
+from pyreg.base.errors import DataError, FormulaError
 from pyreg.design.coding import Design, build_design
 from pyreg.design.encoding import Encoder
 from pyreg.design.frame import Frame
@@ -23,8 +22,6 @@ from pyreg.models.mixed.solver.sums import Layout, RandomRows
 from pyreg.values.convert import as_factor, take
 
 BARS = Grammar(specials=("|", "||"))
-# Beyond the largest factor the effects fill several square matrices, which up to here take under 4 GB.
-_MOST_OTHER_EFFECTS = 7000
 _SAMPLED_ROWS = 2048
 
 
@@ -176,11 +173,6 @@ class RandomDesign:
             term.factor = order.index(term.group.name)
         self.groups = [groups[name] for name in order]
         self.layout = Layout([(widths[name], len(groups[name].levels)) for name in order])
-        if self.layout.rest > _MOST_OTHER_EFFECTS:
-            raise LimitError(
-                f"beside those of {order[0]!r} there are {self.layout.rest:,} random effects, for {quoted(order[1:])}; "
-                f"the limit is {_MOST_OTHER_EFFECTS:,}"
-            )
         self.roots = Roots(self.layout, [(term.factor, term.span) for term in self.terms])
 
     @property

@@ -40,10 +40,11 @@ class Vertex:
 
     def move(self, x: Floats, tau: float, k: int, sign: float, gain: float) -> float:
         """Follow an edge until the rows crossed have used up the loss's rate of fall, `gain`; return the distance."""
-        rates = x @ (sign * self.edges[:, k])
+        slopes, residuals, edges = self.slopes, self.residuals, self.edges
+        rates = x.dot(edges[:, k] if sign > 0 else -edges[:, k])
         sizes = np.abs(rates)
-        ahead = ((rates * self.slopes > 0) & (sizes > _TOLERANCE * sizes.max())).nonzero()[0]
-        distances = self.residuals[ahead] / rates[ahead]
+        ahead = ((rates * slopes > 0.0) & (sizes > _TOLERANCE * sizes[sizes.argmax()])).nonzero()[0]
+        distances, sizes = residuals[ahead] / rates[ahead], sizes[ahead]
         enough, count = gain - _TOLERANCE * (1 + gain), _FIRST_SORTED
         while True:
             if 4 * count < len(ahead):
@@ -51,39 +52,41 @@ class Vertex:
                 order = near[distances[near].argsort()]
             else:
                 order = distances.argsort(kind="stable")
-            stop = sizes[ahead[order]].cumsum().searchsorted(enough)
+            stop = int(np.add.accumulate(sizes[order]).searchsorted(enough))
             if stop < len(order):
                 break
             if len(order) == len(ahead):
                 raise NoVertexError("the rows do not determine every coefficient")
             count *= 8
-        crossed, row, distance = ahead[order[:stop]], ahead[order[stop]], distances[order[stop]]
-        self.slopes[crossed] = np.where(self.slopes[crossed] > 0, tau - 1, tau)
-        if self.basis[k] >= 0:
-            self.slopes[self.basis[k]] = tau - (sign > 0)
-        self.residuals -= distance * rates
-        self.basis[k], self.slopes[row], self.residuals[row] = row, 0, 0
-        pivots = x[row] @ self.edges
-        edge = self.edges[:, k] / pivots[k]
-        self.edges -= edge[:, None] * pivots
-        self.edges[:, k] = edge
-        return float(distance)
+        row, distance, leaving = ahead[order[stop]], distances.item(order[stop]), self.basis[k]
+        if stop:
+            crossed = ahead[order[:stop]]
+            slopes[crossed] = np.where(slopes[crossed] > 0.0, tau - 1, tau)
+        if leaving >= 0:
+            slopes[leaving] = tau - 1 if sign > 0 else tau
+        residuals -= distance * rates
+        self.basis[k], slopes[row], residuals[row] = row, 0.0, 0.0
+        pivots = x[row].dot(edges)
+        edge = edges[:, k] / pivots[k]
+        edges -= edge[:, None].dot(pivots[None])
+        edges[:, k] = edge
+        return distance
 
     def descend(self, x: Floats, tau: float, pull: Floats | float = 0.0) -> "Vertex":
         """Go to the least loss. `pull` is the sum of slope times row over any rows that are left out."""
         for held in range(np.count_nonzero(self.basis < 0), 0, -1):
-            gains = self.slopes @ x @ self.edges
+            gains = self.slopes.dot(x).dot(self.edges)
             k = int(np.where(self.basis < 0, np.abs(gains), -1).argmax()) if held > 1 else int(self.basis.argmin())
             sign = -1 if gains[k] < 0 else 1
-            self.move(x, tau, k, sign, abs(gains[k]))
+            self.move(x, tau, k, sign, abs(gains.item(k)))
         for _ in range(1000 + 50 * len(x)):
-            pulls = (self.slopes @ x + pull) @ self.edges
-            gains = np.maximum(pulls - (1 - tau), -pulls - tau)
+            pulls = (self.slopes.dot(x) + pull).dot(self.edges)
+            gains = np.maximum(pulls - (1 - tau), -tau - pulls)
             k = int(gains.argmax())
-            if gains[k] <= 10 * _TOLERANCE:
-                self.is_unique = bool(gains[k] < -10 * _TOLERANCE)
+            if (gain := gains.item(k)) <= 10 * _TOLERANCE:
+                self.is_unique = gain < -10 * _TOLERANCE
                 return self
-            self.move(x, tau, k, 1 if pulls[k] > 0 else -1, gains[k])
+            self.move(x, tau, k, 1 if pulls[k] > 0 else -1, gain)
         raise FitError("the search for the regression quantile did not end; rescale the predictors")
 
 

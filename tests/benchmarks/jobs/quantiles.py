@@ -4,18 +4,27 @@ from tests.benchmarks.harness import Job
 from tests.benchmarks.jobs.classifiers import classified
 from tests.benchmarks.samples import regression_frame
 
-ERRORS = 'coef(summary(rq(y ~ ., data = d, method = "pfn"), se = "nid"))[, 2]'
+
+def errors_in_r(method):
+    return f'answer <- coef(summary(rq(y ~ ., data = d, method = "{method}"), se = "nid"))[, 2]'
+
+
+def quantile_job(method, targets):
+    return Job(
+        "rq",
+        f'answer = summary(rq("y ~ .", data=d), se="nid").coefficients["Std. Error"]  # R: {errors_in_r(method)}',
+        lambda rows: {"d": regression_frame(rows, 10)},
+        targets,
+        setup="pass  # R: library(quantreg)",
+        r_peers={"pfn": errors_in_r("pfn")},
+        tolerance=1e-3,
+    )
+
 
 JOBS = [
-    Job(
-        "rq",
-        'answer = summary(rq("y ~ .", data=d), se="nid").coefficients["Std. Error"]',
-        lambda rows: {"d": regression_frame(rows, 10)},
-        {100: 1, 200_000: 2},
-        setup="pass  # R: library(quantreg)",
-        r_peers={"pfn": f"answer <- {ERRORS}"},
-        tolerance=1e-3,
-    ),
+    quantile_job("br", {100: 1}),
+    # R's default, the simplex, is far slower at this size than its interior point.
+    quantile_job("fn", {200_000: 2}),
     *(
         Job(
             name,

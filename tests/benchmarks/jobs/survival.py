@@ -47,6 +47,12 @@ LINES = {
 
 JOBS = [
     *(Job(name, code, rows, {100: 1, 100_000: 2}, setup=SETUP) for name, (code, rows) in LINES.items()),
-    # PyPI's survival takes half of R's time here, so this is four times its speed.
-    Job("coxph, 20 columns", LINES["coxph"][0], lambda rows: follow_up(rows, 20), {300_000: 8.4}, setup=SETUP),
+    Job(
+        "coxph, 20 columns",
+        LINES["coxph"][0],
+        lambda rows: follow_up(rows, 20),
+        {300_000: 4},
+        setup=SETUP,
+        peers={"survival": ("import survival", f"answer = survival.vcov(survival.{COX})")},
+    ),
 ]

@@ -1,4 +1,5 @@
-"""Solving for the random effects: the largest factor as a stack of small blocks, then the others as one matrix.
+"""Solving for the random effects: the largest factor as a stack of small blocks, then the others as one matrix,
+which is sparse if they are nested.
 
 With S the effects' covariance relative to the errors' and V = 1/W + ZSZ', their conditional covariance is the inverse
 of 1/S + Z'WZ. It is found through a symmetric root of S, so S may be singular.
@@ -9,9 +10,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.linalg import lapack
 
-from pyreg.base.arrays import Floats
+from pyreg.base.arrays import Floats, Integers
+from pyreg.models.mixed.solver.cholesky import BlockCholesky, DenseCholesky
 from pyreg.models.mixed.solver.sums import Products, RandomRows
 
 _CHUNK_CELLS = 500_000
@@ -42,6 +43,17 @@ def _dense(matrix: Any) -> Floats:
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 
+def _row_products(left: Any, right: Any) -> Floats:
+    if isinstance(right, np.ndarray):
+        return np.einsum("mr,mr->m", _dense(left), right)
+    return (left * right).sum(axis=1)
+
+
+def _entries(matrix: Any, rows: Integers, columns: Integers) -> Floats:
+    """For each row of `columns`. A sparse matrix takes only vectors of places."""
+    return np.array([matrix[rows, each] for each in columns]) if len(rows) else np.empty(columns.shape)
+
+
 def _scaled_rows(link: Any, scales: Floats) -> Any:
     if isinstance(link, np.ndarray):
         return link * scales[:, None]
@@ -65,7 +77,8 @@ class Elimination:
             self._eliminate_rest()
 
     def _eliminate_rest(self) -> None:
-        links, left = self.products.links, self.products.rest.copy()
+        links, has_blocks = self.products.links, self.products.has_blocks
+        left = self.products.rest if has_blocks else _dense(self.products.rest.copy())
         if (pairs := self.products.pairs) is not None:
             upper = (pairs.T @ self.first[0, 0]).reshape(left.shape)
             left -= upper
@@ -73,15 +86,23 @@ class Elimination:
         else:
             for link, scales in zip(links, self.first, strict=True):
                 head, *tail = map(_scaled_rows, links, scales)
-                left -= _dense(link.T @ sum(tail, head))
+                taken = link.T @ sum(tail, head)
+                left = left - (taken if has_blocks else _dense(taken))
         self._half = self._rooted(left)
-        inner = self._rooted(self._half.T)
-        inner.flat[:: len(inner) + 1] += 1
-        self._factor, failed = lapack.dpotrf(inner.T, lower=1, overwrite_a=1)
-        self.log_determinant += np.nan if failed else 2 * float(np.log(self._factor.diagonal()).sum())
+        self._factor = (BlockCholesky if has_blocks else DenseCholesky)(self._rooted(self._half.T))
+        self.log_determinant += self._factor.log_determinant
 
-    def _rooted(self, matrix: Floats) -> Floats:
+    @cached_property
+    def _sparse_root(self) -> Any:
+        from scipy.sparse import block_diag, csr_array, eye_array, kron
+
+        factors = zip(self._roots, self.layout.shapes[1:], strict=True)
+        return csr_array(block_diag([kron(root, eye_array(m), "coo") for root, (_, m) in factors]))
+
+    def _rooted(self, matrix: Any) -> Any:
         """The root of the other factors' covariance, times `matrix`."""
+        if not isinstance(matrix, np.ndarray):
+            return self._sparse_root @ matrix
         product = np.empty(matrix.shape)
         for root, span in zip(self._roots, self.layout.rest_spans, strict=True):
             if len(root) == 1:
@@ -91,14 +112,11 @@ class Elimination:
         return product
 
     @cached_property
-    def _inverse(self) -> Floats:
-        lower = lapack.dpotri(self._factor, lower=1)[0]
-        inverse = lower + lower.T
-        inverse.flat[:: len(inverse) + 1] /= 2
-        return inverse if inverse.flags.c_contiguous else inverse.T
+    def _inverse(self) -> Any:
+        return self._factor.inverse()
 
     @cached_property
-    def _rest_covariance(self) -> Floats:
+    def _rest_covariance(self) -> Any:
         return self._rooted(self._rooted(self._inverse).T)
 
     def effects(self, sums: Floats) -> Floats:
@@ -108,13 +126,13 @@ class Elimination:
         if not layout.rest:
             return first.reshape(count, -1)
         left = self._rooted((sums[:, layout.first :] - self.products.to_rest(first)).T)
-        rest = self._rooted(lapack.dpotrs(self._factor, left, lower=1)[0]).T
+        rest = self._rooted(self._factor.solve(left)).T
         first -= np.einsum("abm,cbm->cam", self.first, self.products.to_first(rest))
         return np.hstack([first.reshape(count, -1), rest])
 
-    def _chunks(self) -> Iterator[tuple[slice, list[Any], list[Floats]]]:
+    def _chunks(self) -> Iterator[tuple[slice, list[Any], list[Any]]]:
         """Some levels of the first factor, their links, and those times the others' covariance."""
-        step = max(_CHUNK_CELLS // self.layout.rest, 1)
+        step = max(_CHUNK_CELLS // self.products.largest_block, 1)
         for start in range(0, self.layout.shapes[0][1], step):
             links = [link[start : start + step] for link in self.products.links]
             yield slice(start, start + step), links, [link @ self._rest_covariance for link in links]
@@ -126,9 +144,9 @@ class Elimination:
             return 2 * (pairs @ self._rest_covariance.ravel())[None, None]
         found = np.empty_like(self.first)
         for levels, links, products in self._chunks():
-            for a, link in enumerate(map(_dense, links)):
+            for a, link in enumerate(links):
                 for b in range(a + 1):
-                    found[a, b, levels] = found[b, a, levels] = np.einsum("mr,mr->m", link, products[b])
+                    found[a, b, levels] = found[b, a, levels] = _row_products(link, products[b])
         return found
 
     def traces(self) -> list[Floats]:
@@ -139,9 +157,9 @@ class Elimination:
         if self.layout.rest:
             kept = np.eye(len(own))[:, :, None] - taken
             found[0] -= np.einsum("acm,dcm->ad", np.einsum("abm,bcm->acm", kept, self._passed_on), kept)
-            for root, span in zip(self._roots, self.layout.rest_spans, strict=True):
-                half, inverse = (x[:, span].reshape(len(x), len(root), -1) for x in (self._half, self._inverse))
-                trace = np.linalg.solve(root, np.einsum("ram,rbm->ab", inverse, half))
+            for root, spans in zip(self._roots, self.layout.rest_columns, strict=True):
+                inverse, half = ([x[:, span].T for span in spans] for x in (self._inverse, self._half))
+                trace = np.linalg.solve(root, [[_row_products(a, b).sum() for b in half] for a in inverse])
                 found.append((trace + trace.T) / 2)
         return found
 
@@ -150,8 +168,8 @@ class Elimination:
         if not self.layout.rest:
             return [self.first]
         found = [self.first + np.einsum("abm,bcm,cdm->adm", self.first, self._passed_on, self.first)]
-        for span, shape in zip(self.layout.rest_spans, self.layout.shapes[1:], strict=True):
-            found.append(np.einsum("ambm->abm", self._rest_covariance[span, span].reshape(shape + shape)).copy())
+        for spans in self.layout.rest_columns:
+            found.append(np.array([[self._rest_covariance[a, b].diagonal() for b in spans] for a in spans]))
         return found
 
     def row_variances(self, rows: RandomRows) -> Floats:
@@ -161,11 +179,10 @@ class Elimination:
         if self.layout.rest:
             (places, values), pulls = rows.rest, np.einsum("an,abn->bn", z, self.first.take(codes, axis=2))
             for place, value in zip(places, values, strict=True):
-                found += value * (self._rest_covariance[place, places] * values).sum(axis=0)
+                found += value * (_entries(self._rest_covariance, place, places) * values).sum(axis=0)
             for levels, _, products in self._chunks():
                 at = np.flatnonzero((codes >= levels.start) & (codes < levels.stop))
                 for pull, product in zip(pulls, products, strict=True):
-                    found[at] -= (
-                        2 * pull[at] * (product[codes[at] - levels.start, places[:, at]] * values[:, at]).sum(0)
-                    )
+                    met = _entries(product, codes[at] - levels.start, places[:, at])
+                    found[at] -= 2 * pull[at] * (met * values[:, at]).sum(axis=0)
         return found

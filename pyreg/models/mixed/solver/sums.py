@@ -11,9 +11,14 @@ from typing import Any
 import numpy as np
 
 from pyreg.base.arrays import Floats, Integers
+from pyreg.base.errors import LimitError
 
 _DENSE_CELLS, _DENSE_CELLS_PER_ROW = 40_000, 6
 _PAIRS_PER_ENTRY = 40
+# Linked effects beyond the largest factor fill several square matrices, which up to here take under 4 GB.
+_MOST_LINKED = 7000
+# Blocks are kept apart if there are more effects than this, and they fill less than this share of their matrix.
+_FEW_EFFECTS, _SPARSE_SHARE = 250, 0.05
 
 
 class Layout:
@@ -25,6 +30,10 @@ class Layout:
         self.spans = [slice(*pair) for pair in pairwise(ends)]
         self.size, self.first, self.rest = ends[-1], ends[1], ends[-1] - ends[1]
         self.rest_spans = [slice(span.start - self.first, span.stop - self.first) for span in self.spans[1:]]
+        self.rest_columns = [
+            [slice(start, start + count) for start in range(span.start, span.stop, count)]
+            for span, (_, count) in zip(self.rest_spans, shapes[1:], strict=True)
+        ]
 
     def split(self, effects: Floats) -> list[Floats]:
         """The last axis as columns by levels, for each factor."""
@@ -72,18 +81,20 @@ class RandomRows:
         if not r:
             return Products(self.layout, own, [], np.empty((0, 0)))
         places, values = self.rest
-        if m * r <= max(_DENSE_CELLS, _DENSE_CELLS_PER_ROW * all_rows):
-            cells = (codes * r + places).ravel()
+        scaled = values if weights is None else values * weights
+        if m * r <= max(_DENSE_CELLS, _DENSE_CELLS_PER_ROW * all_rows) and r <= _MOST_LINKED:
+            cells, rest = (codes * r + places).ravel(), np.zeros(r * r)
             links = [np.bincount(cells, (values * z).ravel(), m * r).reshape(m, r) for z in weighted]
-        else:
-            from scipy.sparse import csr_array
+            for place, value in zip(places, scaled, strict=True):
+                np.add.at(rest, (place * r + places).ravel(), (value * values).ravel())
+            return Products(self.layout, own, links, rest.reshape(r, r))
+        from scipy.sparse import csr_array
 
-            at = np.tile(codes, len(places)), places.ravel()
-            links = [csr_array(((values * z).ravel(), at), shape=(m, r)) for z in weighted]
-        rest = np.zeros(r * r)
-        for place, value in zip(places, values if weights is None else values * weights, strict=True):
-            np.add.at(rest, (place * r + places).ravel(), (value * values).ravel())
-        return Products(self.layout, own, links, rest.reshape(r, r))
+        at = np.tile(codes, len(places)), places.ravel()
+        links = [csr_array(((values * z).ravel(), at), shape=(m, r)) for z in weighted]
+        entries = places.T.ravel(), np.arange(0, places.size + 1, len(places))
+        left, right = (csr_array((x.T.ravel(), *entries), shape=(len(codes), r)) for x in (scaled, values))
+        return Products(self.layout, own, links, left.T.tocsr() @ right)
 
 
 @dataclass
@@ -93,7 +104,7 @@ class Products:
     layout: Layout
     own: Floats
     links: list[Any]
-    rest: Floats
+    rest: Any
 
     def __add__(self, other: "Products") -> "Products":
         links = [mine + theirs for mine, theirs in zip(self.links, other.links, strict=True)]
@@ -103,11 +114,37 @@ class Products:
         return np.concatenate([self.own.diagonal().T.ravel(), self.rest.diagonal()])
 
     @cached_property
+    def largest_block(self) -> int:
+        """Once the first factor is eliminated, nested factors leave a block for each outermost group, and crossed
+        factors leave one. It is the whole of the rest where blocks would save nothing."""
+        (_, m), r = self.layout.shapes[0], self.layout.rest
+        if r <= _FEW_EFFECTS or isinstance(self.rest, np.ndarray):
+            return r
+        from scipy.sparse import vstack
+        from scipy.sparse.csgraph import connected_components
+
+        head, *tail = (link.astype(bool) for link in self.links)
+        graph = vstack([self.rest.astype(bool), sum(tail, head)], format="csr")
+        graph.resize(r + m, r + m)
+        sizes = np.bincount(connected_components(graph, directed=False)[1][:r])
+        if (cells := sizes @ sizes) > _MOST_LINKED**2:
+            raise LimitError(
+                f"beside those of the largest grouping factor there are {r:,} random effects, and shared rows link up "
+                f"to {sizes.max():,} of them; the limit is one linked set of {_MOST_LINKED:,}, or smaller sets whose "
+                "squared sizes add up to no more"
+            )
+        return r if r <= _MOST_LINKED and cells > _SPARSE_SHARE * r * r else int(sizes.max())
+
+    @property
+    def has_blocks(self) -> bool:
+        return self.largest_block < self.layout.rest
+
+    @cached_property
     def pairs(self) -> Any:
         """For one sparse link, each level's products of two of its entries, as a flat upper triangle with half its
         diagonal; None if they would outgrow the rows. Sums over levels then need no product of matrices."""
         link = self.links[0]
-        if len(self.links) > 1 or isinstance(link, np.ndarray):
+        if len(self.links) > 1 or isinstance(link, np.ndarray) or self.has_blocks:
             return None
         link.sum_duplicates()
         entries, counts = np.arange(link.nnz), np.diff(link.indptr)
