@@ -80,7 +80,7 @@ def _real(stand_in: "StandIn") -> Any:
 class StandIn:
     # Acts as the function or class `name` of `module`, which it loads when anything is asked of it.
     __slots__ = ("__weakref__", "address")
-    __doc__ = property(lambda self: _real(self).__doc__)  # type: ignore[assignment]  # help() skips __getattribute__
+    __doc__ = property(lambda self: _real(self).__doc__)  # help() skips __getattribute__
 
     def __init__(self, module: str, name: str) -> None:
         object.__setattr__(self, "address", (module, name))
