@@ -175,6 +175,7 @@ class PrincipalComponents(Report):
             raise DataError(f"newdata has {table.shape[1]} columns, but the components have {len(self._names)}")
         return RowMatrix((_values(table) - self._centre) / self._scale @ self._rotation, table.index, self._axes)
 
+    @checked
     def summary(self, digits: int | None = None) -> "Importance":
         """Each component's standard deviation and share of the variance."""
         return Importance(self, None if digits is None else check_count("digits", digits))
@@ -193,6 +194,7 @@ class PrincipalComponents(Report):
             columns["value"] = table.to_numpy().ravel()
         return RFrame(columns, index=pd.RangeIndex(1, len(columns["PC"]) + 1))
 
+    @checked
     def plot(self, npcs: int | None = None, type: str = "barplot", *, main: Any = None, ax: Any = None) -> "Figure":
         """The scree plot."""
         return screeplot(self, npcs, type, main=main, ax=ax)
