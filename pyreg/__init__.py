@@ -76,6 +76,8 @@ from pyreg.guidance.tables.kable import kable
 from pyreg.guidance.tables.stargazer import stargazer
 from pyreg.htests.assumptions.boxcox import boxcox
 from pyreg.htests.assumptions.dispersion import dispersiontest
+from pyreg.htests.assumptions.ordered import gqtest, harvtest, raintest
+from pyreg.htests.assumptions.powers import boxTidwell, powerTransform, spreadLevelPlot
 from pyreg.htests.assumptions.reset import resettest
 from pyreg.htests.assumptions.serial.bootstrap import durbinWatsonTest
 from pyreg.htests.assumptions.serial.tests import bgtest, dwtest
@@ -96,6 +98,7 @@ from pyreg.inference.broom.terms import augment, glance, tidy
 from pyreg.inference.fit_plots.coefficients import coefplot
 from pyreg.inference.fit_plots.curves import plot_fit
 from pyreg.inference.fit_plots.diagnostics import influencePlot, qqPlot
+from pyreg.inference.fit_plots.groups import plotmeans
 from pyreg.inference.fit_plots.residuals import residualPlots
 from pyreg.inference.fit_plots.terms import avPlot, avPlots, crPlot, crPlots, termplot
 from pyreg.inference.influence.collinearity import alias, vif
@@ -115,6 +118,7 @@ from pyreg.inference.intervals.limits import confint_default
 from pyreg.inference.marginal.effects import avg_comparisons, avg_predictions, avg_slopes
 from pyreg.inference.marginal.means import contrast, emmeans, regrid
 from pyreg.inference.marginal.trends import emtrends
+from pyreg.inference.nlme.intervals import intervals
 from pyreg.inference.reading.displays import Effect, effect
 from pyreg.inference.reading.doses import dose_p
 from pyreg.inference.reading.levels import dummy_coef
@@ -122,7 +126,7 @@ from pyreg.inference.reading.terms import terms
 from pyreg.inference.sandwich.clusters import vcovCL
 from pyreg.inference.sandwich.robust import robust
 from pyreg.inference.sandwich.serial import NeweyWest
-from pyreg.inference.sandwich.white import sandwich, vcovHC
+from pyreg.inference.sandwich.white import sandwich, vcovHC, vcovOPG
 from pyreg.inference.simultaneous.functions import mcp
 from pyreg.inference.simultaneous.hypotheses import Chisqtest, Ftest, adjusted, glht, univariate
 from pyreg.inference.stepwise.mass import stepAIC
@@ -131,6 +135,7 @@ from pyreg.inference.wald.coefficients import coefci, coeftest
 from pyreg.inference.wald.corrected import hccm
 from pyreg.inference.wald.delta import deltaMethod
 from pyreg.inference.wald.hypotheses import linearHypothesis
+from pyreg.inference.wald.matching import matchCoefs
 from pyreg.inference.wald.nested import lrtest, waldtest
 from pyreg.io.datasets import data
 from pyreg.io.files import load, readRDS
@@ -195,13 +200,15 @@ from pyreg.models.mixed.fit import glmerControl, lmerControl
 from pyreg.models.mixed.glmer import GlmerFit, glmer
 from pyreg.models.mixed.lme import lme
 from pyreg.models.mixed.lmer import LmerFit, lmer
+from pyreg.models.mixed.ranova import ranova
+from pyreg.models.mixed.refitting import refit
 from pyreg.models.multinom.fit import MultinomialFit, multinom
 from pyreg.models.naive_bayes.e1071 import naiveBayes
 from pyreg.models.naive_bayes.fit import NaiveBayes, naive_bayes
 from pyreg.models.nls.fit import NlsFit, nls
 from pyreg.models.nls.inputs import nls_control
 from pyreg.models.plm.fit import plm
-from pyreg.models.plm.panel import pdata_frame, pdim
+from pyreg.models.plm.panel import pdata_frame, pdim, pvar
 from pyreg.models.plm.tests import ercomp, pFtest, phtest, plmtest
 from pyreg.models.polr.fit import OrdinalFit, polr
 from pyreg.models.regsubsets.fit import SubsetsFit, regsubsets
@@ -238,6 +245,7 @@ from pyreg.numerics.links import power
 from pyreg.numerics.negative_binomial import negative_binomial
 from pyreg.plots.colours import adjustcolor, gray, grey, rgb
 from pyreg.plots.density import bw_nrd, bw_nrd0, density
+from pyreg.plots.ecdf import ecdf
 from pyreg.plots.graphics.additions import abline, legend, lines, points
 from pyreg.plots.graphics.annotations import axis, matlines, title
 from pyreg.plots.graphics.boxes import boxplot
@@ -245,7 +253,7 @@ from pyreg.plots.graphics.conditioning import co_intervals, coplot
 from pyreg.plots.graphics.devices import dev_new, dev_off, graphics_off, jpeg, layout, par, pdf, png, svg
 from pyreg.plots.graphics.histogram import hist
 from pyreg.plots.graphics.matrix import pairs, pairs_panels, panel_smooth
-from pyreg.plots.graphics.quantiles import halfnorm, ppoints, qqline, qqnorm
+from pyreg.plots.graphics.quantiles import halfnorm, ppoints, qqline, qqnorm, qqplot
 from pyreg.plots.graphics.series import curve, interaction_plot, matplot
 from pyreg.plots.graphics.shapes import arrows, box, grid, polygon, rect, rug, segments
 from pyreg.plots.graphics.smooth import lowess
@@ -263,6 +271,8 @@ from pyreg.rbase.frames.shape import colnames, dim, head, names, ncol, nrow, row
 from pyreg.rbase.frames.structure import str_
 from pyreg.rbase.frames.subsets import complete_cases, na_omit, subset
 from pyreg.rbase.matrices.algebra import chol, chol2inv, cov2cor, crossprod, det, eigen, mahalanobis, solve, tcrossprod
+from pyreg.rbase.matrices.decompositions import backsolve, qr, qr_coef, qr_Q, qr_R, svd
+from pyreg.rbase.matrices.fractions import fractions, ginv
 from pyreg.rbase.matrices.making import (
     as_matrix,
     diag,
@@ -276,8 +286,9 @@ from pyreg.rbase.matrices.making import (
     sweep,
     t,
 )
-from pyreg.rbase.matrices.normal import mvrnorm
+from pyreg.rbase.matrices.normal import mvrnorm, rmvnorm
 from pyreg.rbase.matrices.statistics import colMeans, colSums, cor, cov, rowMeans, rowSums, which_max, which_min
+from pyreg.rbase.optimizing import optimize
 from pyreg.rbase.scope import attach, detach, transform, with_, within
 from pyreg.rbase.tables.crossed import array, as_data_frame, as_table, ftable, xtabs
 from pyreg.rbase.tables.groups import aggregate, by, split
@@ -364,6 +375,7 @@ from pyreg.rbase.vectors.helpers import (
     var,
 )
 from pyreg.rbase.vectors.loops import do_call, lapply, replicate, sapply
+from pyreg.rbase.vectors.special import asin, atan, ave, choose, factorial, fivenum, gamma, lgamma, mad, tan, trunc
 from pyreg.rbase.vectors.texts import as_character, cat, nchar, paste, paste0, sprintf, substr, tolower, toupper
 from pyreg.report.base import as_html, as_latex, as_markdown
 from pyreg.report.printing import format_, print_
@@ -373,11 +385,13 @@ from pyreg.validation.bootstrap.resamples import boot
 from pyreg.validation.cross_validation.cv_glm import cv_glm
 from pyreg.validation.cross_validation.run import cross_validate
 from pyreg.validation.estimators.wrapping import as_estimator
+from pyreg.validation.metrics.class_statistics import confusionMatrix, postResample, varImp
 from pyreg.validation.metrics.confusion import accuracy, conf_mat, conf_mat_plot
 from pyreg.validation.metrics.error_measures import mae, mse, rmse
 from pyreg.validation.metrics.scores import metrics
 from pyreg.validation.roc.building import auc, ggroc, roc
 from pyreg.validation.roc.coords import coords
+from pyreg.validation.roc.cutoffs import performance, prediction
 from pyreg.validation.roc.tests import ci_auc, roc_test
 
 __all__ = [
@@ -474,15 +488,19 @@ __all__ = [
     "as_numeric",
     "as_table",
     "as_vector",
+    "asin",
+    "atan",
     "attach",
     "auc",
     "augment",
     "avPlot",
     "avPlots",
+    "ave",
     "avg_comparisons",
     "avg_predictions",
     "avg_slopes",
     "axis",
+    "backsolve",
     "barplot",
     "bartlett_test",
     "basehaz",
@@ -493,6 +511,7 @@ __all__ = [
     "boot",
     "boot_ci",
     "box",
+    "boxTidwell",
     "boxcox",
     "boxplot",
     "bptest",
@@ -508,6 +527,7 @@ __all__ = [
     "chisq_test",
     "chol",
     "chol2inv",
+    "choose",
     "ci_auc",
     "class_",
     "clogit",
@@ -527,6 +547,7 @@ __all__ = [
     "conf_mat_plot",
     "confint",
     "confint_default",
+    "confusionMatrix",
     "contour",
     "contr_SAS",
     "contr_helmert",
@@ -595,6 +616,7 @@ __all__ = [
     "duplicated",
     "durbinWatsonTest",
     "dwtest",
+    "ecdf",
     "effect",
     "eigen",
     "emmeans",
@@ -606,22 +628,27 @@ __all__ = [
     "explvar",
     "extractAIC",
     "factor",
+    "factorial",
     "family",
     "feols",
     "fepois",
     "fisher_test",
     "fitted",
     "fitted_values",
+    "fivenum",
     "fixef",
     "floor",
     "format_",
     "formula",
+    "fractions",
     "ftable",
     "gam",
     "gam_check",
+    "gamma",
     "gaussian",
     "getOption",
     "ggroc",
+    "ginv",
     "gl",
     "glance",
     "glht",
@@ -632,11 +659,13 @@ __all__ = [
     "glmerControl",
     "glmnet",
     "gls",
+    "gqtest",
     "graphics_off",
     "gray",
     "grey",
     "grid",
     "halfnorm",
+    "harvtest",
     "hat",
     "hatvalues",
     "hccm",
@@ -651,6 +680,7 @@ __all__ = [
     "influence_measures",
     "interaction",
     "interaction_plot",
+    "intervals",
     "inverse_gaussian",
     "isSingular",
     "is_element",
@@ -671,6 +701,7 @@ __all__ = [
     "length",
     "levels",
     "leveneTest",
+    "lgamma",
     "linearHypothesis",
     "lines",
     "lm",
@@ -695,12 +726,14 @@ __all__ = [
     "lqs",
     "lrtest",
     "ltsreg",
+    "mad",
     "mae",
     "mahalanobis",
     "manova",
     "mantelhaen_test",
     "margin_table",
     "match",
+    "matchCoefs",
     "matlines",
     "matplot",
     "matrix",
@@ -738,6 +771,7 @@ __all__ = [
     "nrow",
     "ns",
     "numeric",
+    "optimize",
     "options",
     "order",
     "ordered",
@@ -759,6 +793,7 @@ __all__ = [
     "pdata_frame",
     "pdf",
     "pdim",
+    "performance",
     "persp",
     "pf",
     "phtest",
@@ -768,6 +803,7 @@ __all__ = [
     "plot",
     "plot_effects",
     "plot_fit",
+    "plotmeans",
     "plsr",
     "pmax",
     "pmin",
@@ -779,12 +815,15 @@ __all__ = [
     "poly",
     "polygon",
     "port",
+    "postResample",
     "power",
+    "powerTransform",
     "ppoints",
     "ppois",
     "prcomp",
     "predict",
     "predict_grid",
+    "prediction",
     "print_",
     "prod",
     "prop_table",
@@ -794,6 +833,7 @@ __all__ = [
     "psi_huber",
     "pt",
     "ptukey",
+    "pvar",
     "qbinom",
     "qchisq",
     "qda",
@@ -804,15 +844,22 @@ __all__ = [
     "qqPlot",
     "qqline",
     "qqnorm",
+    "qqplot",
+    "qr",
+    "qr_Q",
+    "qr_R",
+    "qr_coef",
     "qt",
     "qtukey",
     "quantile",
     "quasi",
     "quasibinomial",
     "quasipoisson",
+    "raintest",
     "ranef",
     "range_",
     "rank",
+    "ranova",
     "rbind",
     "rbinom",
     "rchisq",
@@ -824,6 +871,7 @@ __all__ = [
     "read_fit",
     "read_table",
     "rect",
+    "refit",
     "reformulate",
     "regrid",
     "regsubsets",
@@ -841,6 +889,7 @@ __all__ = [
     "rgb",
     "rlm",
     "rmse",
+    "rmvnorm",
     "rnorm",
     "robust",
     "roc",
@@ -889,6 +938,7 @@ __all__ = [
     "solve",
     "sort",
     "split",
+    "spreadLevelPlot",
     "sprintf",
     "sqrt",
     "stargazer",
@@ -908,12 +958,14 @@ __all__ = [
     "survdiff",
     "survfit",
     "survreg",
+    "svd",
     "svg",
     "sweep",
     "t",
     "t_test",
     "table",
     "tail",
+    "tan",
     "tapply",
     "tcrossprod",
     "termplot",
@@ -925,6 +977,7 @@ __all__ = [
     "tolower",
     "toupper",
     "transform",
+    "trunc",
     "unique",
     "univariate",
     "unlist",
@@ -932,11 +985,13 @@ __all__ = [
     "validationplot",
     "var",
     "varIdent",
+    "varImp",
     "varPower",
     "var_test",
     "vcov",
     "vcovCL",
     "vcovHC",
+    "vcovOPG",
     "vif",
     "vuong",
     "waldtest",

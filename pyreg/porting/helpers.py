@@ -9,17 +9,23 @@ from pyreg.base.errors import DataError, UnsupportedError
 from pyreg.io.datasets import data
 from pyreg.porting.runtime.arithmetic import ARITHMETIC, COMPARISONS, combined, contained, product
 from pyreg.porting.runtime.cells import cells_of, is_frame, is_list
+from pyreg.porting.runtime.layers import r_colour as r_colour
+from pyreg.porting.runtime.layers import smoother as smoother
 from pyreg.porting.runtime.parts import element, part
 from pyreg.porting.runtime.parts import field as field
 from pyreg.porting.runtime.replacement import replaced as replaced
 from pyreg.porting.runtime.tibbles import as_tibble as as_tibble
 from pyreg.porting.runtime.tibbles import renumbered as renumbered
 from pyreg.porting.runtime.verbs import by_position as by_position
+from pyreg.porting.runtime.verbs import each_group as each_group
 from pyreg.porting.runtime.verbs import joined as joined
 from pyreg.porting.runtime.verbs import lengthened as lengthened
 from pyreg.porting.runtime.verbs import sliced as sliced
 from pyreg.porting.runtime.verbs import widened as widened
-from pyreg.porting.runtime.vocabulary import *  # noqa: F403
+from pyreg.porting.runtime.verbs import within_groups as within_groups
+from pyreg.porting.runtime.vocabulary import FUNCTIONS
+
+globals().update(FUNCTIONS)
 
 
 class R:

@@ -5,13 +5,13 @@ import warnings
 
 from pyreg.base.errors import LimitError
 from pyreg.porting.reading.documents import Chunk, read_document
-from pyreg.porting.translating import special  # noqa: F401  (registers its rules)
+from pyreg.porting.translating import session, special  # noqa: F401  (registers its rules)
 from pyreg.porting.translating.context import Context
 from pyreg.porting.translating.statements import SHOW, block
 from pyreg.porting.translating.survey import Survey
 from pyreg.porting.translating.tidyverse import ggplot, inside, reshaping, verbs  # noqa: F401  (likewise)
 from pyreg.porting.writing.layout import as_comment, laid_out
-from pyreg.porting.writing.ported import Cell, Port
+from pyreg.porting.writing.ported import Port, PortCell
 
 _MODULES = {"sys": "import sys", "np": "import numpy as np", "pd": "import pandas as pd"}
 
@@ -29,7 +29,7 @@ class Porter:
         for part in parts:
             context.survey.read(part.script.statements if isinstance(part, Chunk) else ())
         try:
-            cells = [self._cell(part) if isinstance(part, Chunk) else Cell(part) for part in parts]
+            cells = [self._cell(part) if isinstance(part, Chunk) else PortCell(part) for part in parts]
         except RecursionError:
             raise LimitError("a statement is nested too deeply to port; split it") from None
         cells = [cell for cell in cells if cell.text]
@@ -37,12 +37,12 @@ class Porter:
             cells = _paragraphs(cells[0])
         start = next((place for place, cell in enumerate(cells) if cell.in_notebook is not None), len(cells))
         imports = self._imports("\n".join(cell.text for cell in cells if cell.in_notebook is not None))
-        port.cells = [*cells[:start], Cell(imports, imports), *cells[start:]]
+        port.cells = [*cells[:start], PortCell(imports, imports), *cells[start:]]
         if context.draws and context.survey.whole:
-            port.cells.append(Cell("plt.show()", ""))
+            port.cells.append(PortCell("plt.show()", ""))
         return port
 
-    def _cell(self, chunk: Chunk) -> Cell:
+    def _cell(self, chunk: Chunk) -> PortCell:
         self.context.script = script = chunk.script
         lines = block(self.context, script.statements, SHOW, (0, len(script.text)))
         if lines and chunk.options:
@@ -52,7 +52,7 @@ class Porter:
         start = text.rfind("\n" + shown) + 1
         is_last = shown and text.startswith(shown, start) and "\n" not in text[start + len(shown) :]
         _check(text)
-        return Cell(text, text[:start] + bare + text[start + len(shown) :] if is_last else text)
+        return PortCell(text, text[:start] + bare + text[start + len(shown) :] if is_last else text)
 
     def _imports(self, code: str) -> str:
         lines = [line for name, line in _MODULES.items() if re.search(rf"^[^#\n]*\b{name}\.", code, re.M)]
@@ -66,10 +66,10 @@ class Porter:
         return "\n".join(lines)
 
 
-def _paragraphs(cell: Cell) -> list[Cell]:
+def _paragraphs(cell: PortCell) -> list[PortCell]:
     """A script's blank lines end a notebook's cells."""
     pieces = (re.split(r"\n\n(?=\S)(?!el(?:se|if)\b)", text or "") for text in (cell.text, cell.in_notebook))
-    return [Cell(*pair) for pair in zip(*pieces, strict=True)]
+    return [PortCell(*pair) for pair in zip(*pieces, strict=True)]
 
 
 def _check(code: str) -> None:

@@ -27,6 +27,7 @@ from pyreg.rbase.columns import as_column, as_frame, flattened
 from pyreg.rbase.results import as_result
 from pyreg.report.arrays import printed
 from pyreg.report.series import RColumn
+from pyreg.report.tables import RFrame
 from pyreg.values.convert import length, to_python
 from pyreg.values.kinds import Matrix
 
@@ -89,6 +90,7 @@ def attach(what: Any) -> None:
     home, placed = user_frame()[0].f_globals, {}
     for label, column in what.items() if isinstance(what, Mapping) else as_frame(what, "attach").items():
         name = str(label).replace(".", "_")
+        column = what[label] if isinstance(what, RFrame) else column  # the rows' labels are not its names
         if keyword.iskeyword(name) or hasattr(sys.modules["builtins"], name) or callable(home.get(name)):
             name += "_"
         if name in home and not any(name in own and own[name] is home[name] for _, _, own in _ATTACHED):

@@ -127,7 +127,7 @@ def test_logit_of_a_percentage_warns():
         ("hat([1, np.nan, 3])", r.DataError, "missing"),
         ("studres(mt)", r.UnsupportedError, "give it a fit"),
         ("hccm(fit, type='hc9')", r.ArgumentError, "hc3"),
-        ("dropterm(glm_nb('breaks ~ wool', wb))", r.UnsupportedError, "drop1"),
+        ("dropterm(glm_nb('breaks ~ wool', wb), test='Rao')", r.ArgumentError, "Chisq"),
         ("mvrnorm(2, [0, 0], [[1, 2], [2, 1]])", r.ArgumentError, "positive definite"),
         ("mvrnorm(2, [0, 0, 0], np.eye(2))", r.ArgumentError, "a row for each"),
     ],

@@ -8,7 +8,9 @@ import time
 
 import pytest
 
-from pyreg import FormulaError, LimitError, PyregError, UnsupportedError, lm, port
+from pyreg import FormulaError, LimitError, PyregError, UnsupportedError, data, lm, port
+from pyreg.porting.helpers import smoother
+from tests.porting import idioms
 from tests.porting.random_programs import RECORDED, program
 
 
@@ -26,6 +28,23 @@ def test_random_programs_print_what_r_printed():
     recorded = json.loads(RECORDED.read_text())
     assert len(recorded) > 100
     assert [seed for seed, text in recorded.items() if printed(program(int(seed))).split() != text.split()] == []
+
+
+@pytest.mark.parametrize(("r", "shown"), json.loads(idioms.RECORDED.read_text("utf-8")).items(), ids=lambda x: x[:20])
+def test_idioms_print_what_r_printed(r, shown):
+    assert printed(r).split() == shown.split()
+
+
+def test_forcats_moves_and_renames_levels():
+    text = "levels(fct_rev(fct_relevel(fct_recode(warpbreaks$tension, low = 'L'), 'H')))"
+    assert printed(text).split() == ["[1]", '"M"', '"low"', '"H"']
+
+
+def test_a_smoother_has_the_fit_and_limits_of_the_model():
+    cars = data("cars")
+    curve = smoother(lm, "y ~ poly(x, 2)")(cars.set_axis(["x", "y"], axis=1), [10, 20], {"se": True, "level": 0.9})
+    wanted = lm("dist ~ poly(speed, 2)", cars).predict({"speed": [10, 20]}, interval="confidence", level=0.9)
+    assert curve[["y", "ymin", "ymax"]].to_numpy() == pytest.approx(wanted.to_numpy())
 
 
 def test_arbitrary_text_gives_python_or_a_pyreg_error():

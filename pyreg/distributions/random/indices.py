@@ -3,6 +3,7 @@
 import numpy as np
 
 from pyreg.base.arrays import Floats, Integers
+from pyreg.base.errors import LimitError
 from pyreg.distributions.random.stream import BLOCK, STREAM
 from pyreg.numerics.compiled import Loop, helper
 from pyreg.numerics.summation import accurate_sum
@@ -20,11 +21,24 @@ def sample_positions(n: int, size: int, replace: bool = False, prob: Floats | No
     with STREAM.lock:
         if prob is not None:
             return _weighted(prob / accurate_sum(prob), size, replace)
+        if STREAM.rounds:
+            return _by_rounding(n, size, replace)
         if replace or size == 1:
             return _with_replacement(n, size)
         if n > _HUGE_POPULATION and size <= n / 2:
             return _rejecting_repeats(n, size)
         return STREAM.fill(_shuffle, np.empty(size, dtype=np.int64), np.zeros(n, dtype=np.int64))
+
+
+def _by_rounding(n: int, size: int, replace: bool) -> Integers:
+    """One uniform for each draw."""
+    if n > _HUGE_POPULATION:
+        raise LimitError(f'sample_kind="Rounding" draws from at most {_HUGE_POPULATION:,} values')
+    out = (STREAM.uniforms(size) * (n if replace else n - np.arange(size))).astype(np.int64)
+    moved: dict[int, int] = {}  # the urn's last ball fills each gap
+    for turn, j in enumerate(() if replace else out.tolist()):
+        out[turn], moved[j] = moved.get(j, j), moved.get(n - 1 - turn, n - 1 - turn)
+    return out
 
 
 def _with_replacement(n: int, size: int) -> Integers:
@@ -84,6 +98,8 @@ def _shuffle(out: Integers, done: int, u: Floats, moved: Integers) -> tuple[int,
 def _weighted(prob: Floats, size: int, replace: bool) -> Integers:
     n = len(prob)
     if replace and np.count_nonzero(n * prob > 0.1) > _MANY_LIKELY_VALUES:
+        if STREAM.rounds:
+            raise LimitError(f'sample_kind="Rounding" takes prob= for at most {_MANY_LIKELY_VALUES} likely values')
         cutoffs, aliases = prob * n, np.arange(n)
         queue = np.concatenate([np.flatnonzero(cutoffs < 1), np.flatnonzero(cutoffs >= 1)[::-1]])
         _alias_table.sized(n)(cutoffs, aliases, queue)

@@ -29,10 +29,11 @@ _MEAN_COUNT: _Rule = (lambda v: (v >= 0) & (v <= 1e18), "between 0 and 1e18")
 
 
 @checked
-def set_seed(seed: int | None) -> None:
+def set_seed(seed: int | None, *, sample_kind: str | None = None) -> None:
     """Start pyreg's random stream where R's `set.seed` starts R's. NumPy's own stream is left alone.
 
     With None, or before any seed is set, the stream starts from the system's entropy, and anew in each forked process.
+    `sample_kind="Rounding"` samples as R did before 3.6, until `"Rejection"` is given.
 
     >>> set_seed(42)
     >>> runif(3).round(4)
@@ -40,6 +41,8 @@ def set_seed(seed: int | None) -> None:
     """
     if seed is not None and not (isinstance(seed, Real) and abs(float(seed)) <= _LARGEST_INTEGER):
         raise ArgumentError(f"seed={seed!r} should be a whole number no larger in size than {_LARGEST_INTEGER}")
+    if sample_kind is not None:
+        STREAM.choose_sampler(sample_kind)
     STREAM.seed(None if seed is None else int(seed))
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from pyreg.base.arguments import match_option
 from pyreg.base.arrays import Floats
 from pyreg.numerics.compiled import Loop
 
@@ -25,6 +26,7 @@ class Stream:
         self.lock = threading.RLock()
         self._bits: Any = None
         self.seeded = False
+        self.rounds = False  # whether `sample` works as before R 3.6
         self._ahead: Floats = np.empty(0)
         # The normal variate that would start at each of the next uniforms, as far as they have been worked out.
         self.normals: Floats = np.empty(0)
@@ -40,6 +42,9 @@ class Stream:
                 powers = np.cumprod(np.full(675, 69069, dtype=np.uint32), dtype=np.uint32)
                 values = powers * np.uint32(seed % 2**32) + np.cumsum(powers, dtype=np.uint32) - powers + np.uint32(1)
                 self._bits.state = {"bit_generator": "MT19937", "state": {"key": values[51:].tolist(), "pos": 624}}
+
+    def choose_sampler(self, kind: str) -> None:
+        self.rounds = match_option("sample_kind", kind, ("Rejection", "Rounding", "default")) == "Rounding"
 
     @contextmanager
     def borrowed(self, seed: int) -> Iterator[None]:

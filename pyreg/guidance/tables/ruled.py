@@ -13,9 +13,9 @@ _GAP = r"\\[-1.8ex]"
 class RuledTable(PaperTable):
     """The result of `stargazer`. It prints in the `type` that was asked for, and exports in any."""
 
-    def __init__(self, sheet: Sheet, cutoffs: Sequence[float], kind: str, header: bool) -> None:
+    def __init__(self, sheet: Sheet, cutoffs: Sequence[float], kind: str, header: bool, roles: Sequence[str]) -> None:
         self._sheet, self._cutoffs, self._kind, self._header = sheet, cutoffs, kind, header
-        self._is_of_models = len(sheet.sections) > 2
+        self._is_of_models, self._roles = len(sheet.sections) > 2, roles
 
     def _legend(self, form: str = "{}p<{:g}") -> list[str]:
         text = "; ".join(form.format("*" * count, cutoff) for count, cutoff in enumerate(self._cutoffs, 1))
@@ -47,8 +47,8 @@ class RuledTable(PaperTable):
         widths = [0] * count
         for start, cell, _ in sorted((each for row in rows for each in sheet.placed(row)), key=lambda x: x[1].span):
             lacking = display_width(cell.plain) - sum(widths[start : start + cell.span])
-            for j in range(lacking):
-                widths[start + j % cell.span] += 1
+            for _ in range(lacking):
+                widths[min(range(start, start + cell.span), key=widths.__getitem__)] += 1
         total = sum(widths) + count - 1
 
         def line(row: Row) -> str:
@@ -64,7 +64,8 @@ class RuledTable(PaperTable):
             lines += [*map(line, section), "-" * total]
         if not is_noted:
             return "\n".join([*lines, *notes])
-        lines.insert(lines.index("=" * total) + 2, pad("-" * (total - widths[0] - 1), total))
+        if "caption" in self._roles:
+            lines.insert(lines.index("=" * total) + 2, pad("-" * (total - widths[0] - 1), total))
         lines[-1] = "=" * total
         return "\n".join([*lines, *(name.text + pad(note.text, total - len(name.text)) for name, note in footer)])
 
@@ -92,12 +93,13 @@ class RuledTable(PaperTable):
         return "\n".join([*lines, r"\end{tabular} ", r"\end{table} "])
 
     def _latex_heading(self, rows: Sequence[Row]) -> list[str]:
-        first, *spanned = rows[0]
-        texts = [rf"\multicolumn{{{cell.span}}}{{c}}{{{latex_cell(cell._replace(span=1))}}}" for cell in spanned]
-        lines = [" & ".join([first.text, *texts]) + r" \\ "]
-        lines += [rf"\cline{{2-{len(self._sheet.align)}}} "] * self._is_of_models
-        for place, row in enumerate(rows[1:], 1):
-            are_numbers = place == len(rows) - 1 and len(row) > 2
-            are_labels = place > 1 and not are_numbers and not row[1].is_italic
-            lines.append(_GAP * (not are_labels) + " & ".join(map(latex_cell, row)) + " " * (not are_numbers) + r"\\ ")
+        lines = []
+        for role, row in zip(self._roles if self._is_of_models else ["titles"], rows, strict=True):
+            if role in ("caption", "titles"):
+                texts = [rf"\multicolumn{{{x.span}}}{{c}}{{{latex_cell(x._replace(span=1))}}}" for x in row[1:]]
+                lines.append(" & ".join([row[0].text, *texts]) + r" \\ ")
+                lines += [rf"\cline{{2-{len(self._sheet.align)}}} "] * self._is_of_models
+            else:
+                gap = _GAP * (role not in ("labels", "more"))
+                lines.append(gap + " & ".join(map(latex_cell, row)) + " " * (role != "numbers") + r"\\ ")
         return lines

@@ -74,7 +74,7 @@ def boxcox(
     if ax is not None and not plotit:
         raise ArgumentError("ax= goes with plotit=True")
     refuse_unused_data(object, data)
-    profile = BoxCoxProfile(powers, _log_likelihoods(tested_fit(object, "boxcox", data), powers))
+    profile = BoxCoxProfile(powers, power_likelihoods(tested_fit(object, "boxcox", data), powers, "boxcox"))
     if plotit and len(powers) < _INTERPOLATED if interp is None else interp:
         knots, first = np.unique(powers, return_index=True)
         if len(knots) > 1 and np.isfinite(profile.y).all():
@@ -85,13 +85,13 @@ def boxcox(
     return profile
 
 
-def _log_likelihoods(fit: HasInfluence, powers: Floats) -> Floats:
-    model, outcome = as_least_squares(fit, "boxcox"), fit.source.outcome
+def power_likelihoods(fit: HasInfluence, powers: Floats, function: str) -> Floats:
+    model, outcome = as_least_squares(fit, function), fit.source.outcome
     if outcome.offset is not None:
-        raise UnsupportedError("an offset is on the response's own scale, which boxcox() changes; make it a term")
+        raise UnsupportedError(f"an offset is on the response's own scale, which {function}() changes; make it a term")
     y, weights = outcome.y[model.counted], model.weights
     unusable = outcome.y <= 0 if weights is None else (outcome.y <= 0) & (weights > 0)
-    fit.frame.refuse(unusable, f"boxcox() needs a positive response {fit.terms.response!r}", outcome.y)
+    fit.frame.refuse(unusable, f"{function}() needs a positive response {fit.terms.response!r}", outcome.y)
     if y.min() == y.max():
         raise DataError(f"the response {fit.terms.response!r} is constant, so no power changes it")
     # Dividing by the geometric mean makes the Jacobian one; dividing the weights by theirs takes out their scale.

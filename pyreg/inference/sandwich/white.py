@@ -12,7 +12,7 @@ import pandas as pd
 
 from pyreg.base.arguments import checked, match_option
 from pyreg.base.arrays import Floats
-from pyreg.base.errors import DataWarning, warn
+from pyreg.base.errors import DataWarning, FitError, warn
 from pyreg.base.labels import label_index
 from pyreg.fit.capabilities import HasOwnSandwich, HasScores
 from pyreg.fit.model import Model, need
@@ -78,6 +78,22 @@ def sandwich(x: Model, *, adjust: bool = False) -> pd.DataFrame:
     [-0.0093, 0.0141]
     """
     return vcovHC(need_scores(x, "sandwich"), "HC1" if adjust else "HC0")
+
+
+@checked
+def vcovOPG(x: Model, adjust: bool = False) -> pd.DataFrame:
+    """The inverse of the scores' outer product, which estimates the covariance of a fit by maximum likelihood.
+
+    >>> vcovOPG(glm("breaks ~ wool", poisson, data("warpbreaks"))).round(5)["woolB"].tolist()
+    [-0.00015, 0.0006]
+    """
+    fit = need_scores(x, "vcovOPG")
+    bread, rows = fit.bread() / fit.frame.rows, scored_count(fit)
+    pulls = white_covariance(fit)
+    sizes = np.sqrt(pulls.diagonal())
+    if not sizes.all() or np.linalg.matrix_rank(pulls / np.outer(sizes, sizes)) < len(pulls):
+        raise FitError("the scores are collinear, so their outer product has no inverse")
+    return labelled(fit, bread @ np.linalg.solve(pulls, bread) * (rows / (rows - fit.rank) if adjust else 1))
 
 
 def need_scores(model: Model, verb: str) -> HasScores:

@@ -41,5 +41,5 @@ class AovSummary(AnovaTable):
 
 
 def terms_cells(labels: Sequence[str], df: Floats, squares: Floats) -> Cells:
-    texts = zip(format_numbers(zap_small(squares.tolist())), format_numbers(df.tolist()), strict=True)
+    texts = zip(format_numbers(zap_small(squares.tolist(), shown_digits())), format_numbers(df.tolist()), strict=True)
     return Cells(["Sum of Squares", "Deg. of Freedom"], labels, list(texts))

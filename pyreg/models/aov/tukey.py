@@ -16,6 +16,7 @@ from pyreg.report.base import Report
 from pyreg.report.layout import Cells, label_texts
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number, format_numbers, round_all
+from pyreg.report.settings import shown_digits
 from pyreg.report.tables import RMatrix
 
 if TYPE_CHECKING:
@@ -100,7 +101,7 @@ class TukeyIntervals(Report, Mapping[str, pd.DataFrame]):
         ]
         for term, table in self.items():
             *limits, pvalues = table.to_numpy().T.tolist()
-            columns = [format_numbers(column) for column in (*limits, round_all(pvalues, 7))]
+            columns = [format_numbers(column) for column in (*limits, round_all(pvalues, shown_digits()))]
             is_name = term.replace(".", "_").isidentifier() and not term.startswith("_")
             heading = f"${term}" if is_name or term.startswith("`") else f"$`{term}`"
             parts += [heading, Cells(label_texts(table.index), _COLUMNS, columns), ""]

@@ -1,11 +1,13 @@
 """Linear models whose errors are correlated or unequal in variance: nlme's `gls`."""
 
 from collections.abc import Sequence
+from functools import partial
 from math import inf, log, pi
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtri
 
 from pyreg.base.arguments import match_option
 from pyreg.base.arrays import Floats
@@ -18,14 +20,16 @@ from pyreg.fit.capabilities import HasLikelihood, HasLinearPredictor
 from pyreg.fit.estimates import LogLik, Parm
 from pyreg.fit.linear import numeric_response
 from pyreg.fit.structures.groups import HasCorrelatedRows
-from pyreg.inference.nlme_tables import NlmeSummary, heading, likelihood_line, model_tests, term_tests
+from pyreg.inference.nlme.intervals import COLUMNS, normal_limits
+from pyreg.inference.nlme.tables import NlmeSummary, heading, likelihood_line, model_tests, term_tests
 from pyreg.language.terms import Formula
 from pyreg.models.fit import Fit
-from pyreg.models.gls.structures import Structure
+from pyreg.models.gls.structures import Bound, Structure
 from pyreg.numerics.least_squares import upper_triangle
 from pyreg.report.fits import named_numbers
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number
+from pyreg.report.tables import RMatrix
 
 _KIND = "Generalized least squares"
 
@@ -52,7 +56,7 @@ def gls(
 class GlsFit(Fit, HasCorrelatedRows, HasLinearPredictor, HasLikelihood):
     """The result of `gls`. `modelStruct` has the parameters of its structures."""
 
-    plumbing = "summary_parts"
+    plumbing = "summary_parts variance_limits"
 
     def __init__(self, frame: Frame, call: CallLine, correlation: Any, variance: Any, method: str) -> None:
         super().__init__(frame, call, correlation=correlation, variance=variance, method=method)
@@ -62,34 +66,23 @@ class GlsFit(Fit, HasCorrelatedRows, HasLinearPredictor, HasLikelihood):
                 makers = "varIdent or varPower" if word == "Variance" else "corAR1 or corCompSymm"
                 raise ArgumentError(f"{name}= should come from {makers}")
         self._structures = {k: x for k, x in (("varStruct", variance), ("corStruct", correlation)) if x is not None}
-        bound = [structure.binder(structure, frame) for structure in self._structures.values()]
-        y = numeric_response(frame) - (0 if frame.offset is None else frame.offset)
-        rows, p = np.column_stack([matrix_of(frame, self.design), y]), len(self.design.names)
-        if len(self.column_solution().aliased) or len(y) <= p:
+        (rows, bound), p = self._problem(), len(self.design.names)
+        if len(self.column_solution().aliased) or len(rows) <= p:
             raise DataError("the columns of the model are collinear, or as many as the rows; leave some out")
-        self.wald_df, df = len(y) - p, len(y) - p * self.reml
+        self.wald_df, df = len(rows) - p, len(rows) - p * self.reml
         ends = np.cumsum([len(each.start) for each in bound], dtype=int)
 
-        def solve(free: Floats) -> tuple[float, Floats, list[Floats]]:
-            stages, half = [rows], 0.0
-            for each, own in zip(bound, np.split(free, ends), strict=False):
-                new, more = each.whiten(own, stages[-1])
-                stages, half = [*stages, new], half + more
-            triangle = upper_triangle(stages[-1])
-            logs = np.log(np.abs(triangle.diagonal()))
-            value = df * (log(2 * pi / df) + 1 + 2 * logs[-1]) + 2 * half + 2 * logs[:-1].sum() * self.reml
-            return value if np.isfinite(value) else inf, triangle, stages
-
+        solve = partial(_solve, rows, bound, self.reml)
         with np.errstate(all="ignore"):
             free = np.concatenate([np.zeros(0), *(each.start for each in bound)])
             if bound:
-                free, self.converged = _minimise(lambda free: solve(free)[0] / len(y), free)
+                free, self.converged = _minimise(lambda free: solve(free)[0] / len(rows), free)
             self._deviance, triangle, stages = solve(free)
         if not np.isfinite(self._deviance):
             raise DataError("the model fits the response exactly, so there is no variance to model")
         if not self.converged:
             warn("gls did not converge; simplify the correlation or the variance function", ConvergenceWarning)
-        inverse, self._count = np.linalg.inv(triangle[:p, :p]), len(free)
+        inverse, self._free = np.linalg.inv(triangle[:p, :p]), free
         self.estimates, self._sigma = inverse @ triangle[:p, p], abs(triangle[p, p]) / df**0.5
         self._covariance = inverse @ inverse.T * triangle[p, p] ** 2 / self.wald_df
         errors = [stage @ np.append(-self.estimates, 1) for stage in stages]
@@ -100,6 +93,31 @@ class GlsFit(Fit, HasCorrelatedRows, HasLinearPredictor, HasLikelihood):
         }
         shown = (pd.Series(each.shown(own)) for each, own in zip(bound, np.split(free, ends), strict=False))
         self.modelStruct = dict(zip(self._structures, shown, strict=True))
+
+    def _problem(self) -> tuple[Floats, list[Bound]]:
+        frame = self.frame
+        bound = [structure.binder(structure, frame) for structure in self._structures.values()]
+        y = numeric_response(frame) - (0 if frame.offset is None else frame.offset)
+        return np.column_stack([matrix_of(frame, self.design), y]), bound
+
+    def variance_limits(self, level: float) -> tuple[dict[str, Any], Floats]:
+        """For `intervals`: the tables of the structures, and the limits of sigma."""
+        rows, bound = self._problem()
+        df = len(rows) - self.rank * self.reml
+        if not bound:
+            return {}, self.sigma() * np.sqrt([df / chdtri(df, (1 - level) / 2), 1, df / chdtri(df, (1 + level) / 2)])
+
+        def deviance(at: Floats) -> float:
+            value, triangle, _ = _solve(rows, bound, self.reml, at[:-1])
+            ratio = triangle[-1, -1] ** 2 / df / np.exp(2 * at[-1])
+            return float(value + df * (ratio - np.log(ratio)))
+
+        limits = normal_limits(deviance, np.append(self._free, log(self.sigma())), np.copy, level)
+        tables, ends = {}, np.cumsum([len(each.start) for each in bound])
+        for name, each, own in zip(self._structures, bound, np.split(limits, ends), strict=False):
+            table = pd.DataFrame(dict(zip(COLUMNS, map(each.shown, own.T), strict=True))).iloc[-len(own) :]
+            tables[name] = RMatrix(table)
+        return dict(reversed(tables.items())), np.exp(limits[-1])
 
     def update(self, formula: Any = None, **changes: Any) -> Any:
         """Fit again with a changed formula or other arguments."""
@@ -118,7 +136,7 @@ class GlsFit(Fit, HasCorrelatedRows, HasLinearPredictor, HasLikelihood):
         return float(self._sigma)
 
     def logLik(self) -> LogLik:
-        return LogLik(-self._deviance / 2, self.rank + self._count + 1, self.nobs() - self.rank * self.reml)
+        return LogLik(-self._deviance / 2, self.rank + len(self._free) + 1, self.nobs() - self.rank * self.reml)
 
     def residuals_of(self, type: str | None = None, pad: bool = True) -> pd.Series:
         return self.frame.label(
@@ -172,6 +190,18 @@ class GlsFit(Fit, HasCorrelatedRows, HasLinearPredictor, HasLikelihood):
         ]
         tail = ["\nStandardized residuals:", spread, "", *self._ending()[::-1]]
         return [*head, "\nCoefficients:", table, *[""] * bool(correlations), *correlations, *tail]
+
+
+def _solve(rows: Floats, bound: list[Bound], reml: bool, free: Floats) -> tuple[float, Floats, list[Floats]]:
+    """The deviance with sigma and the coefficients at their best, the triangular factor, and the rows at each stage."""
+    stages, half, df = [rows], 0.0, len(rows) - (rows.shape[1] - 1) * reml
+    for each, own in zip(bound, np.split(free, np.cumsum([len(x.start) for x in bound], dtype=int)), strict=False):
+        new, more = each.whiten(own, stages[-1])
+        stages, half = [*stages, new], half + more
+    triangle = upper_triangle(stages[-1])
+    logs = np.log(np.abs(triangle.diagonal()))
+    value = df * (log(2 * pi / df) + 1 + 2 * logs[-1]) + 2 * half + 2 * logs[:-1].sum() * reml
+    return value if np.isfinite(value) else inf, triangle, stages
 
 
 def _minimise(function: Any, start: Floats) -> tuple[Floats, bool]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy.special import fdtrc
 
 from pyreg.base.arguments import match_option
 from pyreg.base.arrays import Floats
-from pyreg.base.errors import DataError, FormulaError
+from pyreg.base.errors import DataError, FitError, FormulaError
 from pyreg.design.frame import Frame
 from pyreg.design.inputs import gather
 from pyreg.design.sources import matrix_of
@@ -19,7 +20,8 @@ from pyreg.fit.capabilities import HasEstimates, Mode
 from pyreg.fit.estimates import Estimates, LogLik
 from pyreg.fit.structures.groups import VaryingDf
 from pyreg.inference.influence.abbreviation import abbreviate
-from pyreg.inference.nlme_tables import NlmeSummary, heading, likelihood_line, model_tests, term_tests
+from pyreg.inference.nlme.intervals import COLUMNS, normal_limits
+from pyreg.inference.nlme.tables import NlmeSummary, heading, likelihood_line, model_tests, term_tests
 from pyreg.language.deparse import deparse
 from pyreg.language.syntax import Call, call, chain
 from pyreg.language.terms import Formula, read_formula, update_formula
@@ -30,7 +32,7 @@ from pyreg.report.fits import LeftAligned, named_numbers
 from pyreg.report.layout import Cells, vector_lines
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_numbers, round_all
-from pyreg.report.tables import RFrame
+from pyreg.report.tables import RFrame, RMatrix
 
 
 def lme(
@@ -67,7 +69,7 @@ class LmeFit(LmerFit):
     """The result of `lme`."""
 
     streams = False
-    plumbing = "summary_parts"
+    plumbing = "summary_parts variance_limits"
 
     def __init__(self, frame: Frame, call: CallLine, method: str = "REML", REML: bool | None = None) -> None:
         if len(frame.terms.specials) > 1:
@@ -159,6 +161,26 @@ class LmeFit(LmerFit):
             table["F-value"] *= 1 - self.rank / self.nobs()
             table["p-value"] = fdtrc(table["numDF"], table["denDF"], table["F-value"])
         return table
+
+    def variance_limits(self, level: float) -> tuple[dict[str, Any], Floats]:
+        """For `intervals`: the tables of the random effects, and the limits of sigma."""
+        count = self.random.roots.count
+
+        def unbounded(where: Floats) -> Floats:
+            found = []
+            for sizes, correlations in map(spreads, self.term_covariances(where)[::-1]):
+                found += [np.log(sizes) + where[count] / 2, np.arctanh(correlations[np.triu_indices(len(sizes), 1)])]
+            return np.concatenate([*found, [where[count] / 2]])
+
+        if self.singular_terms(1e-4):
+            raise FitError('the fit is singular, so its variances have no intervals; use which="fixed"')
+        best = np.append(self.point.where[:count], 2 * np.log(self.sigma()))
+        rows, tables = iter(normal_limits(lambda where: self.objective(where).value, best, unbounded, level)), {}
+        for term in self.random.terms[::-1]:
+            own = {f"sd({name})": np.exp(next(rows)) for name in term.design.names}
+            own |= {f"cor({a},{b})": np.tanh(next(rows)) for a, b in combinations(term.design.names, 2)}
+            tables[term.group.labels[0]] = RMatrix(list(own.values()), index=list(own), columns=COLUMNS)
+        return {"reStruct": tables}, np.exp(next(rows))
 
     def _nested_names(self) -> list[str]:
         return [" %in% ".join(group.labels) for group in self.random.shown_groups[::-1]]

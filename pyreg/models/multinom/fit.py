@@ -36,7 +36,7 @@ from pyreg.report.fits import coefficient_vector
 from pyreg.report.markup import Part
 from pyreg.report.rounded import Slices, number_cells
 from pyreg.report.series import PrintedSeries
-from pyreg.report.settings import check_digits
+from pyreg.report.settings import check_digits, shown_digits
 from pyreg.report.tables import AnovaTable, RMatrix
 from pyreg.values.kinds import Matrix
 
@@ -235,7 +235,7 @@ class MultinomialFit(Fit, CategoricalFit, HasLogits):
     def parts(self) -> list[Part]:
         names = self.design.names
         if self.is_binomial:
-            table = coefficient_vector(names, self.estimates.tolist(), 7, gap=1)
+            table = coefficient_vector(names, self.estimates.tolist(), shown_digits(), gap=1)
         else:
             table = number_cells(self.lev[1:], names, self.estimates.reshape(-1, len(names)))
         return [f"Call:\n{self.call}\n\nCoefficients:", table, self.closing_text()]

@@ -1,4 +1,4 @@
-"""Swamy and Arora's variances of random effects, and the partial demeaning that follows from them.
+"""The variances of random effects, and the partial demeaning that follows from them.
 
 For unbalanced panels the quadratic forms are those of Baltagi and Chang (1994).
 """
@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from pyreg.base.arrays import Floats
-from pyreg.base.errors import DataWarning, FitError, warn
+from pyreg.base.errors import DataWarning, FitError, UnsupportedError, warn
 from pyreg.fit.structures.absorbed import Grouping
-from pyreg.fit.structures.absorption import Absorber, clear_absorbed, regress, squared_lengths
+from pyreg.fit.structures.absorption import Absorber, clear_absorbed, leftover, regress, squared_lengths
 from pyreg.report.base import Report
 from pyreg.report.fits import named_numbers
 from pyreg.report.layout import Cells, numeric_matrix_lines
@@ -41,9 +41,32 @@ def absorbed_count(groupings: Sequence[Grouping]) -> int:
 class ErrorComponents(Report):
     """`sigma2` has the variances, and `theta` the share of each mean that is taken out."""
 
-    def __init__(self, columns: Floats, groupings: dict[str, Grouping], balanced: bool) -> None:
+    def __init__(self, columns: Floats, groupings: dict[str, Grouping], balanced: bool, method: str | None) -> None:
         self._groupings, self._balanced = list(groupings.values()), balanced
         self._names = ["idiosyncratic", *groupings]
+        noise, variances = (self._wallace_hussain if method == "walhus" else self._swamy_arora)(columns)
+        if (variances < 0).any():
+            warn("the variance of an effect was estimated as negative, and is taken as zero", DataWarning)
+        self._variances = np.array([noise, *variances.clip(0)])
+        self._ratios = self._variances[1:] / self._variances[0]
+        loads = [each.sizes[each.codes] * ratio for each, ratio in zip(self._groupings, self._ratios, strict=True)]
+        self._thetas = [1 - (1 + load) ** -0.5 for load in loads]
+        if len(loads) == 2:
+            self._thetas.append(sum(self._thetas) - 1 + (1 + sum(loads)) ** -0.5)
+
+    def _wallace_hussain(self, columns: Floats) -> tuple[float, Floats]:
+        """From the residuals of pooled least squares."""
+        if len(self._groupings) > 1 or not self._balanced:
+            raise UnsupportedError('random_method="walhus" needs a balanced panel and one effect; use "swar"')
+        (grouping,), errors = self._groupings, leftover(columns, regress(columns))
+        means, size = grouping.means(errors[None])[0], len(errors) / grouping.count
+        squares = float(np.sum((errors - means[grouping.codes]) ** 2))
+        if size < 2 or not squares:
+            raise FitError("random effects need variation within groups that the regressors leave unexplained")
+        noise = squares / (len(errors) - grouping.count)
+        return noise, np.array([np.mean(means**2) - noise / size])
+
+    def _swamy_arora(self, columns: Floats) -> tuple[float, Floats]:
         swept, rows = columns.copy(), columns.shape[1]
         within(swept, self._groupings)
         inner = regress(swept)
@@ -52,18 +75,11 @@ class ErrorComponents(Report):
             raise FitError("random effects need variation within groups that the regressors leave unexplained")
         # Each between sum of squares is set equal to its expectation, which is linear in the variances.
         equations, targets = zip(*(self._between(columns, each, inner.rss / df) for each in self._groupings))  # noqa: B905
-        variances = np.linalg.solve(np.array(equations), np.array(targets))
-        if (variances < 0).any():
-            warn("the variance of an effect was estimated as negative, and is taken as zero", DataWarning)
-        self._variances = np.array([inner.rss / df, *variances.clip(0)])
-        self._ratios = self._variances[1:] / self._variances[0]
-        loads = [each.sizes[each.codes] * ratio for each, ratio in zip(self._groupings, self._ratios, strict=True)]
-        self._thetas = [1 - (1 + load) ** -0.5 for load in loads]
-        if len(loads) == 2:
-            self._thetas.append(sum(self._thetas) - 1 + (1 + sum(loads)) ** -0.5)
+        return inner.rss / df, np.linalg.solve(np.array(equations), np.array(targets))
 
     def _between(self, columns: Floats, grouping: Grouping, noise: float) -> tuple[list[float], float]:
         means, sizes = grouping.means(columns), grouping.sizes.astype(float)
+        clear_absorbed(means[:-1], squared_lengths(columns[:-1]))
         fit = regress(means, sizes)
         if grouping.count <= fit.rank:
             raise FitError(

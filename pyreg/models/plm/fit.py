@@ -78,8 +78,8 @@ class PanelFit(Fit, HasAbsorbedEffects):
     def build(cls, inputs: Inputs, call: CallLine, **options: Any) -> Self:
         options["effect"] = effect = match_option("effect", options["effect"], EFFECTS)
         options["model"] = model = match_option("model", options["model"], _MODELS)
-        if options["random_method"] not in (None, "swar"):
-            raise UnsupportedError('random_method= can only be "swar", Swamy and Arora\'s')
+        if options["random_method"] not in (None, "swar", "walhus"):
+            raise UnsupportedError('random_method= can be "swar" (Swamy and Arora) or "walhus" (Wallace and Hussain)')
         if (model, effect) in (("between", "twoways"), ("fd", "twoways"), ("fd", "time")):
             raise ArgumentError(f'model="{model}" is not defined for effect="{effect}"')
         inputs = replace(inputs, evaluated={})
@@ -133,7 +133,9 @@ class PanelFit(Fit, HasAbsorbedEffects):
             self.groupings = list(groupings.values())
             self.swept = within(self.columns, self.groupings)
         elif self.estimator == "random":
-            self.components = ErrorComponents(self.columns, groupings, panel.shape().balanced)
+            self.components = ErrorComponents(
+                self.columns, groupings, panel.shape().balanced, self.options["random_method"]
+            )
             self.components.transform(self.columns)
         elif self.estimator == "between":
             (self._between,) = groupings.values()

@@ -16,11 +16,12 @@ from pyreg.language.deparse import deparse
 from pyreg.language.syntax import Call, Name, Node, function_names, rewritten
 from pyreg.language.terms import Terms
 from pyreg.report.base import Report
+from pyreg.report.series import PrintedSeries
 from pyreg.report.tables import RFrame
 from pyreg.values.convert import as_factor, as_numbers, is_missing, take, to_python
 from pyreg.values.kinds import Matrix, Value
 
-_SHIFTS = {prefix + name: name for name in ("lag", "lead", "diff") for prefix in ("", "plm::")}
+_SHIFTS = {prefix + name: name for name in ("lag", "lead", "diff", "Between", "Within") for prefix in ("", "plm::")}
 _INDEX = "panel_index"
 
 
@@ -124,10 +125,19 @@ def panel_values(inputs: Inputs, terms: Terms, panel: Panel) -> dict[str, Value]
         if not isinstance(node, Call) or node.function not in _SHIFTS:
             return node
         name = f"({len(shifted)})"
+        if (kind := _SHIFTS[node.function]) in ("Between", "Within"):
+            if len(node.args) != 1:
+                raise FormulaError(f"{kind}() takes one variable, and uses its mean for each individual")
+            numbers = as_numbers(evaluate(node.args[0]), f"the variable of {kind}()")
+            if len(numbers) != len(codes := panel.individuals.codes):
+                raise DataError(f"{kind}() needs a variable with a value for each row of the panel")
+            means = (np.bincount(codes, numbers) / np.bincount(codes))[codes]
+            shifted[name] = means if kind == "Between" else numbers - means
+            return Name(name)
         if not 1 <= len(node.args) <= 2 or not set(node.names) <= {None, "x", "k", "lag"}:
             raise FormulaError(f"{node.function}() takes a variable and a number of periods, as in lag(x, 2)")
         steps = as_numbers(evaluate(node.args[1]), "the lag") if len(node.args) > 1 else np.ones(1)
-        shifted[name] = _shifted(panel, _SHIFTS[node.function], evaluate(node.args[0]), steps)
+        shifted[name] = _shifted(panel, kind, evaluate(node.args[0]), steps)
         return Name(name)
 
     found: dict[str, Value] = {}
@@ -186,3 +196,28 @@ def pdim(x: Any, index: str | list[str] | None = None) -> PanelShape:
     if index is not None:
         raise ArgumentError("a fit has its own index; give index= with a frame")
     return x.panel.shape()
+
+
+@dataclass(repr=False, eq=False)
+class PanelVariation(Report):
+    """Whether each column differs between individuals at some time, and over time for some individual."""
+
+    id_variation: pd.Series
+    time_variation: pd.Series
+
+    def lines(self) -> list[str]:
+        sides = {"no time variation:      ": self.time_variation, "no individual variation:": self.id_variation}
+        return [f"{title} {' '.join(map(str, x.index[~x]))} " for title, x in sides.items() if not x.all()]
+
+
+def pvar(x: pd.DataFrame, index: str | list[str] | None = None) -> PanelVariation:
+    """Which columns of a panel are constant over time, or across individuals. Missing values are passed over.
+
+    >>> pvar(data("Orange"), index=["Tree", "age"]).time_variation.to_dict()
+    {'Tree': False, 'age': True, 'circumference': True}
+    """
+    if not isinstance(x, pd.DataFrame):
+        raise ArgumentError("pvar() takes a pandas DataFrame")
+    panel, frame = Panel.of(gather("~ 1", x), index_names(x, index)), pd.DataFrame(x)
+    varies = ((frame.groupby(side.codes).nunique() > 1).any() for side in (panel.times, panel.individuals))
+    return PanelVariation(*map(PrintedSeries, varies))

@@ -76,6 +76,8 @@ class PanelSummary(Summary):
         fit, digits = self._fit, self._digits
         effect = "Twoways effects" if fit.effect == "twoways" else f"Oneway ({fit.effect}) effect"
         parts: list[Part] = ["Pooling Model" if fit.estimator == "pooling" else f"{effect} {_TITLES[fit.estimator]}"]
+        if fit.options["random_method"] == "walhus":
+            parts[0] = str(parts[0]).replace("Swamy-Arora", "Wallace-Hussain")
         if self._supplied:
             parts.append(f"\nNote: Coefficient variance-covariance matrix supplied: {self._supplied}")
         parts += [f"\nCall:\n{self.call}\n", str(fit.panel.shape())]

@@ -41,7 +41,7 @@ from pyreg.numerics.profile_search import ProfileSearch
 from pyreg.report.fits import coefficient_vector
 from pyreg.report.markup import Part
 from pyreg.report.series import PrintedSeries
-from pyreg.report.settings import check_digits
+from pyreg.report.settings import check_digits, shown_digits
 from pyreg.report.tables import AnovaTable, RMatrix
 from pyreg.values.collation import sort_texts
 from pyreg.values.convert import as_numbers, to_value
@@ -230,7 +230,9 @@ class OrdinalFit(Fit, CategoricalFit, HasCuts, HasProfile):
         return glance_fit(self, edf=self.edf)
 
     def parts(self) -> list[Part]:
-        slopes, cuts = (coefficient_vector(list(x.index), x.tolist(), 7, gap=1) for x in (self.coefficients, self.zeta))
+        slopes, cuts = (
+            coefficient_vector(list(x.index), x.tolist(), shown_digits(), gap=1) for x in (self.coefficients, self.zeta)
+        )
         doubts = [] if self.converged else ["Warning: did not converge as iteration limit reached"]
         return [*ordinal_parts(self, slopes, cuts), *doubts]
 

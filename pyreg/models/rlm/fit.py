@@ -33,7 +33,7 @@ from pyreg.report.arrays import RVector
 from pyreg.report.fits import coefficient_vector, omitted_lines
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number, signif
-from pyreg.report.settings import check_digits
+from pyreg.report.settings import check_digits, shown_digits
 from pyreg.report.tables import AnovaTable
 from pyreg.values.convert import as_numbers, to_value
 
@@ -327,7 +327,7 @@ def robust_fit_parts(fit: "RobustFit") -> list[Part]:
         f"Call:\n{fit.call}",
         f"Converged in {steps} iterations" if fit.converged else f"Ran {steps} iterations without convergence",
         "\nCoefficients:",
-        coefficient_vector(fit.coefficient_names, fit.estimates.tolist(), 7, gap=1),
+        coefficient_vector(fit.coefficient_names, fit.estimates.tolist(), shown_digits(), gap=1),
         f"\nDegrees of freedom: {rows} total; {rows - fit.rank} residual",
         *omitted_lines(fit.frame.omitted),
         f"Scale estimate: {format_number(signif(fit.s, 3))} ",

@@ -29,6 +29,7 @@ from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number, format_numbers, round_all
 from pyreg.report.rounded import number_cells
 from pyreg.report.series import PrintedSeries
+from pyreg.report.settings import shown_digits
 from pyreg.report.tables import AnovaTable, RMatrix
 
 if TYPE_CHECKING:
@@ -249,7 +250,7 @@ class QuantileFit(_Quantiles, HasLinearPredictor, HasLikelihood):
         return plot_quantile(self, ax)
 
     def parts(self) -> list[Part]:
-        return self._printed(coefficient_vector(self.coefficient_names, self.estimates.tolist(), 7, gap=1))
+        return self._printed(coefficient_vector(self.coefficient_names, self.estimates.tolist(), shown_digits(), gap=1))
 
 
 class QuantileFits(_Quantiles, HasParts):

@@ -12,7 +12,7 @@ from scipy.special import ndtri
 from pyreg.base.arguments import check_count, check_probability, checked
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError
-from pyreg.plots.graphics.scatter import Coordinates
+from pyreg.plots.graphics.scatter import Coordinates, plot_data
 from pyreg.plots.inputs import numbers
 from pyreg.plots.labels import label_points
 from pyreg.plots.marks import draw_line, draw_marks
@@ -131,3 +131,18 @@ def halfnorm(x: Any, nlab: int = 2, labs: Any = None, *, ax: Axes | None = None,
     top = order[::-1][:nlab]
     label_points(ax, theory[::-1][:nlab], sizes[top], np.asarray(labs)[top])
     return finish(ax)
+
+
+def qqplot(x: Any, y: Any, *, ax: Axes | None = None, **look: Unpack[Look]) -> Figure:
+    """The quantiles of one sample against those of another; the longer is interpolated to the shorter's length.
+
+    >>> qqplot([1, 2, 3], [2, 4, 6, 8, 10]).axes[0].get_ylabel()
+    'y'
+    """
+    given = numbers(x, "x"), numbers(y, "y")
+    samples = [each.values[~np.isnan(each.values)] for each in given]
+    if not (count := min(map(len, samples))):
+        raise ArgumentError("qqplot() needs two samples that are not empty")
+    across, up = (np.quantile(each, np.linspace(0, 1, count)) for each in samples)
+    titles: Any = {"xlab": given[0].label, "ylab": given[1].label, **look}
+    return plot_data(across, up, ax=ax, **titles)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.errors import DataError, DataWarning
-from pyreg.porting.runtime.cells import Cells, cells_of, is_frame, like
+from pyreg.porting.runtime.cells import Elements, cells_of, is_frame, like
 from pyreg.report.layout import label_texts
 from pyreg.report.tables import RFrame
 from pyreg.values.collation import sort_texts
@@ -28,7 +28,7 @@ def combined(name: str, left: Any, right: Any) -> Any:
     return result.set_axis(frame.columns, axis=1)
 
 
-def _columns(x: Any, shape: tuple[int, int]) -> list[Cells]:
+def _columns(x: Any, shape: tuple[int, int]) -> list[Elements]:
     if is_frame(x):
         if x.shape != shape:
             raise DataError(f"frames of {x.shape} and {shape} rows and columns do not fit together")
@@ -37,7 +37,7 @@ def _columns(x: Any, shape: tuple[int, int]) -> list[Cells]:
     return [cells.taken((j * shape[0] + np.arange(shape[0])) % max(len(cells), 1)) for j in range(shape[1])]
 
 
-def _combined(name: str, a: Cells, b: Cells) -> Cells:
+def _combined(name: str, a: Elements, b: Elements) -> Elements:
     if a.shape and b.shape and a.shape != b.shape:
         raise DataError(f"matrices of {a.shape} and {b.shape} do not fit together")
     count = max(len(a), len(b)) if len(a) and len(b) else 0
@@ -64,12 +64,12 @@ def _combined(name: str, a: Cells, b: Cells) -> Cells:
     whole = [side for side in (a, b) if len(side) == count]
     if shaped := [side for side in whole if side.shape]:
         labelled = next((side for side in shaped if any(s is not None for s in side.sides)), shaped[0])
-        return Cells(data, type, shape=labelled.shape, sides=labelled.sides)
+        return Elements(data, type, shape=labelled.shape, sides=labelled.sides)
     names, rows = (next((v for s in whole if (v := getattr(s, key)) is not None), None) for key in ("names", "rows"))
-    return Cells(data, type, names, rows)
+    return Elements(data, type, names, rows)
 
 
-def _comparable(a: Cells, b: Cells, is_equality: bool) -> tuple[Cells, Cells]:
+def _comparable(a: Elements, b: Elements, is_equality: bool) -> tuple[Elements, Elements]:
     """As numbers in the same order."""
     if not {a.type, b.type} & {"character", "factor"}:
         return a, b
@@ -99,7 +99,7 @@ def product(left: Any, right: Any) -> Any:
         raise DataError(f"a matrix of {first} cannot multiply one of {second}")
     grid = a.data.reshape(first, order="F") @ b.data.reshape(second, order="F")
     sides = (a.sides[0] if a.shape else None, b.sides[1] if b.shape else None)
-    return Cells(grid.ravel(order="F"), "double", shape=grid.shape, sides=sides).value()
+    return Elements(grid.ravel(order="F"), "double", shape=grid.shape, sides=sides).value()
 
 
 def contained(left: Any, right: Any) -> Any:
@@ -108,4 +108,4 @@ def contained(left: Any, right: Any) -> Any:
     if {a.type, b.type} & {"character", "factor"}:
         a, b = a.converted("character"), b.converted("character")
     found = pd.Index(a.data).isin(b.data[~b.missing()]) | (a.missing() & b.missing().any())
-    return Cells(found.astype(float), "logical", rows=a.rows).value()
+    return Elements(found.astype(float), "logical", rows=a.rows).value()

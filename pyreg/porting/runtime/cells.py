@@ -9,6 +9,7 @@ import pandas as pd
 
 from pyreg.base.errors import DataError
 from pyreg.base.type_names import type_name
+from pyreg.rbase.layouts import ManyWayTable, table_of, unpacked
 from pyreg.report.arrays import as_printed
 from pyreg.report.layout import label_texts
 from pyreg.report.numbers import number_text
@@ -39,7 +40,7 @@ def labels_of(side: pd.Index) -> pd.Index | None:
 
 
 @dataclass(frozen=True)
-class Cells:
+class Elements:
     """`data` holds text as objects with None, and all else as floats with NaN; a factor's count from 0."""
 
     data: np.ndarray
@@ -53,20 +54,20 @@ class Cells:
     def __len__(self) -> int:
         return len(self.data)
 
-    def but(self, **changes: Any) -> "Cells":
+    def but(self, **changes: Any) -> "Elements":
         return replace(self, **changes)
 
     def missing(self) -> np.ndarray:
         return np.asarray(pd.isna(self.data))
 
-    def taken(self, places: np.ndarray) -> "Cells":
+    def taken(self, places: np.ndarray) -> "Elements":
         """As a vector. A place that is negative or past the end gives NA."""
         places = np.where((places < 0) | (places >= len(self)), -1, places)
         data = np.append(self.data, [None if self.type == "character" else np.nan])[places]
         rows = None if self.rows is None or (places < 0).any() else self.rows[places]
-        return Cells(data, self.type, taken_labels(self.names, places), rows, self.levels)
+        return Elements(data, self.type, taken_labels(self.names, places), rows, self.levels)
 
-    def converted(self, type: str) -> "Cells":
+    def converted(self, type: str) -> "Elements":
         if type != "character" or self.type == type:
             return self.but(
                 type=type, levels=None, data=self.data + (self.type == "factor") if self.levels else self.data
@@ -92,6 +93,8 @@ class Cells:
         values = self.array()
         if self.shape is not None:
             grid = values.reshape(self.shape, order="F")
+            if len(self.shape) > 2 and all(side is not None for side in self.sides):
+                return table_of(grid, list(self.sides))
             return RMatrix(grid, *self.sides) if len(self.shape) == 2 else as_printed(grid)
         if self.names is not None:
             return PrintedSeries(values, self.names)
@@ -114,10 +117,13 @@ def taken_labels(labels: pd.Index | None, places: np.ndarray) -> pd.Index | None
     return pd.Index(np.array([*label_texts(labels), "<NA>"], dtype=object)[places], name=labels.name)
 
 
-def cells_of(x: Any) -> Cells:
+def cells_of(x: Any) -> Elements:
     if isinstance(x, pd.DataFrame):
         flat = cells_of(x.to_numpy().ravel(order="F"))
         return flat.but(shape=x.shape, sides=tuple(map(labels_of, x.axes)))
+    if isinstance(x, ManyWayTable):
+        values, sides = unpacked(x, "an index or operator")
+        return cells_of(values).but(sides=tuple(sides))
     if isinstance(x, np.ndarray) and x.ndim > 1:
         return cells_of(x.ravel(order="F")).but(shape=x.shape, sides=(None,) * x.ndim)
     if isinstance(x, pd.Series):
@@ -125,9 +131,9 @@ def cells_of(x: Any) -> Cells:
         labels = labels_of(x.index)
         return cells_of(x.array).but(**{"names" if is_named else "rows": labels})
     if isinstance(x, pd.Categorical):
-        return Cells(np.where(x.codes < 0, np.nan, x.codes), "factor", levels=x.dtype)
+        return Elements(np.where(x.codes < 0, np.nan, x.codes), "factor", levels=x.dtype)
     if x is None or (isinstance(x, list) and not x):
-        return Cells(np.empty(0), "logical")
+        return Elements(np.empty(0), "logical")
     if isinstance(x, Mapping) or not (is_scalar(x) or hasattr(x, "__len__")):
         raise DataError(f"a vector is needed here, not a {type_name(x)}")
     column = pd.Series([x] if is_scalar(x) else x, copy=False)
@@ -137,13 +143,17 @@ def cells_of(x: Any) -> Cells:
     if kind is None:
         raise DataError(f"numbers, text or logical values are needed here, not {found} ones")
     if kind == "character":
-        return Cells(column.to_numpy(dtype=object, na_value=None), kind)
-    return Cells(
+        return Elements(column.to_numpy(dtype=object, na_value=None), kind)
+    return Elements(
         column.astype("Float64" if column.dtype == object else column.dtype).to_numpy(float, na_value=np.nan), kind
     )
 
 
 def like(template: Any, result: Any) -> Any:
     """A table stays a table."""
+    if isinstance(template, ManyWayTable) and np.ndim(result) == 2:
+        return table_of(result.to_numpy(), list(result.axes), template)
+    if isinstance(template, ManyWayTable):
+        return result
     is_table = hasattr(type(template), "_like") and not isinstance(template, RColumn)
     return template._like(result) if is_table and getattr(result, "ndim", 0) == template.ndim else result

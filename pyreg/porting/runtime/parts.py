@@ -9,7 +9,8 @@ import pandas as pd
 from pyreg.base.arguments import did_you_mean
 from pyreg.base.errors import DataError, LimitError
 from pyreg.base.type_names import type_name
-from pyreg.porting.runtime.cells import Cells, cells_of, is_frame, is_list, labels_of, like, taken_labels
+from pyreg.fit.call import CallLine
+from pyreg.porting.runtime.cells import Elements, cells_of, is_frame, is_list, labels_of, like, taken_labels
 from pyreg.rbase.frames.shape import names as names_of
 from pyreg.report.layout import label_texts
 from pyreg.report.series import RColumn
@@ -56,7 +57,7 @@ def places_within(index: Any, count: int, labels: Any) -> np.ndarray:
     return found
 
 
-def cell_places(cells: Cells, indices: tuple[Any, ...]) -> tuple[np.ndarray, list[np.ndarray]]:
+def cell_places(cells: Elements, indices: tuple[Any, ...]) -> tuple[np.ndarray, list[np.ndarray]]:
     """Where in `cells.data` a block lies, in column order, and its places along each side."""
     if cells.shape is None or len(indices) != len(cells.shape):
         raise DataError(f"{len(indices)} indices are given for {len(cells.shape or [0])} dimensions")
@@ -66,7 +67,7 @@ def cell_places(cells: Cells, indices: tuple[Any, ...]) -> tuple[np.ndarray, lis
     return np.where(np.min(grid, axis=0) < 0, -1, flat).ravel(order="F"), along
 
 
-def vector_places(cells: Cells, index: Any) -> tuple[np.ndarray, list[str]]:
+def vector_places(cells: Elements, index: Any) -> tuple[np.ndarray, list[str]]:
     """A matrix of numbers with a column for each dimension picks one cell with each row."""
     if cells.shape and np.shape(index)[1:] == (len(cells.shape),) and cells_of(index).type != "logical":
         return np.ravel_multi_index(tuple(np.asarray(index, dtype=np.intp).T - 1), cells.shape, order="F"), []
@@ -86,6 +87,8 @@ def part(x: Any, indices: tuple[Any, ...], drop: bool = True) -> Any:
             return x
         taken = cells.taken(vector_places(cells, indices[0])[0]).value()
         return like(x, taken) if np.size(taken) > 1 else taken
+    if cells.shape is None and len(indices) == 2:  # pyreg gives a vector where R has a matrix of one column
+        cells = cells.but(shape=(len(cells), 1), sides=(cells.names, None), names=None, rows=None)
     flat, along = cell_places(cells, indices)
     sides = [taken_labels(labels, found) for labels, found in zip(cells.sides, along, strict=True)]
     kept = [k for k, found in enumerate(along) if len(found) != 1 or not drop]
@@ -125,6 +128,9 @@ def element(x: Any, indices: tuple[Any, ...]) -> Any:
         return field(x, index.data[0])
     if hasattr(x, "lines") and type_name(x).endswith("Summary") and is_frame(x) and indices[0] == 1:
         return x  # R's summary of an aov is a list of one table
+    if isinstance(x, CallLine):
+        given = [x.function, *(value for value in x.arguments.values() if value is not None)]
+        return given[places_within(indices[0], len(given), None)[0]]
     if is_frame(x):
         return RColumn(x.iloc[:, places_within(indices[0], x.shape[1], None)[0]])
     if is_list(x):

@@ -9,7 +9,7 @@ import pandas as pd
 
 from pyreg.base.errors import DataError, DataWarning, UnsupportedError
 from pyreg.base.type_names import type_name
-from pyreg.porting.runtime.cells import TYPES, Cells, cells_of, is_frame, is_list, is_scalar, like
+from pyreg.porting.runtime.cells import TYPES, Elements, cells_of, is_frame, is_list, is_scalar, like
 from pyreg.porting.runtime.parts import cell_places, is_everything, places, vector_places
 from pyreg.rbase.columns import numbered_rows
 from pyreg.report.layout import label_texts
@@ -36,7 +36,7 @@ def replaced(x: Any, *indices: Any, value: Any, item: bool = False) -> Any:
     return like(x, _written(cells, found, cells_of(value), new).value())
 
 
-def _written(cells: Cells, found: np.ndarray, given: Cells, new: list[str]) -> Cells:
+def _written(cells: Elements, found: np.ndarray, given: Elements, new: list[str]) -> Elements:
     if (found < 0).any() and len(given) > 1:
         raise DataError("an index with missing values takes a single new value")
     found = found[found >= 0]
@@ -96,8 +96,11 @@ def _in_frame(frame: pd.DataFrame, indices: tuple[Any, ...], value: Any) -> pd.D
     result = RFrame(frame.copy())
     if len(indices) == 1 and np.ndim(indices[0]) == 2:  # as in d[is.na(d)] <- 0
         if not is_scalar(value):
-            raise UnsupportedError("a logical matrix picks cells of a frame for a single value only")
-        for j, flags in enumerate(np.asarray(indices[0], dtype=object).T):
+            raise UnsupportedError("a matrix picks cells of a frame for a single value only")
+        picked = np.asarray(indices[0], dtype=object)
+        if picked.shape != frame.shape or (picked.shape[1] == 2 and np.nanmax(cells_of(picked).data, initial=0) > 1):
+            picked = np.asarray(replaced(np.zeros(frame.shape, bool), indices[0], value=True))  # by row and column
+        for j, flags in enumerate(picked.T):
             if len(rows := places(flags, len(frame))[0]):
                 result.isetitem(j, _written(cells_of(frame.iloc[:, j]), rows, cells_of(value), []).array())
         return result

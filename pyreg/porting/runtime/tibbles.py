@@ -23,7 +23,7 @@ def renumbered(frame: pd.DataFrame) -> pd.DataFrame:
     return RFrame(frame if frame.index.inferred_type == "string" else frame.set_axis(numbered_rows(len(frame))))
 
 
-def as_tibble(frame: Any, groups: Sequence[str] = ()) -> pd.DataFrame:
+def as_tibble(frame: Any, groups: Sequence[str] = (), rows: float | None = None) -> pd.DataFrame:
     """A frame that prints as a tibble: ten rows of a long one, three significant figures, and the columns that fit.
 
     >>> str(as_tibble({"x": [1234.5678]})).splitlines()[1:]
@@ -31,19 +31,22 @@ def as_tibble(frame: Any, groups: Sequence[str] = ()) -> pd.DataFrame:
     """
     tibble = Tibble(frame)
     tibble.index, tibble.grouped_by = numbered_rows(len(tibble)), tuple(groups)
+    if rows is not None:
+        tibble.rows_shown, tibble.grouped_by = int(min(rows, len(tibble))), getattr(frame, "grouped_by", ())
     return tibble
 
 
 class Tibble(RFrame):
     _metadata = ["grouped_by"]  # noqa: RUF012
     grouped_by: tuple[str, ...] = ()
+    rows_shown = 0
 
     @property
     def _constructor(self) -> type[pd.DataFrame]:
         return Tibble
 
     def lines(self) -> list[str]:
-        shown = self.iloc[: len(self) if len(self) <= _MOST_ROWS else _FIRST_ROWS]
+        shown = self.iloc[: self.rows_shown or (len(self) if len(self) <= _MOST_ROWS else _FIRST_ROWS)]
         lines = [f"# A tibble: {self.shape[0]:,} × {self.shape[1]:,}"]
         if groups := [name for name in self.grouped_by if name in self.columns]:
             lines.append(f"# Groups:   {', '.join(groups)} [{len(self[groups].drop_duplicates()):,}]")

@@ -1,6 +1,6 @@
 """The few of dplyr's and tidyr's verbs whose rows no single method of pandas gives in the same order."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -58,3 +58,28 @@ def widened(frame: pd.DataFrame, names: str, values: str, sort: bool = False) ->
     wide = long.pivot(columns=names, values=values)
     wide = (wide if sort else wide[list(pd.unique(frame[names]))]).rename(columns=str).rename_axis(columns=None)
     return pd.concat([long.loc[~long.index.duplicated(), keys].sort_index(), wide], axis=1)
+
+
+def _groups(frame: pd.DataFrame, keys: list[str]) -> list[np.ndarray]:
+    """The places of each group's rows, in dplyr's order."""
+    codes = frame.groupby(keys, observed=True, dropna=False).ngroup().to_numpy()
+    order = np.argsort(codes, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
+
+
+def each_group(frame: pd.DataFrame, keys: list[str], make: Callable[[pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
+    """The frames that `make` gives for each group, one below the other, with the keys in front if they lack them."""
+    made = []
+    for rows in _groups(frame, keys):
+        part = make(frame.iloc[rows])
+        if absent := [key for key in keys if key not in part]:
+            part = pd.concat([frame[absent].iloc[rows[:1].repeat(len(part))].set_axis(part.index), part], axis=1)
+        made.append(part)
+    return pd.concat(made)
+
+
+def within_groups(frame: pd.DataFrame, keys: list[str], compute: Callable[[pd.DataFrame], Any]) -> pd.Series:
+    """A column that is computed for each group apart."""
+    groups = _groups(frame, keys)
+    parts = [pd.Series(by_position(compute(frame.iloc[rows])), rows) for rows in groups]
+    return pd.concat(parts).sort_index().set_axis(frame.index)

@@ -80,6 +80,12 @@ def _changed(context: Context, target: Call, owner: Py, value: Py) -> Py:
         elif not (kind.shape == "matrix" or (kind.shape == "column" and target.function in ("levels", "contrasts"))):
             kind = UNKNOWN
         return Py(f"{setter}({', '.join([owner.text, value.text, *more])})", kind.but(complete=False))
+    if target.function == "diag":
+        return Py(f"{context.helper('set_diag')}({owner}, {value})", Kind("matrix"))
+    if target.function == "dim" and value.text != "None":
+        return Py(f"array({owner}, {value})")
+    if target.function == "is.na" and len(target.args) == 1:
+        return Py(f"{context.helper('replaced')}({owner}, {value}, value=np.nan)")
     if target.function == "dimnames":
         return Py(f"matrix({owner}, nrow({owner}), dimnames={value})", Kind("matrix"))
     if target.function not in ("$", "[", "[["):

@@ -24,10 +24,14 @@ from pyreg.porting.translating.survey import names_in
 _DOTS = Name("...")
 # Their keywords are the user's labels, not R's parameters.
 _LABELLING = {"c", "data_frame", "cbind", "rbind", "table", "expand_grid", "transform", "within", "mcp", "ftable"}
+_LABELLING |= {"fct_recode"}
 _ROW_CODE = {"subset", "weights", "offset"}
 _FUNCTIONS = {"FUN", "what", "na_action"}
 # They change how R works, or what it keeps, and not the answer.
 _IDLE = {"model", "Hess", "x", "y", "qr", "ask", "singular.ok", "useFancyQuotes", "warn.conflicts", "no.readonly"}
+# Books give these, and car now passes over them.
+_OF_CAR = {"qqPlot", "avPlot", "avPlots", "crPlot", "crPlots", "influencePlot", "residualPlots"}
+_RETIRED = {"id.method", "id.n", "id.cex", "labels"}
 Pairs = list[tuple[str | None, Node]]
 
 
@@ -51,6 +55,8 @@ def call_of(context: Context, node: Call) -> Py:
         kind = INVISIBLE
     if found.text in ("cbind", "rbind") and kind.shape != "frame":
         found = Py(context.helper(found.text + "_"))
+    if found.text == "names" and next(iter(values.values()), found).kind.shape not in ("frame", "named"):
+        found = Py(context.helper("names_of"))
     context.draws |= kind == INVISIBLE and found.text not in ("cat", "print_", "set_seed", "str_", "attach", "detach")
     return Py(f"{found}({', '.join(written)})", kind)
 
@@ -84,19 +90,19 @@ def _in_order(context: Context, node: Call, function: str) -> Call:
             return Call("table", (*node.args, call("list", *map(Constant, labels))), (*names, "dnn"))
     if function in ("data_frame", "cbind", "rbind"):
         follows_name = any(a and not b for a, b in pairwise(names))
+        variables = [context.value(arg) for arg in node.args if isinstance(arg, Name) and arg != _DOTS]
+        is_matrix = function != "data_frame" and all(value.kind.shape != "frame" for value in variables)
         for place, arg in enumerate(node.args):
-            if not names[place] and isinstance(arg, Name) and arg != _DOTS:
+            if not names[place] and isinstance(arg, Name) and arg != _DOTS and literal(arg) is None:
                 value = context.value(arg)
-                if (value.text != arg.id or follows_name) and value.kind.shape in (
-                    *VECTORS,
-                    "scalar",
-                    *[""] * (function == "cbind"),
-                ):
+                shapes = (*VECTORS, "scalar", "sequence", *[""] * is_matrix)
+                if (value.text != arg.id or follows_name or is_matrix) and value.kind.shape in shapes:
                     names[place] = arg.id
             elif not names[place] and function == "data_frame" and is_call(arg, "$"):
                 names[place] = identifier(context.source(arg)).replace("_", ".") or None
     options = set(exported()[function].__kwdefaults__ or ()) if hasattr(exported()[function], "__kwdefaults__") else ()
     last = max((place for place, name in enumerate(names) if not name), default=0)
+    last = max([last, *(place for place, name in enumerate(names) if name and name in names[:place])])
     args = list(node.args)
     if function in ("table", "expand_grid") and any(names[:last]):
         labels = [
@@ -117,6 +123,8 @@ def _keyword(name: str, signature: Signature, function: str, receiver: type | No
     takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters)
     if function in _LABELLING:
         return identifier(name) if identifier(name) in own else name
+    if function in _OF_CAR and name in _RETIRED:
+        return None
     passed_on = method_arguments(function, receiver if hasattr(receiver, function) else None) if takes_any else ()
     choices = {*own, *passed_on}
     if not takes_any or function not in ("lapply", "sapply", "apply", "tapply", "boot", "lines", "points", "plot"):
@@ -177,15 +185,32 @@ def _arguments(context: Context, node: Call, signature: Any, function: str) -> t
             values[key] = quoted_code(context, plain(arg), scope)
         else:
             is_masked = data and has_formula and data.text.isidentifier() and names_in(arg) & data.kind.columns.keys()
-            with context.setting(mask=Mask(data, columns_first=False) if data and is_masked else context.mask):
+            mask = Mask(data, columns_first=False) if data and is_masked else context.mask
+            with context.setting(mask=Mask(data) if data and key == "contrast_obj" else mask):
                 values[key] = _argument(context, key, arg, parameters.get(key), function)
+    if function == "boot" and "statistic" in values:
+        values["statistic"] = _statistic(values["statistic"], {*values} - {*parameters})
     keywords = {key for (key, _) in matched if isinstance(key, str)} & {
         _keyword(name, signature, function, receiver) if signature else identifier(name) for name in node.names if name
     }
     return _written(values, parameters, keywords, function), values
 
 
+def _statistic(function: Py, passed_on: set[Any]) -> Py:
+    """pyreg's resamples count from 0. The data and the indices take the places that `passed_on` leaves."""
+    own = [p.name for p in getattr(function.kind.cls, "parameters", {}).values() if p.kind is p.POSITIONAL_OR_KEYWORD]
+    spelled = {key: completed(key, own) or key for key in sorted(map(str, passed_on))}
+    free = [name for name in own if name not in spelled.values()][:2]
+    inside = ["d", "i + 1"] if free == own[:2] or len(free) < 2 else [f"{free[0]}=d", f"{free[1]}=i + 1"]
+    inside += [f"{name}={key}" for key, name in spelled.items()]
+    if {"d", "i"} & spelled.keys():
+        raise Unportable("boot is not ported with an argument named d or i")
+    return Py(f"lambda {', '.join(['d', 'i', *spelled])}: {function.at(kinds.ATOM)}({', '.join(inside)})")
+
+
 def _is_code(function: str, key: Any, is_model: bool) -> bool:
+    if function in ("coxph", "survreg", "clogit") and key == "cluster":
+        return True
     if function == "subset":
         return key in ("subset", "select")
     return (is_model and bool(function) and key in _ROW_CODE) or (function == "transform" and key != "_data")
@@ -193,7 +218,13 @@ def _is_code(function: str, key: Any, is_model: bool) -> bool:
 
 def _argument(context: Context, key: Any, arg: Node, parameter: Parameter | None, function: str) -> Py:
     names = texts(arg)
-    if function and names and len(names) == 1 and key in _FUNCTIONS and function_named(names[0]):
+    if (
+        function not in ("", "inherits")
+        and names
+        and len(names) == 1
+        and key in _FUNCTIONS
+        and function_named(names[0])
+    ):
         return context.variable(names[0])
     if (
         function
@@ -216,9 +247,6 @@ def _argument(context: Context, key: Any, arg: Node, parameter: Parameter | None
     value = context.value(arg)
     if function == "c" and isinstance(key, int) and isinstance(arg, Name) and arg.id in context.survey.nullable:
         return Py(f"*{context.helper('unless_null')}({value})")
-    if function == "boot" and key == "statistic":
-        more = ", **more" * (len(getattr(value.kind.cls, "parameters", "")) != 2)
-        return Py(f"lambda d, i{more}: {value.at(kinds.ATOM)}(d, i + 1{more})")  # pyreg's resamples count from 0
     wanted = str(parameter.annotation) if parameter else ""
     is_number = (
         function == "seq" or key in ("h", "v", "df") or (("float" in wanted or "int" in wanted) and "Any" not in wanted)

@@ -9,11 +9,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from pyreg.io.datasets import SHIPPED
-from pyreg.language.syntax import Call, Constant, Missing, Name, Node
+from pyreg.language.syntax import EMPTY, Call, Constant, Missing, Name, Node
 from pyreg.porting.reading.statements import Script
-from pyreg.porting.runtime import vocabulary
 from pyreg.porting.translating.catalogue import catalogue, home_of, kind_of_data
-from pyreg.porting.translating.exports import exported, function_named, identifier, result_kind, signature_of
+from pyreg.porting.translating.exports import (
+    exported,
+    fields_of,
+    function_named,
+    identifier,
+    is_helper,
+    member_kind,
+    result_kind,
+    signature_of,
+)
 from pyreg.porting.translating.kinds import (
     COUNT,
     FLAG,
@@ -134,7 +142,7 @@ class Context:
         """What stands for one of R's functions."""
         if found := function_named(name):
             function = exported()[found]
-            if function.__module__ == vocabulary.__name__:
+            if is_helper(found):
                 self.helper(found)
             return Py(found, Kind("function", cls=signature_of(function), returns=result_kind(function)))
         return Py(f"np.{NUMPY[name]}", Kind("function")) if name in NUMPY else None
@@ -175,17 +183,22 @@ class Context:
         frame, own = mask.frame, self.variables.get(name)
         if own and not mask.columns_first:
             return None
+        if frame.kind.shape == "object":
+            is_field = identifier(name) in fields_of(frame.kind.cls)
+            return (
+                frame.then(f".{identifier(name)}", member_kind(frame.kind.cls, identifier(name))) if is_field else None
+            )
         if name not in frame.kind.columns:
             is_function = own.shape == "function" if own else name in ("mean", "sd", "sum", "median") or "." in name[:1]
             if frame.kind.all_columns or is_function or (name in ("T", "F", "pi") and not own):
                 return None
-            if not mask.columns_first and (self.unmasked(name) or function_named(name)):
+            if not mask.columns_first and (self.unmasked(name) or (function_named(name) and not is_helper(name))):
                 return None
             if own and not mask.bare:  # only the data can tell whether a column hides the variable
                 return frame.then(f".get({quote(name)}, {self.survey.name(name)})")
-        if mask.bare and identifier(name) != name:
-            raise Unportable(f"plotnine cannot compute with a column named {name}")
         kind = frame.kind.column(name)
+        if mask.bare and identifier(name) != name:
+            return Py(f"locals()[{name!r}]", kind)  # plotnine has the columns there
         return Py(name, kind) if mask.bare else frame.then(f"[{quote(name)}]", kind)
 
     def unmasked(self, name: str) -> Py | None:
@@ -208,10 +221,11 @@ class Context:
     def _attached_name(self, name: str) -> str:
         """As `attach` spells it."""
         text = identifier(name)
-        return text + "_" * (hasattr(builtins, text) or text in exported())
+        return text + "_" * (hasattr(builtins, text) or (text in exported() and not is_helper(text)))
 
     def _guessed(self, name: str) -> Py:
-        if function := self.function(name):
+        may_be_column = is_helper(name) and any(not frame.all_columns for _, frame in self.attached)
+        if not may_be_column and (function := self.function(name) or self._operator(name)):
             return function
         if name in ("...", ".") or re.fullmatch(r"\.\.\d+", name):
             raise Unportable(f"{name} is not ported here")
@@ -222,6 +236,15 @@ class Context:
             self.loads.append(self.load(name, *strangers))
             return Py(self.survey.name(name), self.variables[name])
         return Py(self.survey.name(name))  # the reader's own, perhaps
+
+    def _operator(self, name: str) -> Py | None:
+        """As in Reduce(`+`, x)."""
+        if name not in ("+", "-", "*", "/", "^", "[", "[["):
+            return None
+        names = ("x", "y")
+        body = Call(name, tuple(map(Name, names)), (None,) * len(names))
+        with self.setting(mask=None):
+            return self.value(Call("function", (*[EMPTY] * len(names), body), (*names, None)))
 
     def data_call(self, name: str, *packages: str) -> str:
         if len(packages) > 1:

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.porting.runtime import vocabulary
+from pyreg.porting.runtime.vocabulary import FUNCTIONS
 from pyreg.porting.translating.kinds import COUNT, FLAG, INVISIBLE, NUMBER, TEXT, UNKNOWN, Kind
 
 _SCALARS = {float: NUMBER, int: COUNT, bool: FLAG.but(complete=True), str: TEXT, type(None): INVISIBLE}
@@ -26,7 +26,12 @@ _SCALARS = {float: NUMBER, int: COUNT, bool: FLAG.but(complete=True), str: TEXT,
 def exported() -> dict[str, Any]:
     """pyreg's public names, and the porter's own for the few base functions that pyreg lacks."""
     package = sys.modules["pyreg"]
-    return {name: getattr(module, name) for module in (vocabulary, package) for name in module.__all__}
+    return FUNCTIONS | {name: getattr(package, name) for name in package.__all__}
+
+
+def is_helper(name: str) -> bool:
+    """Whether a port has it only by an import of its own."""
+    return name in FUNCTIONS and exported()[name] is FUNCTIONS[name]
 
 
 def identifier(name: str) -> str:

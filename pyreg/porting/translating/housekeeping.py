@@ -10,6 +10,7 @@ _NEEDLESS = {
     *("install.packages", "update.packages", "install_github", "View", "fix", "edit", "help", "?", "help.search"),
     *("example", "vignette", "sessionInfo", "setwd", "getwd", "rm", "gc", "ls", "include_graphics", "x11", "X11"),
     *("windows", "quartz", "q", "quit", "citation", "conflict_prefer", "Sys.setlocale", "theme_set", "flush.console"),
+    *("objects", "search", "trellis.device", "trellis.par.set", "theme_update", "Sys.sleep"),
 }
 _QUIETLY = ("suppressMessages", "suppressWarnings", "suppressPackageStartupMessages", "invisible")
 

@@ -47,6 +47,13 @@ def result_of(function: str, declared: Kind, values: dict[Any, Py]) -> Kind:
     ):
         types = {kind.type for kind in given}
         return Kind("array", types.pop() if len(types) == 1 else "", None, all(kind.complete for kind in given))
+    if (
+        function == "c"
+        and given
+        and all(isinstance(key, str) for key in values)
+        and all(k.shape == "scalar" and k.type == "number" for k in given)
+    ):
+        return Kind("named", "number")
     if function in ("rep", "sample") and first.shape in ("scalar", "array"):
         return Kind("array", first.type, None, first.complete)
     if (

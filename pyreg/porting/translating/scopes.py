@@ -3,7 +3,7 @@
 from inspect import Parameter, Signature
 from typing import Any
 
-from pyreg.language.syntax import EMPTY, Call, Constant, Name, Node, call
+from pyreg.language.syntax import EMPTY, Call, Constant, Name, Node, call, walk
 from pyreg.porting.translating.context import Context, Mask, literal
 from pyreg.porting.translating.kinds import UNKNOWN, Kind, Unportable
 from pyreg.porting.translating.survey import assigned_in, root_of
@@ -23,7 +23,11 @@ def parameters_of(context: Context, node: Call) -> tuple[str, Signature, list[No
             continue
         text = context.survey.name(str(name))
         parameters.append(Parameter(text, mode))
-        if default != EMPTY and (isinstance(default, Constant) or literal(default) is not None):
+        if call("missing", Name(str(name))) in walk(node.args[-1]):
+            if default != EMPTY:
+                raise Unportable("missing() of a parameter that has a default is not ported")
+            text += "=None"
+        elif default != EMPTY and (isinstance(default, Constant) or literal(default) is not None):
             text += f"={context.value(default)}"
         elif default != EMPTY or any("=" in earlier for earlier in written):
             text += "=None"

@@ -9,6 +9,7 @@ from pyreg.porting.translating.context import Context, Mask, arguments, is_call,
 from pyreg.porting.translating.formulas import quoted_code
 from pyreg.porting.translating.kinds import INVISIBLE, UNKNOWN, Kind, Py, Unportable, quote
 from pyreg.porting.translating.operators import condition
+from pyreg.porting.translating.survey import names_in
 
 _SYNONYMS = {
     "seq.int": "seq",
@@ -29,6 +30,20 @@ _SYNONYMS = {
     "predict.lm": "predict",
     "predict.glm": "predict",
     "as.ordered": "ordered",
+    "summary.glm": "summary",
+    "anova.glm": "anova",
+    "plot.lm": "plot",
+    "plot.gam": "plot",
+    "as.data.frame.table": "as.data.frame",
+    "is.double": "is.numeric",
+    "map_chr": "sapply",
+    "map_int": "sapply",
+    "str_c": "paste0",
+    "str_to_lower": "tolower",
+    "str_to_upper": "toupper",
+    "str_trim": "trimws",
+    "read_rds": "readRDS",
+    "fct_drop": "droplevels",
 }
 
 
@@ -40,8 +55,21 @@ def _synonym(context: Context, node: Call) -> Py:
         raise Unportable(f"pyreg has no {node.function}()")
     args = node.args[:2] if node.function == "vapply" else node.args
     if node.function.startswith("map") and len(args) > 1 and is_call(args[1], "~"):
-        args = (args[0], Call("function", (EMPTY, args[1].args[0]), (".x", None)), *args[2:])  # type: ignore[union-attr]
+        body = args[1].args[-1]  # type: ignore[union-attr]
+        body = body if node.function == "map" else call("[[", body, Constant(1.0))  # without its name
+        args = (args[0], call("as function", call("~", body)), *args[2:])
     return context.value(Call(_SYNONYMS[node.function], args, node.names[: len(args)]))
+
+
+@rule("as function")
+def _one_sided(context: Context, node: Call) -> Py:
+    """purrr's `~ f(.x)`, in which `.` will do as well."""
+    given = node.args[0]
+    if not isinstance(given, Call) or given.function != "~":
+        return context.value(given)
+    name = next(each for each in ("x", "each", "x.each") if each == "x.each" or each not in names_in(given))
+    with context.setting(dot=Py(context.survey.name(name))):
+        return context.value(Call("function", (EMPTY, given.args[-1]), (name, None)))
 
 
 @rule("I", "suppressWarnings", "suppressMessages", "suppressPackageStartupMessages", "identity", "invisible", "force")
@@ -101,7 +129,8 @@ def _choice(context: Context, node: Call) -> Py:
 def _with(context: Context, node: Call) -> Py:
     given = arguments(node, "data", "expr")
     frame = context.value(given["data"])
-    if not frame.text.isidentifier() or frame.kind.shape not in ("frame", "list"):
+    is_result = frame.kind.shape == "object" and frame.kind.cls
+    if not is_result and (not frame.text.isidentifier() or frame.kind.shape not in ("frame", "list")):
         return Py(f"with_({frame}, {quoted_code(context, plain(given['expr']), UNKNOWN)})")
     with context.setting(mask=Mask(frame)):
         return context.value(given["expr"])
@@ -223,6 +252,13 @@ def _print(context: Context, node: Call) -> Py:
     if len(node.args) == 1:
         value = context.value(node.args[0])
         return value.then(".show()", INVISIBLE) if value.kind.shape == "ggplot" else Py(f"print_({value})", INVISIBLE)
+    given = arguments(node, "x", rest=True) if sum(not name for name in node.names) == 1 else {}
+    if given.keys() == {"x", "n"} and (table := context.value(given["x"])).kind.tibble:
+        return Py(f"print_({context.helper('as_tibble')}({table}, rows={context.value(given['n'])}))", INVISIBLE)
+    if "signif.stars" in given:
+        stars = given.pop("signif.stars")
+        rest = Call("print", (given.pop("x"), *given.values()), (None, *given))
+        return Py(f"{context.helper('starred')}({context.value(stars)}, lambda: {context.value(rest)})", INVISIBLE)
     return call_of(context, node)
 
 

@@ -171,6 +171,8 @@ def _compound(context: Context, node: Call, use: str) -> list[str] | None:
         if not isinstance(literal(args[0]), str):
             raise Unportable("the variable's name is computed; keep the values in a dict")
         return _assign(context, call("<-", *args))
+    if function == "system.time" and len(args) == 1 and use != RETURN:
+        return ["# R timed this:", *_nested(context, args[0], DISCARD, indent="")]
     if function == "try" and args and not node.names[0]:
         before, lines = dict(context.variables), _nested(context, args[0], use)
         context.variables = _merge(before, context.variables)
@@ -304,13 +306,21 @@ def _anonymous(context: Context, node: Call) -> Py:
         with context.setting(**state_inside(context, node)):
             value = context.value(body)
         return Py(f"lambda{' ' * bool(written)}{written}: {value}", Kind("function", cls=signature), kinds.LAMBDA)
-    if context.mask and names_in(body) - context.variables.keys():
+    if context.mask and not _sees_columns(context, context.mask, names_in(body)):
         raise Unportable("a function of several statements is not ported among a frame's columns")
     name = "compute"
     while name in context.survey.mentioned or any(line.startswith(f"def {name}(") for line in context.before):
         name += "_more"
     context.before += _definition(context, name, node)
     return Py(identifier(name), context.variables[name])
+
+
+def _sees_columns(context: Context, mask: Mask, names: set[str]) -> bool:
+    """Whether a `def` above the statement would find what these names mean."""
+    frame, own = mask.frame.kind, names & context.variables.keys()
+    if not any(kind is frame for kind in context.variables.values()):
+        return own == names
+    return not own & frame.columns.keys() and (frame.all_columns or not own)
 
 
 @rule("{", "local")

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from pyreg.language.syntax import Call, Constant, Name, Node, call, walk
-from pyreg.porting.translating.exports import exported, function_named, identifier
+from pyreg.porting.translating.exports import exported, function_named, identifier, is_helper
 
 # Names that a port itself may use, whatever the script calls.
 _OURS = {"R", "np", "pd", "plt", "attach", "detach", "replaced", "field", "NotPorted", "args", "kwargs", "find_data"}
@@ -98,6 +98,8 @@ class Survey:
         if text in _OURS or text in _WRITTEN or re.match(r"(geom|aes|ggplot|labs|theme)$", text):
             return True
         if text not in exported() and not hasattr(builtins, text):
+            return False
+        if is_helper(text) and text.isalpha() and self.whole and name not in self.called:
             return False
         # A variable of a formula keeps its name if it can, since R prints that name.
         is_spared = self.whole and name not in self.called and name in self.assignments

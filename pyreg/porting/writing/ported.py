@@ -18,7 +18,7 @@ class Omission:
 
 
 @dataclass(frozen=True)
-class Cell:
+class PortCell:
     """Prose, or code as a script and as a notebook have it: a notebook shows its last result unasked."""
 
     text: str
@@ -29,7 +29,7 @@ class Cell:
 class Port:
     """`code` is the script. Of the `statements` read, `with_helpers` call a helper, and `dropped` were housekeeping."""
 
-    cells: list[Cell] = field(default_factory=list)
+    cells: list[PortCell] = field(default_factory=list)
     statements: int = 0
     with_helpers: int = 0
     dropped: int = 0

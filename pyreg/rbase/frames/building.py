@@ -62,6 +62,7 @@ def data_frame(
     1     1     a
     2     2     a
     """
+    parts, columns = tuple(map(_spread, parts)), {name: _spread(part) for name, part in columns.items()}
     names, arrays = _gathered(parts, columns, "X")
     if stringsAsFactors:
         arrays = [as_categorical(array) if r_class(array) == "character" else array for array in arrays]
@@ -85,6 +86,7 @@ def cbind(*parts: Any, **columns: Any) -> pd.DataFrame:
     1     4    2 FALSE
     2     4   10 FALSE
     """
+    parts, columns = tuple(map(_spread, parts)), {name: _spread(part) for name, part in columns.items()}
     names, arrays = _gathered(parts, columns, "V")
     # Python must name a table that follows a named vector; as an R matrix does, it keeps its own column names.
     own = {f"{key}.{name}": str(name) for key, part in columns.items() for name in getattr(part, "columns", ())}
@@ -160,6 +162,15 @@ def expand_grid(*parts: Any, stringsAsFactors: bool = True, **columns: Any) -> p
         expanded.append(array.take(np.arange(count) // run % len(array)) if count else array[:0])
         run *= len(array)
     return assemble(list(named), expanded, numbered_rows(count))
+
+
+def _spread(part: Any) -> Any:
+    """Predictions with their errors are a list in R, and so give a column for each of their parts."""
+    if not hasattr(type(part), "se_fit"):
+        return part
+    fields = {name: getattr(part, name.replace(".", "_"), None) for name in ("fit", "se.fit", "df", "residual.scale")}
+    found = data_frame(**{name: field for name, field in fields.items() if field is not None})
+    return found.set_axis(part.fit.index) if hasattr(part.fit, "iloc") else found
 
 
 def _gathered(parts: Sequence[Any], columns: Mapping[str, Any], prefix: str) -> tuple[list[str], list[Any]]:

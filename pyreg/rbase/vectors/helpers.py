@@ -23,6 +23,7 @@ from pyreg.report.arrays import RVector, printed, printed_matrix
 from pyreg.report.fits import QUARTILES
 from pyreg.report.numbers import format_significant
 from pyreg.report.series import PrintedSeries
+from pyreg.report.tables import RMatrix
 from pyreg.values.convert import MAX_LENGTH, length, to_python, to_value
 from pyreg.values.kinds import Factor, Matrix, Value
 
@@ -56,7 +57,7 @@ def shaped_like(value: Value, *inputs: Any) -> Any:
         result.name = model.name
     elif isinstance(model, pd.DataFrame) and isinstance(value, Matrix) and value.names == tuple(map(str, model)):
         result.columns = model.columns
-    return result
+    return RMatrix(result) if type(model) is RMatrix and isinstance(result, pd.DataFrame) else result
 
 
 def as_times(value: Value, learned: dict[str, Any]) -> Any:

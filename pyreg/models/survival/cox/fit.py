@@ -14,6 +14,7 @@ from pyreg.base.arguments import check_probability, checked, match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError
 from pyreg.design.frame import Frame
+from pyreg.design.tables import as_table
 from pyreg.fit.call import CallLine
 from pyreg.fit.comparable import check_alike
 from pyreg.fit.estimates import one_row, tidy_frame
@@ -29,7 +30,7 @@ from pyreg.models.survival.pairs import PAIR_KINDS, Pairs
 from pyreg.models.survival.response import FollowUp
 from pyreg.report.markup import Part
 from pyreg.report.series import PrintedSeries
-from pyreg.report.tables import AnovaTable, RMatrix
+from pyreg.report.tables import AnovaTable, RFrame, RMatrix
 from pyreg.values.convert import as_numbers
 from pyreg.values.kinds import Factor, Text
 
@@ -171,7 +172,7 @@ class CoxFit(CoxModel):
 
     def glance(self) -> pd.DataFrame:
         """The fit in one row, with broom's columns."""
-        row: dict[str, float] = {"n": self.n, "nevent": self.nevent}
+        row: dict[str, float] = {"n": self.n, "nevent": float(self.nevent)}
         if self.coefficient_names:
             found = CoxFit.summary(self)
             tests = {"log": found.logtest, "sc": found.sctest, "wald": found.waldtest, "robust": found.robscore}
@@ -179,7 +180,26 @@ class CoxFit(CoxModel):
                 row[f"statistic.{name}"], _, row[f"p.value.{name}"] = [nan] * 3 if test is None else test
             row["r.squared"], row["r.squared.max"] = found.rsq
             row["concordance"], row["std.error.concordance"] = found.concordance
-        return one_row(row | self.likelihood_measures() | {"nobs": self.nevent})
+        return one_row(row | self.likelihood_measures() | {"nobs": float(self.nevent)})
+
+    def augment(
+        self, data: Any = None, newdata: Any = None, type_predict: str = "lp", type_residuals: str = "martingale"
+    ) -> pd.DataFrame:
+        """The rows with their predictions of `type_predict`, the errors of those and, if fitted, their residuals."""
+        kind = match_option("type_predict", type_predict, ("lp", "risk", "expected", "survival"))
+        if (data is None) == (newdata is None):
+            raise ArgumentError("augment() of a Cox model needs either data=, the fit's own frame, or newdata=")
+        found = self.predict(newdata, kind, se_fit=True)
+        columns = {".fitted": np.asarray(found.fit), ".se.fit": np.asarray(found.se_fit)}
+        table = as_table(data if newdata is None else newdata).to_pandas()
+        if newdata is None:
+            self.frame.check_order(data, "data=")
+            residuals = self.residuals_of(type_residuals)
+            if residuals.ndim > 1 or len(residuals) != len(found.fit) or len(table) != self.frame.data_rows:
+                raise ArgumentError("data= should have the fit's rows, and type_residuals= one value for each")
+            columns[".resid"] = residuals.to_numpy()
+            table = table if len(table) == len(residuals) else table.iloc[self.frame.positions]
+        return RFrame(table).assign(**columns)
 
     def plot(self, *args: Any, **options: Any) -> Any:
         """A Cox model has two plots, which are made from it."""

@@ -27,6 +27,7 @@ from pyreg.report.numbers import format_number, format_numbers, format_pvalues, 
 from pyreg.report.series import PrintedSeries
 from pyreg.report.settings import shown_digits
 from pyreg.report.tables import RFrame
+from pyreg.values.convert import as_factor
 
 _MOST_GROUPS = 1000
 _MOST_COUNTS = 100_000_000
@@ -78,16 +79,21 @@ class LogRankTest(Report):
         self.chisq = float(gaps @ inverse(variance[np.ix_(kept, kept)]) @ gaps)
         self.pvalue = float(chdtrc(self.df, self.chisq))
         self.n = PrintedSeries(np.bincount(groups.codes), label_index(groups.levels))
+        labels, examples = frame.terms.labels, np.unique(groups.codes, return_index=True)[1]
+        factors = {label: as_factor(frame.values[label]) for label in frame.values if label in labels}
+        self._groups: dict[str, Any] = {
+            label: [factor.levels[code] for code in factor.codes[examples]] for label, factor in factors.items()
+        }
         self.obs, self.exp, self.var = observed.view(RVector), expected.view(RVector), variance.view(RVector)
 
     def tidy(self) -> pd.DataFrame:
         """A row for each group."""
-        columns = {"group": self.n.index, "N": self.n.to_numpy(), "obs": self.obs, "exp": self.exp}
+        columns = self._groups | {"N": self.n.to_numpy(float), "obs": self.obs, "exp": self.exp}
         return RFrame({name: np.asarray(x) for name, x in columns.items()}, pd.RangeIndex(1, len(self.n) + 1))
 
     def glance(self) -> pd.DataFrame:
         """The test in one row."""
-        return one_row({"statistic": self.chisq, "df": self.df, "p.value": self.pvalue})
+        return one_row({"statistic": self.chisq, "df": float(self.df), "p.value": self.pvalue})
 
     def parts(self) -> list[Part]:
         squares, digits = (self.obs - self.exp) ** 2, shown_digits(4)

@@ -10,6 +10,7 @@ import pandas as pd
 from pyreg.base.arguments import check_positive, check_probability, checked, match_option
 from pyreg.base.errors import ArgumentError
 from pyreg.fit.call import CallLine
+from pyreg.fit.estimates import one_row
 from pyreg.models.survival.base import missing_note
 from pyreg.models.survival.curves.curve import CONF_TYPES, StepCurve, crossing
 from pyreg.models.survival.curves.plot import draw_curves, plot_curves
@@ -150,6 +151,19 @@ class SurvivalCurves(CurveFields):
             found.append(RMatrix(rows, labels, names) if len(rows) > 1 else PrintedSeries(rows[0], names))
         return CurveQuantiles(*found) if len(found) > 1 else found[0]
 
+    def median(self) -> Any:
+        """The time by which half have had the event."""
+        found = self.curve_quantiles(0.5)
+        return found if self.conf_type == "none" else found.quantile
+
+    def glance(self) -> pd.DataFrame:
+        """A lone curve in one row, with broom's columns."""
+        if len(self._listed) > 1:
+            raise ArgumentError("glance() takes one curve; summary(curves).table has a row for each of several")
+        names = ["records", "n.max", "n.start", "events", "rmean", "rmean.std.error", "median", "conf.low", "conf.high"]
+        row = dict(zip(names, self._table("common").iloc[0].tolist(), strict=False))
+        return one_row(row | {"nobs": int(row["records"])})
+
     def tidy(self) -> pd.DataFrame:
         """A row for each time of each curve, with broom's columns; `std.error` is that of the log of the curve."""
         table = {name.replace("_", "."): getattr(self, name) for name in ("time", "n_risk", "n_event", "n_censor")}
@@ -164,7 +178,14 @@ class SurvivalCurves(CurveFields):
 
     @checked
     def plot(
-        self, conf_int: bool | None = None, mark_time: bool = False, *, fun: str = "S", ax: Any = None, **look: Any
+        self,
+        conf_int: bool | None = None,
+        mark_time: bool = False,
+        *,
+        fun: str = "S",
+        cumhaz: bool = False,
+        ax: Any = None,
+        **look: Any,
     ) -> "Figure":
         """The curves, with a legend. As in R, only a lone curve has its band, unless `conf_int` says otherwise.
 
@@ -172,6 +193,9 @@ class SurvivalCurves(CurveFields):
         """
         if conf_int and self.conf_type == "none":
             raise ArgumentError('these curves have no limits, as they were made with conf_type="none"')
+        if cumhaz and fun != "S":
+            raise ArgumentError('cumhaz=True is fun="cumhaz"; give one or the other')
+        fun = "cumhaz" if cumhaz else fun
         bands = len(self._listed) == 1 and self.conf_type != "none" if conf_int is None else conf_int
         return plot_curves([(name, columns) for name, _, columns in self._listed], bands, mark_time, fun, ax, look)
 

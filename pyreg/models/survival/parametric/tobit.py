@@ -23,7 +23,7 @@ from pyreg.report.fits import coefficient_vector
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_pvalues, format_significant
 from pyreg.report.series import PrintedSeries
-from pyreg.report.settings import shown_digits
+from pyreg.report.settings import SETTINGS, shown_digits
 from pyreg.report.tables import RMatrix
 
 
@@ -126,7 +126,7 @@ class TobitSummary(Report):
         lines = ["", fit.distribution.title, f"Number of Newton-Raphson Iterations: {self.iter} "]
         lines.append(f"Log-likelihood: {format_significant(self.loglik[1], digits):>{digits + 1}} on {fit.rank} Df")
         if self._df:
-            p = format_pvalues([chdtrc(self._df, self.wald)], shown_digits(2))[0]
+            p = format_pvalues([chdtrc(self._df, self.wald)], max(1, SETTINGS.digits - 2))[0]
             lines.append(
                 f"Wald-statistic: {format_significant(self.wald, digits):>{digits + 1}} on {self._df} Df, p-value: {p} "
             )

@@ -8,11 +8,13 @@ from pyreg.porting.translating.calls import call_of
 from pyreg.porting.translating.context import (
     Context,
     Mask,
+    literal,
     rule,
 )
 from pyreg.porting.translating.exports import function_named
 from pyreg.porting.translating.kinds import ATOM, Kind, Py, Unportable, listed, new_frame, quote
 from pyreg.porting.translating.survey import names_in
+from pyreg.porting.translating.tidyverse.selection import names_picked
 
 Verb = Callable[[Context, Py, Call], Py]
 _FINISH = re.compile(r"""\.pipe\((renumbered|as_tibble)(, \[("[^"]*"(, )?)*\])?\)$""")
@@ -34,7 +36,11 @@ def verb(*functions: str, renumbers: bool = False) -> Callable[[Verb], Verb]:
                 return call_of(context, node)
             text, was_pending = _FINISH.subn("", frame.at(ATOM))
             frame = Py(text, frame.kind if frame.kind.shape == "frame" else new_frame())
-            result = translate(context, frame, Call(node.function, node.args[1:], node.names[1:]))
+            rest, options = options_apart(Call(node.function, node.args[1:], node.names[1:]), ".by")
+            if options:
+                result = _by(context, translate, frame, rest, options[".by"])
+            else:
+                result = translate(context, frame, rest)
             kind = result.kind
             if kind.shape != "frame" or not (renumbers or was_pending or kind.tibble != frame.kind.tibble):
                 return result
@@ -48,6 +54,16 @@ def verb(*functions: str, renumbers: bool = False) -> Callable[[Verb], Verb]:
     return register
 
 
+def _by(context: Context, translate: Verb, frame: Py, node: Call, by: Node) -> Py:
+    """`.by` groups for one verb, and leaves the groups in the order in which they come."""
+    keys = names_picked([by], frame.kind)
+    if not keys or node.function not in ("summarise", "summarize", "mutate", "filter"):
+        raise Unportable(f"{node.function}(.by=) is not ported")
+    result = translate(context, Py(frame.text, frame.kind.but(groups=tuple(keys))), node)
+    added = result.text.removeprefix(frame.text).replace(GROUPED, f"{GROUPED}, sort=False")
+    return Py(frame.text + added, result.kind.but(groups=()))
+
+
 def key_list(names: tuple[str, ...] | list[str]) -> str:
     return quote(names[0]) if len(names) == 1 else listed(names)
 
@@ -59,7 +75,12 @@ def among(context: Context, kind: Kind, node: Node, grouped: bool = True) -> tup
         for each in ("d", "rows", "rows_")
         if each == "rows_" or each not in names_in(node) & context.variables.keys()
     )
-    node = by_group(node, kind.groups) if grouped and kind.groups else node
+    try:
+        node = by_group(node, kind.groups) if grouped and kind.groups else node
+    except Unportable:
+        value = among(context, kind.but(groups=()), node)[1]
+        text = f"{context.helper('within_groups')}({name}, {listed(kind.groups)}, lambda {name}: {value})"
+        return name, Py(text, Kind("column", value.kind.type))
     with context.setting(mask=Mask(Py(name, kind.but(rows=object())))):
         return name, context.value(node)
 
@@ -69,7 +90,7 @@ def by_group(node: Node, groups: tuple[str, ...]) -> Node:
         return node
     if node.function in ("n", "row_number", "lag", "lead"):
         return node
-    if node.function in BY_GROUP and node.args:
+    if node.function in BY_GROUP and node.args and all(literal(arg) is not None for arg in node.args[1:]):
         return call("by group", node)
     if node.function not in ROW_BY_ROW | {"~"}:
         raise Unportable(f"{node.function}() within groups is not ported")

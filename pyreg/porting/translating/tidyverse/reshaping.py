@@ -56,5 +56,6 @@ def _wider(context: Context, frame: Py, node: Call) -> Py:
     is_old = node.function == "spread"
     given = arguments(node, *(options := ("key", "value") if is_old else ("names_from", "values_from")))
     labels = ", ".join(quote(label(given[option])) for option in options)
-    kind = new_frame(tibble=frame.kind.tibble or not is_old)
+    groups = tuple(name for name in frame.kind.groups if name not in map(label, given.values()))
+    kind = new_frame(tibble=frame.kind.tibble or not is_old, groups=groups)
     return frame.then(f".pipe({context.helper('widened')}, {labels}{', sort=True' * is_old})", kind)

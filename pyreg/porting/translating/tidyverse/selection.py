@@ -11,6 +11,7 @@ _TESTS = {
     "ends_with": "{}.lower().endswith({})",
     "contains": "{1} in {0}.lower()",
 }
+_TYPES = {"is.numeric": "number", "is.factor": "factor", "is.character": "text", "is.logical": "logical"}
 
 
 def flattened(nodes: Iterable[Node]) -> list[Node]:
@@ -39,6 +40,8 @@ def names_picked(nodes: Iterable[Node], frame: Kind) -> list[str] | None:
             picked.append(label(node))
         elif frame.all_columns and is_call(node, "everything"):
             picked += known
+        elif frame.all_columns and isinstance(node, Call) and (matching := _matching(node, frame)) is not None:
+            picked += matching
         elif frame.all_columns and isinstance(node, Call) and node.function == ":":
             ends = [literal(end) if type(literal(end)) is int else label(end) for end in node.args]
             first, last = (
@@ -50,6 +53,18 @@ def names_picked(nodes: Iterable[Node], frame: Kind) -> list[str] | None:
         else:
             return None
     return list(dict.fromkeys(picked))
+
+
+def _matching(node: Call, frame: Kind) -> list[str] | None:
+    if len(node.args) != 1:
+        return None
+    if node.function in _TESTS and isinstance(text := literal(node.args[0]), str):
+        test = {"starts_with": str.startswith, "ends_with": str.endswith}.get(node.function, str.__contains__)
+        return [name for name in frame.columns if test(name.lower(), text.lower())]
+    wanted = _TYPES.get(getattr(node.args[0], "id", "")) if node.function == "where" else None
+    if wanted and all(kind.type for kind in frame.columns.values()):
+        return [name for name, kind in frame.columns.items() if kind.type == wanted]
+    return None
 
 
 def columns_picked(context: Context, nodes: Iterable[Node], frame: Py) -> str:

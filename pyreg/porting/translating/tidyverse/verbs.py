@@ -2,7 +2,8 @@
 
 import re
 
-from pyreg.language.syntax import Call, Constant, Name, Node, call, rewritten, walk
+from pyreg.language.deparse import deparse
+from pyreg.language.syntax import EMPTY, Call, Constant, Name, Node, call, rewritten, walk
 from pyreg.porting.translating.context import (
     Context,
     arguments,
@@ -26,6 +27,7 @@ from pyreg.porting.translating.tidyverse.chains import (
     verb,
 )
 from pyreg.porting.translating.tidyverse.selection import columns_picked, flattened, is_negated, names_picked
+from pyreg.porting.translating.tidyverse.shorthand import with_across
 
 
 @verb("filter", renumbers=True)
@@ -39,10 +41,19 @@ def _filter(context: Context, frame: Py, node: Call) -> Py:
 
 @verb("mutate", "transmute")
 def _mutate(context: Context, frame: Py, node: Call) -> Py:
-    node, kind, entries = options_apart(node)[0], frame.kind, dict[str, Py]()
-    for column, arg in zip(node.names, node.args, strict=True):
-        if not column or column in entries or arg == Constant(None):
-            raise Unportable(f"{node.function} is ported only with new values, each under its own name")
+    node, kind, entries = with_across(options_apart(node)[0], frame.kind), frame.kind, dict[str, Py]()
+    for place, (column, arg) in enumerate(zip(node.names, node.args, strict=True)):
+        if arg == EMPTY:
+            continue
+        column = column or deparse(arg)
+        if column in entries or arg == Constant(None):
+            if node.function != "mutate":
+                raise Unportable("transmute is ported only with new values, each under its own name")
+            frame = frame.then(f".assign({keywords(entries)})", kind) if entries else frame
+            if arg == Constant(None):
+                frame, place = _select(context, frame, call("select", call("-", Name(column)))), place + 1
+            rest = Call("mutate", node.args[place:], node.names[place:])
+            return _mutate(context, frame, rest) if rest.args else frame
         name, value = among(context, kind, arg)
         is_aligned = (
             all(
@@ -96,9 +107,23 @@ def _rename(context: Context, frame: Py, node: Call) -> Py:
 @verb("arrange", renumbers=True)
 def _arrange(context: Context, frame: Py, node: Call) -> Py:
     falls = [is_call(arg, "desc") or (is_call(arg, "-") and is_negated(arg)) for arg in unnamed(node)]
-    names = [label(arg.args[0] if down and arg.args else arg) for arg, down in zip(node.args, falls, strict=True)]  # type: ignore[union-attr]
+    keys = [arg.args[0] if down and arg.args else arg for arg, down in zip(node.args, falls, strict=True)]  # type: ignore[union-attr]
+    keyed, names = _with_keys(context, Py(frame.text, frame.kind.but(groups=())), call("arrange", *keys))
+    spare = [name for name, key in zip(names, keys, strict=True) if isinstance(key, Call)]
     order = "" if not any(falls) else f", ascending={False if all(falls) else [not down for down in falls]}"
-    return frame.then(f'.sort_values({key_list(names)}{order}, kind="stable")', frame.kind)
+    dropped = f".drop(columns={key_list(spare)})" if spare else ""
+    return keyed.then(f'.sort_values({key_list(names)}{order}, kind="stable"){dropped}', frame.kind)
+
+
+def _with_keys(context: Context, frame: Py, node: Call) -> tuple[Py, list[str]]:
+    """The frame with a column for each key that is computed or renamed, and the names of all the keys."""
+    node = options_apart(node)[0]
+    if any(is_call(arg, "across", "pick") for arg in node.args):
+        raise Unportable(f"across is not ported in {node.function}")
+    pairs = list(zip(node.names, node.args, strict=True))
+    names = [name or (deparse(arg) if isinstance(arg, Call) else label(arg)) for name, arg in pairs]
+    new = {key: arg for key, (name, arg) in zip(names, pairs, strict=True) if name or isinstance(arg, Call)}
+    return _mutate(context, frame, Call("mutate", tuple(new.values()), tuple(new))) if new else frame, names
 
 
 @verb("group_by", "ungroup", renumbers=True)
@@ -106,7 +131,8 @@ def _group_by(context: Context, frame: Py, node: Call) -> Py:
     if node.function == "ungroup":
         arguments(node)
         return Py(frame.text, frame.kind.but(groups=()))
-    return Py(frame.text, frame.kind.but(groups=tuple(map(label, unnamed(node))), tibble=True))
+    frame, names = _with_keys(context, Py(frame.text, frame.kind.but(groups=())), node)
+    return Py(frame.text, frame.kind.but(groups=tuple(names), tibble=True))
 
 
 def _with_values(node: Node, values: dict[str, Node]) -> Node:
@@ -115,7 +141,7 @@ def _with_values(node: Node, values: dict[str, Node]) -> Node:
 
 @verb("summarise", "summarize", renumbers=True)
 def _summarise(context: Context, frame: Py, node: Call) -> Py:
-    node, options = options_apart(node, ".groups")
+    node, options = options_apart(with_across(node, frame.kind), ".groups")
     groups, whole = frame.kind.groups, frame.kind.but(groups=())
     entries = {
         name or " ".join(context.source(arg).split()): plain(arg)
@@ -154,7 +180,10 @@ def _summarise(context: Context, frame: Py, node: Call) -> Py:
 @verb("count", "tally", renumbers=True)
 def _count(context: Context, frame: Py, node: Call) -> Py:
     node, options = options_apart(node, "sort", "name")
-    names = list(dict.fromkeys([*frame.kind.groups, *map(label, unnamed(node))]))
+    if "wt" in node.names:
+        raise Unportable(f"{node.function}(wt=) is not ported")
+    frame, keys = _with_keys(context, frame, node)
+    names = list(dict.fromkeys([*frame.kind.groups, *keys]))
     column = label(options.get("name", Name("n")))
     groups = frame.kind.groups[: -1 if node.function == "tally" else None]
     kind = frame.kind.but(columns=dict.fromkeys([*names, column], UNKNOWN), all_columns=True, groups=groups)
@@ -171,7 +200,28 @@ def _count(context: Context, frame: Py, node: Call) -> Py:
 @verb("slice", "slice_head", "slice_tail", "slice_max", "slice_min", renumbers=True)
 def _slice(context: Context, frame: Py, node: Call) -> Py:
     if frame.kind.groups:
-        raise Unportable(f"{node.function} within groups is not ported")
+        name = "rows" if "d" in names_in(node) else "d"
+        part = _slice_rows(context, Py(name, frame.kind.but(groups=())), node)
+        return _each_group(context, frame, f"lambda {name}: {part}", frame.kind)
+    return _slice_rows(context, frame, node)
+
+
+def _each_group(context: Context, frame: Py, function: str, kind: Kind) -> Py:
+    return frame.then(f".pipe({context.helper('each_group')}, {listed(frame.kind.groups)}, {function})", kind)
+
+
+@verb("group_modify", "do", renumbers=True)
+def _modify(context: Context, frame: Py, node: Call) -> Py:
+    given = arguments(node, ".f")[".f"]
+    if not frame.kind.groups or (node.function == "group_modify" and not is_call(given, "~")):
+        raise Unportable(f"{node.function} is ported only on groups, with ~ or an expression")
+    function = context.value(call("as function", given if is_call(given, "~") else call("~", given))).text
+    if node.function == "group_modify":  # which hides the keys
+        function = f"lambda group: ({function})(group.drop(columns={key_list(frame.kind.groups)}))"
+    return _each_group(context, frame, function, new_frame(groups=frame.kind.groups, tibble=True))
+
+
+def _slice_rows(context: Context, frame: Py, node: Call) -> Py:
     if node.function == "slice":
         rows = among(context, frame.kind, call("c", *node.args) if len(unnamed(node)) != 1 else node.args[0])
         if not re.search(rf"\b{rows[0]}\b", rows[1].text):
@@ -185,12 +235,16 @@ def _slice(context: Context, frame: Py, node: Call) -> Py:
     return frame.then(f'.{method}({count}, {quote(label(given["order_by"]))}, keep="all")', frame.kind)
 
 
-@verb("add_predictions")
+@verb("add_predictions", "add_residuals")
 def _add_predictions(context: Context, frame: Py, node: Call) -> Py:
     given = arguments(node, "model", "var")
-    model, column = context.value(given["model"]), label(given.get("var", Name("pred")))
+    model, column = (
+        context.value(given["model"]),
+        label(given.get("var", Name("resid" if "resid" in node.function else "pred"))),
+    )
     name = "rows" if "d" in names_in(given["model"]) else "d"
-    entry = {column: Py(f"lambda {name}: predict({model}, {name})")}
+    observed = f"{model}.observed({name}) - " * (node.function == "add_residuals")
+    entry = {column: Py(f"lambda {name}: {observed}predict({model}, {name})")}
     return frame.then(f".assign({keywords(entry)})", frame.kind.with_column(column, UNKNOWN))
 
 

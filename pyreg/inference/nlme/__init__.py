@@ -1,0 +1,1 @@
+"""What nlme prints for its two models."""

@@ -1,0 +1,9 @@
+"""Small functions of R that scripts use, and that a person writing Python would not ask pyreg for."""
+
+from pyreg.porting.runtime.vocabulary import binding, classes, lists, recoding, texts, vectors
+
+FUNCTIONS = {
+    name: getattr(module, name)
+    for module in (binding, classes, lists, recoding, texts, vectors)
+    for name in module.__all__
+}

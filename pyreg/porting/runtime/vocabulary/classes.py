@@ -1,0 +1,181 @@
+"""What R says that a value is: its class, type, names and attributes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyreg.base.errors import UnsupportedError
+from pyreg.base.type_names import type_name
+from pyreg.language.parse import parse
+from pyreg.language.syntax import variable_names
+from pyreg.porting.runtime.cells import cells_of, is_frame, is_list, is_scalar
+from pyreg.porting.runtime.parts import field
+from pyreg.rbase.frames.shape import dim, names
+from pyreg.rbase.vectors.arranging import class_
+
+__all__ = [
+    *("all_vars", "attr", "class_of", "identical", "inherits", "isTRUE", "is_character", "is_data_frame", "is_factor"),
+    *("is_logical", "is_matrix", "is_null", "is_numeric", "is_ordered", "names_of", "typeof"),
+]
+
+_CLASSES = {
+    "LinearFit": "lm",
+    "LinearSummary": "summary.lm",
+    "MultiResponseFit": "mlm lm",
+    "GlmFit": "glm lm",
+    "GlmSummary": "summary.glm",
+    "AovFit": "aov lm",
+    "AovSummary": "summary.aov listof",
+    "AnovaTable": "anova data.frame",
+    "NegativeBinomialFit": "negbin glm lm",
+    "RobustFit": "rlm lm",
+    "GamFit": "gam glm lm",
+    "MultinomialFit": "multinom nnet",
+    "OrdinalFit": "polr",
+    "NlsFit": "nls",
+    "LoessFit": "loess",
+    "LinearDiscriminant": "lda",
+    "QuadraticDiscriminant": "qda",
+    "PrincipalComponents": "prcomp",
+    "PanelFit": "plm panelmodel",
+    "HurdleFit": "hurdle",
+    "InflatedFit": "zeroinfl",
+    "CoxFit": "coxph",
+    "SurvregFit": "survreg",
+    "SurvivalCurves": "survfit",
+    "LogRankTest": "survdiff",
+    "ClassStatistics": "confusionMatrix",
+    "Boot": "boot",
+    "Roc": "roc",
+    "HTest": "htest",
+    "Formula": "formula",
+    "Tibble": "tbl_df tbl data.frame",
+}
+# R's fields in R's order. A name with a mark is there only if the fit has weights (*), dropped rows (?) or factors (+).
+_LM = "df.residual na.action? contrasts+ xlevels call terms model"
+_FIELDS = {
+    "lm": f"coefficients residuals effects rank fitted.values assign qr {_LM}",
+    "weighted lm": f"coefficients residuals fitted.values effects weights rank assign qr {_LM}",
+    "summary.lm": "call terms weights* residuals coefficients aliased sigma df r.squared adj.r.squared fstatistic "
+    "cov.unscaled na.action?",
+    "glm": "coefficients residuals fitted.values effects R rank qr family linear.predictors deviance aic null.deviance "
+    "iter weights prior.weights df.residual df.null y converged boundary model na.action? call formula terms data "
+    "offset control method contrasts xlevels",
+    "summary.glm": "call terms family deviance aic contrasts df.residual null.deviance df.null iter na.action? "
+    "deviance.resid coefficients aliased dispersion df cov.unscaled cov.scaled",
+}
+
+
+def class_of(x: Any) -> Any:
+    """R's `class`, which for a fit names the function that made it."""
+    if type_name(x) == "SurvivalCurves" and "~" not in str(x.call):  # those that a Cox model predicts
+        return ["survfitcox", "survfit"]
+    if found := _CLASSES.get(type_name(x), "").split():
+        return found if len(found) > 1 else found[0]
+    return class_(x)
+
+
+def inherits(x: Any, what: Any) -> bool:
+    return bool({*cells_of(class_of(x)).data} & {*cells_of(what).data})
+
+
+def names_of(x: Any) -> Any:
+    """R's `names`: None if there are none, and for a fit, R's spelling of its fields."""
+    if is_frame(x) or isinstance(x, Mapping):
+        return names(x)
+    if is_scalar(x) or isinstance(x, pd.Series | np.ndarray | list | pd.Categorical):
+        labels = None if is_list(x) else cells_of(x).names
+        return None if labels is None else [str(label) for label in labels]
+    cls = _CLASSES.get(type_name(x), "").partition(" ")[0].replace("aov", "lm")
+    if cls not in _FIELDS:
+        return [str(name).rstrip("_").replace("_", ".") for name in names(x)]
+    fit = x._fit if cls.startswith("summary") else x
+    has = {"*": fit.weights is not None, "?": "deleted due to" in str(fit.summary()), "+": bool(fit.xlevels)}
+    known = _FIELDS["weighted lm" if cls == "lm" and has["*"] else cls].split()
+    return [name.rstrip("*?+") for name in known if has.get(name[-1], True)]
+
+
+def attr(x: Any, which: str) -> Any:
+    getters = {"names": names_of, "dim": dim, "class": class_of}
+    if which in getters:
+        return getters[which](x)
+    if which in getattr(x, "attrs", ()):
+        return x.attrs[which]
+    if is_frame(x) or isinstance(x, Mapping):
+        raise UnsupportedError(f"this {type_name(x)} does not keep R's attribute {which!r}")
+    return field(x, which.replace(":", "_"))
+
+
+def typeof(x: Any) -> str:
+    if x is None or callable(x):
+        return "NULL" if x is None else "closure"
+    return cells_of(x).type.replace("factor", "integer") if _is_atomic(x) else "list"
+
+
+def identical(x: Any, y: Any) -> bool:
+    """A port does not tell 1 from 1L, so neither does this."""
+    if x is y or not (_is_atomic(x) and _is_atomic(y)):
+        if is_frame(x) and is_frame(y):
+            return bool(x.index.equals(y.index)) and identical(dict(x.items()), dict(y.items()))
+        if isinstance(x, Mapping) and isinstance(y, Mapping):
+            return list(x) == list(y) and all(identical(x[key], y[key]) for key in x)
+        return x is y or (is_list(x) and is_list(y) and len(x) == len(y) and all(map(identical, x, y)))
+
+    def traits(value: Any) -> Any:
+        cells = cells_of(value)
+        labels = [None if side is None else list(map(str, side)) for side in (cells.names, *cells.sides)]
+        data = [None if x != x else x for x in cells.data.tolist()]
+        return cells.type.replace("integer", "double"), cells.shape, labels, cells.levels, data
+
+    return bool(traits(x) == traits(y))
+
+
+def _is_atomic(x: Any) -> bool:
+    kinds = pd.Series | pd.DataFrame | pd.api.extensions.ExtensionArray | np.ndarray | list | tuple
+    return x is not None and (is_scalar(x) or isinstance(x, kinds)) and not (is_frame(x) or is_list(x))
+
+
+def _is_of(x: Any, *types: str) -> bool:
+    return _is_atomic(x) and cells_of(x).type in types
+
+
+def is_numeric(x: Any) -> bool:
+    return _is_of(x, "integer", "double")
+
+
+def is_character(x: Any) -> bool:
+    return _is_of(x, "character")
+
+
+def is_logical(x: Any) -> bool:
+    return _is_of(x, "logical")
+
+
+def is_factor(x: Any) -> bool:
+    return _is_of(x, "factor")
+
+
+def is_ordered(x: Any) -> bool:
+    return is_factor(x) and bool(cells_of(x).levels.ordered)
+
+
+def is_matrix(x: Any) -> bool:
+    return _is_atomic(x) and np.ndim(x) == 2
+
+
+def is_data_frame(x: Any) -> bool:
+    return is_frame(x)
+
+
+def is_null(x: Any) -> bool:
+    return x is None
+
+
+def isTRUE(x: Any) -> bool:
+    return is_logical(x) and cells_of(x).data.tolist() == [1]
+
+
+def all_vars(expr: Any) -> list[str]:
+    return variable_names(parse(expr) if isinstance(expr, str) else expr.as_node())
