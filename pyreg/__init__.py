@@ -5,6 +5,7 @@
 0.7455
 """
 
+from pyreg.base.deferred import defer_imports as _defer_imports
 from pyreg.base.errors import (
     ArgumentError,
     ComparisonWarning,
@@ -68,80 +69,7 @@ from pyreg.generics import (
     vcov,
     weights,
 )
-from pyreg.guidance.check.report import check
-from pyreg.guidance.compare.study import compare
-from pyreg.guidance.effects.grids import plot_effects, predict_grid
-from pyreg.guidance.explain.report import explain
-from pyreg.guidance.tables.kable import kable
-from pyreg.guidance.tables.stargazer import stargazer
-from pyreg.htests.assumptions.boxcox import boxcox
-from pyreg.htests.assumptions.dispersion import dispersiontest
-from pyreg.htests.assumptions.ordered import gqtest, harvtest, raintest
-from pyreg.htests.assumptions.powers import boxTidwell, powerTransform, spreadLevelPlot
-from pyreg.htests.assumptions.reset import resettest
-from pyreg.htests.assumptions.serial.bootstrap import durbinWatsonTest
-from pyreg.htests.assumptions.serial.tests import bgtest, dwtest
-from pyreg.htests.assumptions.variance import bptest, leveneTest, ncvTest
-from pyreg.htests.samples.correlation import cor_test
-from pyreg.htests.samples.counts import chisq_test
-from pyreg.htests.samples.means import pairwise_t_test, t_test
-from pyreg.htests.samples.normality import shapiro_test
-from pyreg.htests.samples.odds import fisher_test, mantelhaen_test
-from pyreg.htests.samples.proportions import binom_test, prop_test
-from pyreg.htests.samples.ranks import kruskal_test, wilcox_test
-from pyreg.htests.samples.spreads import bartlett_test, var_test
-from pyreg.inference.anova.criteria import AIC, BIC
-from pyreg.inference.anova.marginal import Anova
-from pyreg.inference.anova.mass import addterm, dropterm
-from pyreg.inference.anova.term_changes import add1, drop1
-from pyreg.inference.broom.terms import augment, glance, tidy
-from pyreg.inference.fit_plots.coefficients import coefplot
-from pyreg.inference.fit_plots.curves import plot_fit
-from pyreg.inference.fit_plots.diagnostics import influencePlot, qqPlot
-from pyreg.inference.fit_plots.groups import plotmeans
-from pyreg.inference.fit_plots.residuals import residualPlots
-from pyreg.inference.fit_plots.terms import avPlot, avPlots, crPlot, crPlots, termplot
-from pyreg.inference.influence.collinearity import alias, vif
-from pyreg.inference.influence.measures import (
-    cooks_distance,
-    covratio,
-    dfbeta,
-    dfbetas,
-    dffits,
-    hatvalues,
-    rstandard,
-    rstudent,
-)
-from pyreg.inference.influence.studentized import hat, stdres, studres, weighted_residuals
-from pyreg.inference.influence.tables import influence, influence_measures, lm_influence, outlierTest
-from pyreg.inference.intervals.limits import confint_default
-from pyreg.inference.marginal.effects import avg_comparisons, avg_predictions, avg_slopes
-from pyreg.inference.marginal.means import contrast, emmeans, regrid
-from pyreg.inference.marginal.trends import emtrends
-from pyreg.inference.nlme.intervals import intervals
-from pyreg.inference.reading.displays import Effect, effect
-from pyreg.inference.reading.doses import dose_p
-from pyreg.inference.reading.levels import dummy_coef
-from pyreg.inference.reading.terms import terms
-from pyreg.inference.sandwich.clusters import vcovCL
-from pyreg.inference.sandwich.robust import robust
-from pyreg.inference.sandwich.serial import NeweyWest
-from pyreg.inference.sandwich.white import sandwich, vcovHC, vcovOPG
-from pyreg.inference.simultaneous.functions import mcp
-from pyreg.inference.simultaneous.hypotheses import Chisqtest, Ftest, adjusted, glht, univariate
-from pyreg.inference.stepwise.mass import stepAIC
-from pyreg.inference.stepwise.search import step
-from pyreg.inference.wald.coefficients import coefci, coeftest
-from pyreg.inference.wald.corrected import hccm
-from pyreg.inference.wald.delta import deltaMethod
-from pyreg.inference.wald.hypotheses import linearHypothesis
-from pyreg.inference.wald.matching import matchCoefs
-from pyreg.inference.wald.nested import lrtest, waldtest
 from pyreg.io.datasets import data
-from pyreg.io.files import load, readRDS
-from pyreg.io.stata import read_dta
-from pyreg.io.text.delimited import read_csv, read_csv2, read_delim, read_table
-from pyreg.io.writing import saveRDS, write_csv
 from pyreg.language.contrasts import (
     contr_helmert,
     contr_poly,
@@ -152,85 +80,12 @@ from pyreg.language.contrasts import (
     contrasts,
 )
 from pyreg.language.terms import Formula, as_formula, reformulate
-from pyreg.models.aov.cell_means import model_tables
-from pyreg.models.aov.contrast_errors import se_contrast
-from pyreg.models.aov.fit import AovFit, aov, summary_lm
-from pyreg.models.aov.manova import manova, summary_aov
-from pyreg.models.aov.tukey import TukeyHSD
-from pyreg.models.components.fit import ComponentsFit
-from pyreg.models.components.functions import (
-    MSEP,
-    R2,
-    RMSEP,
-    explvar,
-    loading_weights,
-    loadings,
-    pcr,
-    plsr,
-    scores,
-    selectNcomp,
-    validationplot,
-)
-from pyreg.models.components.principal import PrincipalComponents, biplot, prcomp, screeplot
-from pyreg.models.discriminant.linear import LinearDiscriminant, lda
-from pyreg.models.discriminant.quadratic import QuadraticDiscriminant, qda
 from pyreg.models.fit import Fit
-from pyreg.models.fixest.linear import feols
-from pyreg.models.fixest.poisson import fepois
-from pyreg.models.gam.check import gam_check, k_check
-from pyreg.models.gam.fit import GamFit, gam
 from pyreg.models.glm.fit import GlmFit, glm
 from pyreg.models.glm.inputs import glm_control
 from pyreg.models.glm.short_summary import sumary
-from pyreg.models.glm_nb import NegativeBinomialFit, glm_nb
-from pyreg.models.glmnet.cv import CvGlmnet
-from pyreg.models.glmnet.fit import Glmnet
-from pyreg.models.glmnet.functions import cv_glmnet, glmnet
-from pyreg.models.gls.fit import gls
-from pyreg.models.gls.structures import corAR1, corCompSymm, varIdent, varPower
-from pyreg.models.ivreg.fit import ivreg
-from pyreg.models.knn.fit import KnnFit, kNN, knn
-from pyreg.models.knn.plot import kNN_plot
 from pyreg.models.lm.fit import LinearFit, lm
 from pyreg.models.lm.marginal import Manova
-from pyreg.models.loess.fit import LoessFit, loess, loess_control
-from pyreg.models.lqs.fit import lmsreg, lqs, ltsreg
-from pyreg.models.mixed.effects import REMLcrit, VarCorr, fixef, isSingular, ngrps, ranef
-from pyreg.models.mixed.fit import glmerControl, lmerControl
-from pyreg.models.mixed.glmer import GlmerFit, glmer
-from pyreg.models.mixed.lme import lme
-from pyreg.models.mixed.lmer import LmerFit, lmer
-from pyreg.models.mixed.ranova import ranova
-from pyreg.models.mixed.refitting import refit
-from pyreg.models.multinom.fit import MultinomialFit, multinom
-from pyreg.models.naive_bayes.e1071 import naiveBayes
-from pyreg.models.naive_bayes.fit import NaiveBayes, naive_bayes
-from pyreg.models.nls.fit import NlsFit, nls
-from pyreg.models.nls.inputs import nls_control
-from pyreg.models.plm.fit import plm
-from pyreg.models.plm.panel import pdata_frame, pdim, pvar
-from pyreg.models.plm.tests import ercomp, pFtest, phtest, plmtest
-from pyreg.models.polr.fit import OrdinalFit, polr
-from pyreg.models.regsubsets.fit import SubsetsFit, regsubsets
-from pyreg.models.ridge.fit import lm_ridge, select
-from pyreg.models.rlm.fit import RobustFit, rlm
-from pyreg.models.rlm.solver import psi_bisquare, psi_hampel, psi_huber
-from pyreg.models.rq.fit import QuantileFit, QuantileFits, rq
-from pyreg.models.saved.fit import read_fit
-from pyreg.models.saved.writing import write_fit
-from pyreg.models.smooth_spline.fit import SmoothSpline, smooth_spline
-from pyreg.models.survival.concordance import concordance
-from pyreg.models.survival.cox.fit import ConditionalLogit, CoxFit, clogit, coxph
-from pyreg.models.survival.cox.zph import cox_zph
-from pyreg.models.survival.curves.estimates import basehaz, survfit
-from pyreg.models.survival.curves.logrank import survdiff
-from pyreg.models.survival.curves.result import SurvivalCurves
-from pyreg.models.survival.parametric.fit import SurvregFit, survreg
-from pyreg.models.survival.parametric.tobit import TobitFit, tobit
-from pyreg.models.survival.response import Surv
-from pyreg.models.zero_counts.fit import ZeroCountFit
-from pyreg.models.zero_counts.models import hurdle, zeroinfl
-from pyreg.models.zero_counts.vuong import vuong
 from pyreg.numerics.families import (
     Gamma,
     binomial,
@@ -243,24 +98,6 @@ from pyreg.numerics.families import (
 )
 from pyreg.numerics.links import power
 from pyreg.numerics.negative_binomial import negative_binomial
-from pyreg.plots.colours import adjustcolor, gray, grey, rgb
-from pyreg.plots.density import bw_nrd, bw_nrd0, density
-from pyreg.plots.ecdf import ecdf
-from pyreg.plots.graphics.additions import abline, legend, lines, points
-from pyreg.plots.graphics.annotations import axis, matlines, title
-from pyreg.plots.graphics.boxes import boxplot
-from pyreg.plots.graphics.conditioning import co_intervals, coplot
-from pyreg.plots.graphics.devices import dev_new, dev_off, graphics_off, jpeg, layout, par, pdf, png, svg
-from pyreg.plots.graphics.histogram import hist
-from pyreg.plots.graphics.matrix import pairs, pairs_panels, panel_smooth
-from pyreg.plots.graphics.quantiles import halfnorm, ppoints, qqline, qqnorm, qqplot
-from pyreg.plots.graphics.series import curve, interaction_plot, matplot
-from pyreg.plots.graphics.shapes import arrows, box, grid, polygon, rect, rug, segments
-from pyreg.plots.graphics.smooth import lowess
-from pyreg.plots.graphics.strips import dotchart, stripchart
-from pyreg.plots.graphics.surfaces import contour, image, persp
-from pyreg.plots.graphics.tables import barplot, mosaicplot
-from pyreg.plots.graphics.writing import mtext, text
 from pyreg.porting.entry import port
 from pyreg.rbase.frames.building import cbind, data_frame, expand_grid, rbind
 from pyreg.rbase.frames.merging import merge
@@ -380,19 +217,186 @@ from pyreg.rbase.vectors.texts import as_character, cat, nchar, paste, paste0, s
 from pyreg.report.base import as_html, as_latex, as_markdown
 from pyreg.report.printing import format_, print_
 from pyreg.report.settings import getOption, options
-from pyreg.validation.bootstrap.intervals import boot_ci
-from pyreg.validation.bootstrap.resamples import boot
-from pyreg.validation.cross_validation.cv_glm import cv_glm
-from pyreg.validation.cross_validation.run import cross_validate
-from pyreg.validation.estimators.wrapping import as_estimator
-from pyreg.validation.metrics.class_statistics import confusionMatrix, postResample, varImp
-from pyreg.validation.metrics.confusion import accuracy, conf_mat, conf_mat_plot
-from pyreg.validation.metrics.error_measures import mae, mse, rmse
-from pyreg.validation.metrics.scores import metrics
-from pyreg.validation.roc.building import auc, ggroc, roc
-from pyreg.validation.roc.coords import coords
-from pyreg.validation.roc.cutoffs import performance, prediction
-from pyreg.validation.roc.tests import ci_auc, roc_test
+
+# These load on first use.
+if not _defer_imports(globals()):
+    from pyreg.guidance.check.report import check
+    from pyreg.guidance.compare.study import compare
+    from pyreg.guidance.effects.grids import plot_effects, predict_grid
+    from pyreg.guidance.explain.report import explain
+    from pyreg.guidance.tables.kable import kable
+    from pyreg.guidance.tables.stargazer import stargazer
+    from pyreg.htests.assumptions.boxcox import boxcox
+    from pyreg.htests.assumptions.dispersion import dispersiontest
+    from pyreg.htests.assumptions.ordered import gqtest, harvtest, raintest
+    from pyreg.htests.assumptions.powers import boxTidwell, powerTransform, spreadLevelPlot
+    from pyreg.htests.assumptions.reset import resettest
+    from pyreg.htests.assumptions.serial.bootstrap import durbinWatsonTest
+    from pyreg.htests.assumptions.serial.tests import bgtest, dwtest
+    from pyreg.htests.assumptions.variance import bptest, leveneTest, ncvTest
+    from pyreg.htests.samples.correlation import cor_test
+    from pyreg.htests.samples.counts import chisq_test
+    from pyreg.htests.samples.means import pairwise_t_test, t_test
+    from pyreg.htests.samples.normality import shapiro_test
+    from pyreg.htests.samples.odds import fisher_test, mantelhaen_test
+    from pyreg.htests.samples.proportions import binom_test, prop_test
+    from pyreg.htests.samples.ranks import kruskal_test, wilcox_test
+    from pyreg.htests.samples.spreads import bartlett_test, var_test
+    from pyreg.inference.anova.criteria import AIC, BIC
+    from pyreg.inference.anova.marginal import Anova
+    from pyreg.inference.anova.mass import addterm, dropterm
+    from pyreg.inference.anova.term_changes import add1, drop1
+    from pyreg.inference.broom.terms import augment, glance, tidy
+    from pyreg.inference.fit_plots.coefficients import coefplot
+    from pyreg.inference.fit_plots.curves import plot_fit
+    from pyreg.inference.fit_plots.diagnostics import influencePlot, qqPlot
+    from pyreg.inference.fit_plots.groups import plotmeans
+    from pyreg.inference.fit_plots.residuals import residualPlots
+    from pyreg.inference.fit_plots.terms import avPlot, avPlots, crPlot, crPlots, termplot
+    from pyreg.inference.influence.collinearity import alias, vif
+    from pyreg.inference.influence.measures import (
+        cooks_distance,
+        covratio,
+        dfbeta,
+        dfbetas,
+        dffits,
+        hatvalues,
+        rstandard,
+        rstudent,
+    )
+    from pyreg.inference.influence.studentized import hat, stdres, studres, weighted_residuals
+    from pyreg.inference.influence.tables import influence, influence_measures, lm_influence, outlierTest
+    from pyreg.inference.intervals.limits import confint_default
+    from pyreg.inference.marginal.effects import avg_comparisons, avg_predictions, avg_slopes
+    from pyreg.inference.marginal.means import contrast, emmeans, regrid
+    from pyreg.inference.marginal.trends import emtrends
+    from pyreg.inference.nlme.intervals import intervals
+    from pyreg.inference.reading.displays import Effect, effect
+    from pyreg.inference.reading.doses import dose_p
+    from pyreg.inference.reading.levels import dummy_coef
+    from pyreg.inference.reading.terms import terms
+    from pyreg.inference.sandwich.clusters import vcovCL
+    from pyreg.inference.sandwich.robust import robust
+    from pyreg.inference.sandwich.serial import NeweyWest
+    from pyreg.inference.sandwich.white import sandwich, vcovHC, vcovOPG
+    from pyreg.inference.simultaneous.functions import mcp
+    from pyreg.inference.simultaneous.hypotheses import Chisqtest, Ftest, adjusted, glht, univariate
+    from pyreg.inference.stepwise.mass import stepAIC
+    from pyreg.inference.stepwise.search import step
+    from pyreg.inference.wald.coefficients import coefci, coeftest
+    from pyreg.inference.wald.corrected import hccm
+    from pyreg.inference.wald.delta import deltaMethod
+    from pyreg.inference.wald.hypotheses import linearHypothesis
+    from pyreg.inference.wald.matching import matchCoefs
+    from pyreg.inference.wald.nested import lrtest, waldtest
+    from pyreg.io.files import load, readRDS
+    from pyreg.io.stata import read_dta
+    from pyreg.io.text.delimited import read_csv, read_csv2, read_delim, read_table
+    from pyreg.io.writing import saveRDS, write_csv
+    from pyreg.models.aov.cell_means import model_tables
+    from pyreg.models.aov.contrast_errors import se_contrast
+    from pyreg.models.aov.fit import AovFit, aov, summary_lm
+    from pyreg.models.aov.manova import manova, summary_aov
+    from pyreg.models.aov.tukey import TukeyHSD
+    from pyreg.models.components.fit import ComponentsFit
+    from pyreg.models.components.functions import (
+        MSEP,
+        R2,
+        RMSEP,
+        explvar,
+        loading_weights,
+        loadings,
+        pcr,
+        plsr,
+        scores,
+        selectNcomp,
+        validationplot,
+    )
+    from pyreg.models.components.principal import PrincipalComponents, biplot, prcomp, screeplot
+    from pyreg.models.discriminant.linear import LinearDiscriminant, lda
+    from pyreg.models.discriminant.quadratic import QuadraticDiscriminant, qda
+    from pyreg.models.fixest.linear import feols
+    from pyreg.models.fixest.poisson import fepois
+    from pyreg.models.gam.check import gam_check, k_check
+    from pyreg.models.gam.fit import GamFit, gam
+    from pyreg.models.glm_nb import NegativeBinomialFit, glm_nb
+    from pyreg.models.glmnet.cv import CvGlmnet
+    from pyreg.models.glmnet.fit import Glmnet
+    from pyreg.models.glmnet.functions import cv_glmnet, glmnet
+    from pyreg.models.gls.fit import gls
+    from pyreg.models.gls.structures import corAR1, corCompSymm, varIdent, varPower
+    from pyreg.models.ivreg.fit import ivreg
+    from pyreg.models.knn.fit import KnnFit, kNN, knn
+    from pyreg.models.knn.plot import kNN_plot
+    from pyreg.models.loess.fit import LoessFit, loess, loess_control
+    from pyreg.models.lqs.fit import lmsreg, lqs, ltsreg
+    from pyreg.models.mixed.effects import REMLcrit, VarCorr, fixef, isSingular, ngrps, ranef
+    from pyreg.models.mixed.fit import glmerControl, lmerControl
+    from pyreg.models.mixed.glmer import GlmerFit, glmer
+    from pyreg.models.mixed.lme import lme
+    from pyreg.models.mixed.lmer import LmerFit, lmer
+    from pyreg.models.mixed.ranova import ranova
+    from pyreg.models.mixed.refitting import refit
+    from pyreg.models.multinom.fit import MultinomialFit, multinom
+    from pyreg.models.naive_bayes.e1071 import naiveBayes
+    from pyreg.models.naive_bayes.fit import NaiveBayes, naive_bayes
+    from pyreg.models.nls.fit import NlsFit, nls
+    from pyreg.models.nls.inputs import nls_control
+    from pyreg.models.plm.fit import plm
+    from pyreg.models.plm.panel import pdata_frame, pdim, pvar
+    from pyreg.models.plm.tests import ercomp, pFtest, phtest, plmtest
+    from pyreg.models.polr.fit import OrdinalFit, polr
+    from pyreg.models.regsubsets.fit import SubsetsFit, regsubsets
+    from pyreg.models.ridge.fit import lm_ridge, select
+    from pyreg.models.rlm.fit import RobustFit, rlm
+    from pyreg.models.rlm.solver import psi_bisquare, psi_hampel, psi_huber
+    from pyreg.models.rq.fit import QuantileFit, QuantileFits, rq
+    from pyreg.models.saved.fit import read_fit
+    from pyreg.models.saved.writing import write_fit
+    from pyreg.models.smooth_spline.fit import SmoothSpline, smooth_spline
+    from pyreg.models.survival.concordance import concordance
+    from pyreg.models.survival.cox.fit import ConditionalLogit, CoxFit, clogit, coxph
+    from pyreg.models.survival.cox.zph import cox_zph
+    from pyreg.models.survival.curves.estimates import basehaz, survfit
+    from pyreg.models.survival.curves.logrank import survdiff
+    from pyreg.models.survival.curves.result import SurvivalCurves
+    from pyreg.models.survival.parametric.fit import SurvregFit, survreg
+    from pyreg.models.survival.parametric.tobit import TobitFit, tobit
+    from pyreg.models.survival.response import Surv
+    from pyreg.models.zero_counts.fit import ZeroCountFit
+    from pyreg.models.zero_counts.models import hurdle, zeroinfl
+    from pyreg.models.zero_counts.vuong import vuong
+    from pyreg.plots.colours import adjustcolor, gray, grey, rgb
+    from pyreg.plots.density import bw_nrd, bw_nrd0, density
+    from pyreg.plots.ecdf import ecdf
+    from pyreg.plots.graphics.additions import abline, legend, lines, points
+    from pyreg.plots.graphics.annotations import axis, matlines, title
+    from pyreg.plots.graphics.boxes import boxplot
+    from pyreg.plots.graphics.conditioning import co_intervals, coplot
+    from pyreg.plots.graphics.devices import dev_new, dev_off, graphics_off, jpeg, layout, par, pdf, png, svg
+    from pyreg.plots.graphics.histogram import hist
+    from pyreg.plots.graphics.matrix import pairs, pairs_panels, panel_smooth
+    from pyreg.plots.graphics.quantiles import halfnorm, ppoints, qqline, qqnorm, qqplot
+    from pyreg.plots.graphics.series import curve, interaction_plot, matplot
+    from pyreg.plots.graphics.shapes import arrows, box, grid, polygon, rect, rug, segments
+    from pyreg.plots.graphics.smooth import lowess
+    from pyreg.plots.graphics.strips import dotchart, stripchart
+    from pyreg.plots.graphics.surfaces import contour, image, persp
+    from pyreg.plots.graphics.tables import barplot, mosaicplot
+    from pyreg.plots.graphics.writing import mtext, text
+    from pyreg.validation.bootstrap.intervals import boot_ci
+    from pyreg.validation.bootstrap.resamples import boot
+    from pyreg.validation.cross_validation.cv_glm import cv_glm
+    from pyreg.validation.cross_validation.run import cross_validate
+    from pyreg.validation.estimators.wrapping import as_estimator
+    from pyreg.validation.metrics.class_statistics import confusionMatrix, postResample, varImp
+    from pyreg.validation.metrics.confusion import accuracy, conf_mat, conf_mat_plot
+    from pyreg.validation.metrics.error_measures import mae, mse, rmse
+    from pyreg.validation.metrics.scores import metrics
+    from pyreg.validation.roc.building import auc, ggroc, roc
+    from pyreg.validation.roc.coords import coords
+    from pyreg.validation.roc.cutoffs import performance, prediction
+    from pyreg.validation.roc.tests import ci_auc, roc_test
 
 __all__ = [
     "AIC",

@@ -168,6 +168,7 @@ def coef(object: Report, *args: Any, s: Any = None, id: Any = None, **options: A
     return _ask(object, ["coef_of", "coef"], *args, **_given(s=s, id=id), **options)
 
 
+@checked
 def residuals(object: Report, type: str | None = None) -> pd.Series | pd.DataFrame:
     """Residuals: "response", "working", "pearson", "deviance" (a glm's default) or "partial".
 
@@ -177,6 +178,7 @@ def residuals(object: Report, type: str | None = None) -> pd.Series | pd.DataFra
     return _ask(object, ["residuals_of", "residuals"], *([] if type is None else [type]))
 
 
+@checked
 def fitted(object: Model) -> pd.Series | pd.DataFrame:
     """The fitted values, on the scale of the response.
 
@@ -199,6 +201,7 @@ def vcov(object: Report, *args: Any, complete: bool | None = None, **options: An
     return _ask(object, ["vcov"], *args, **_given(complete=complete), **options)
 
 
+@checked
 def sigma(object: Model) -> float:
     """The residual standard error.
 
@@ -208,6 +211,7 @@ def sigma(object: Model) -> float:
     return _ask(object, ["sigma"])
 
 
+@checked
 def deviance(object: Model) -> float:
     """The residual deviance, which for lm is the residual sum of squares.
 
@@ -217,6 +221,7 @@ def deviance(object: Model) -> float:
     return _ask(object, ["deviance"])
 
 
+@checked
 def df_residual(object: Model) -> int:
     """The residual degrees of freedom.
 
@@ -226,6 +231,7 @@ def df_residual(object: Model) -> int:
     return _ask(object, ["df_residual"])
 
 
+@checked
 def nobs(object: Model) -> int:
     """The number of rows in the fit, without those that are incomplete or have no weight.
 
@@ -235,6 +241,7 @@ def nobs(object: Model) -> int:
     return _ask(object, ["nobs"])
 
 
+@checked
 def logLik(object: Model) -> LogLik:
     """The log likelihood: a float with the fields `df` and `nobs`.
 
@@ -244,6 +251,7 @@ def logLik(object: Model) -> LogLik:
     return _ask(object, ["logLik"])
 
 
+@checked
 def extractAIC(fit: Model, scale: float = 0, k: float = 2) -> Floats:
     """The number of parameters and the AIC as `step` shows it, which for lm differs from `AIC` by a constant.
 
@@ -253,6 +261,7 @@ def extractAIC(fit: Model, scale: float = 0, k: float = 2) -> Floats:
     return _ask(fit, ["extractAIC"], check_positive("scale", scale, or_zero=True), check_positive("k", k, or_zero=True))
 
 
+@checked
 def formula(x: Any) -> Formula:
     """The formula of a fit, with `.` spelt out; or a formula from text.
 
@@ -262,6 +271,7 @@ def formula(x: Any) -> Formula:
     return _ask(x, ["formula"]) if _is_ours(x) else as_formula(x)
 
 
+@checked
 def family(object: Model) -> Any:
     """The family and link of a fit; for lm, the gaussian.
 
@@ -271,6 +281,7 @@ def family(object: Model) -> Any:
     return _ask(object, ["family"]) or gaussian()
 
 
+@checked
 def weights(object: Model, type: str = "prior") -> pd.Series | None:
     """The "prior" weights of a fit, or the "working" weights of its last iteration; None for an unweighted lm.
 

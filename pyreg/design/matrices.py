@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyreg.base.arguments import checked
 from pyreg.base.errors import ArgumentError
 from pyreg.design.coding import build_design, check_contrast_names
 from pyreg.design.frame import (
@@ -28,6 +29,7 @@ from pyreg.values.convert import to_python, to_value
 from pyreg.values.kinds import Matrix, Text
 
 
+@checked
 def model_matrix(object: Any, data: Any = None, contrasts_arg: dict[str, Any] | None = None) -> pd.DataFrame:
     """The model matrix of a formula on `data`, or of a fit (on its own rows, or on `data`).
 

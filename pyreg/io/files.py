@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import quoted
+from pyreg.base.arguments import checked, quoted
 from pyreg.base.errors import DataError, DataWarning, warn
 from pyreg.io.sources import decompressed, read_contents, read_text, source_name
 from pyreg.io.text.delimited import read_csv, read_delim
@@ -40,6 +40,7 @@ def readRDS(file: Any) -> Any:
     return _read_and_warn(file, several=False)
 
 
+@checked
 def load(file: Any) -> dict[str, Any]:
     """The objects that R's save wrote, by name. Unlike R's load, it sets no variables.
 

@@ -56,6 +56,7 @@ def write_csv(x: Any, file: Any = "", quote: bool = True, na: str = "NA", row_na
         _write(file, text.encode())
 
 
+@checked
 def saveRDS(object: Any, file: Any) -> None:
     """Save a frame, vector, factor, matrix, table, or a list or dict of them, for `readRDS` here or in R.
 

@@ -189,6 +189,7 @@ def contr_sdif(n: Levels, contrasts: bool = True) -> pd.DataFrame:
     return _coding_frame("contr.sdif", n, contrasts)
 
 
+@checked
 def contr_poly(n: Levels, scores: Iterable[float] | None = None) -> pd.DataFrame:
     """Orthogonal linear, quadratic and higher trends over levels that lie at `scores`, by default evenly.
 

@@ -120,6 +120,7 @@ class Terms:
         return formulaic_formula(self.written.lhs, terms, self.intercept)
 
 
+@checked
 def as_formula(object: Any) -> Formula:
     """A formula from its text or a `formulaic.Formula`. Like R's, it finds its variables where it was made.
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import gammaln, xlog1py, xlogy
 
-from pyreg.base.arguments import quoted
+from pyreg.base.arguments import checked, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError
 from pyreg.numerics.blocks import Block
@@ -166,6 +166,7 @@ _BINOMIAL = replace(VARIANCES["mu(1-mu)"], start=_towards_one_half)
 _POISSON = replace(VARIANCES["mu"], start=above_counts)
 
 
+@checked
 def gaussian(link: Any = "identity") -> Family:
     """Normal errors of constant variance.
 
@@ -175,6 +176,7 @@ def gaussian(link: Any = "identity") -> Family:
     return Family("gaussian", as_link(link), VARIANCES["constant"], _normal_likelihood)
 
 
+@checked
 def binomial(link: Any = "logit") -> Family:
     """Events out of trials. The usual links are "logit", "probit", "cloglog", "cauchit" and "log".
 
@@ -184,6 +186,7 @@ def binomial(link: Any = "logit") -> Family:
     return Family("binomial", as_link(link), _BINOMIAL, _binomial_likelihood, 1.0)
 
 
+@checked
 def poisson(link: Any = "log") -> Family:
     """Counts whose variance equals their mean. The usual links are "log", "identity" and "sqrt".
 
@@ -193,6 +196,7 @@ def poisson(link: Any = "log") -> Family:
     return Family("poisson", as_link(link), _POISSON, _poisson_likelihood, 1.0)
 
 
+@checked
 def Gamma(link: Any = "inverse") -> Family:
     """Positive amounts with a constant coefficient of variation. The usual links are "inverse", "log" and "identity".
 
@@ -202,6 +206,7 @@ def Gamma(link: Any = "inverse") -> Family:
     return Family("Gamma", as_link(link), VARIANCES["mu^2"], _gamma_likelihood)
 
 
+@checked
 def inverse_gaussian(link: Any = "1/mu^2") -> Family:
     """Positive amounts whose variance grows as the cube of their mean.
 
@@ -212,6 +217,7 @@ def inverse_gaussian(link: Any = "1/mu^2") -> Family:
     return Family("inverse.gaussian", as_link(link), variance, _inverse_gaussian_likelihood)
 
 
+@checked
 def quasibinomial(link: Any = "logit") -> Family:
     """`binomial` with the dispersion estimated.
 
@@ -221,6 +227,7 @@ def quasibinomial(link: Any = "logit") -> Family:
     return Family("quasibinomial", as_link(link), _BINOMIAL, None)
 
 
+@checked
 def quasipoisson(link: Any = "log") -> Family:
     """`poisson` with the dispersion estimated.
 
@@ -230,6 +237,7 @@ def quasipoisson(link: Any = "log") -> Family:
     return Family("quasipoisson", as_link(link), _POISSON, None)
 
 
+@checked
 def quasi(link: Any = "identity", variance: str = "constant") -> Family:
     """Any link with a variance of "constant", "mu(1-mu)", "mu", "mu^2" or "mu^3".
 

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from scipy import special
 
-from pyreg.base.arguments import check_positive, quoted
+from pyreg.base.arguments import check_positive, checked, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError
 
@@ -123,6 +123,7 @@ LINKS = {
 }
 
 
+@checked
 def power(lambda_: float = 1) -> Link:
     """The link mu^lambda, for `quasi` or any other family; zero gives the log.
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy.special import betaln, digamma, zeta
 
-from pyreg.base.arguments import check_positive
+from pyreg.base.arguments import check_positive, checked
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import FitError
 from pyreg.numerics.blocks import Block, Source
@@ -25,6 +25,7 @@ _SETTLED_STEP = float(np.finfo(float).eps) ** 0.25
 _NO_GAIN = 1e-6
 
 
+@checked
 def negative_binomial(theta: float | None = None, link: Any = "log") -> Family:
     """Counts with variance mu + mu^2 / theta, for a known `theta`; `glm_nb` estimates it.
 

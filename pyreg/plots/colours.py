@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pyreg.base.arguments import check_positive, did_you_mean
+from pyreg.base.arguments import check_positive, checked, did_you_mean
 from pyreg.base.errors import ArgumentError
 
 # R's colours 1 to 8, each replaced by the colour-blind-safe one of the same hue.
@@ -49,6 +49,7 @@ def colour(col: Any) -> Any:
     raise ArgumentError(f"col={col!r} is not a colour{hint}")
 
 
+@checked
 def rgb(red: Any, green: Any, blue: Any, alpha: Any = None, *, maxColorValue: float = 1) -> Any:
     """The colour, or list of colours, with these intensities from 0 to `maxColorValue`; `alpha` is the opacity.
 
@@ -67,6 +68,7 @@ def rgb(red: Any, green: Any, blue: Any, alpha: Any = None, *, maxColorValue: fl
     return codes if any(map(np.ndim, given)) else codes[0]
 
 
+@checked
 def gray(level: Any, alpha: Any = None) -> Any:
     """The grey, or list of greys, at each `level` from 0 (black) to 1 (white). `grey` is the same.
 
@@ -79,6 +81,7 @@ def gray(level: Any, alpha: Any = None) -> Any:
 grey = gray
 
 
+@checked
 def adjustcolor(col: Any, alpha_f: float = 1) -> Any:
     """The colour, or list of colours, with its opacity multiplied by `alpha_f`.
 

@@ -101,6 +101,7 @@ def density(
     return Density(points, np.interp(points, grid, heights), width, int((~missing).sum()), name, call)
 
 
+@checked
 def bw_nrd0(x: Any) -> float:
     """Silverman's rule of thumb for the bandwidth of a Gaussian kernel.
 
@@ -111,6 +112,7 @@ def bw_nrd0(x: Any) -> float:
     return float(0.9 * (min(sd, spread) or sd or abs(values[0]) or 1) * len(values) ** -0.2)
 
 
+@checked
 def bw_nrd(x: Any) -> float:
     """Scott's variant of `bw_nrd0`, with the factor 1.06.
 

@@ -52,6 +52,7 @@ class EmpiricalCdf(Report):
         return ["Empirical CDF ", f"Call: {self._call}", f" x[1:{count}] = {', '.join(texts)}"]
 
 
+@checked
 def ecdf(x: Any) -> EmpiricalCdf:
     """The empirical distribution function of the values that are not missing, to call, `plot` or add with `lines`.
 

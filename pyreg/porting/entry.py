@@ -3,6 +3,7 @@
 import sys
 from typing import TYPE_CHECKING, Any
 
+from pyreg.base.arguments import checked
 from pyreg.base.errors import ArgumentError
 from pyreg.base.type_names import type_name
 
@@ -10,6 +11,7 @@ if TYPE_CHECKING:
     from pyreg.porting.writing.ported import Port
 
 
+@checked
 def port(text: str) -> "Port":
     """Translate R code, R Markdown or a console transcript to Python. Nothing is run.
 

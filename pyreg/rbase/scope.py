@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import did_you_mean
+from pyreg.base.arguments import checked, did_you_mean
 from pyreg.base.caller import user_frame, user_scope
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, warn
 from pyreg.base.labels import same_order
@@ -77,6 +77,7 @@ def within(data: Any, /, **columns: Any) -> pd.DataFrame:
     return result[[name for name in frame.columns if name in result.columns] + new]
 
 
+@checked
 def attach(what: Any) -> None:
     """Make a copy of each column a global variable, until `detach`. As in R, your own variables keep their values.
 
@@ -100,6 +101,7 @@ def attach(what: Any) -> None:
     _ATTACHED.append((what, home, placed))
 
 
+@checked
 def detach(name: Any = None) -> None:
     """Take away the variables that `attach` made for this frame, or for the last one.
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from pyreg.base.arguments import checked
 from pyreg.base.errors import UnsupportedError
 from pyreg.base.fields import SuggestsFields
 from pyreg.report.layout import Cells as Cells
@@ -46,6 +47,7 @@ class Report(SuggestsFields):
         return self.to_html()
 
 
+@checked
 def as_markdown(x: Any) -> str:
     """A fit, summary, test, table, DataFrame or Series as Markdown, with R's digits.
 
@@ -58,6 +60,7 @@ def as_markdown(x: Any) -> str:
     return markdown_text(_parts_of(x))
 
 
+@checked
 def as_html(x: Any) -> str:
     """A fit, summary, test, table, DataFrame or Series as an HTML fragment, with R's digits.
 
@@ -67,6 +70,7 @@ def as_html(x: Any) -> str:
     return html_text(_parts_of(x))
 
 
+@checked
 def as_latex(x: Any) -> str:
     r"""A fit, summary, test, table, DataFrame or Series as LaTeX, with R's digits.
 

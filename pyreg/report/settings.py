@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, Self
 
-from pyreg.base.arguments import check_count, check_flag, did_you_mean, quoted
+from pyreg.base.arguments import check_count, check_flag, checked, did_you_mean, quoted
 from pyreg.base.errors import ArgumentError
 
 CODINGS = ("contr.treatment", "contr.sum", "contr.helmert", "contr.poly", "contr.SAS", "contr.sdif")
@@ -57,6 +57,7 @@ def options(previous: dict[str, Any] | None = None, /, **values: Any) -> Previou
     return old
 
 
+@checked
 def getOption(x: str) -> Any:
     """The value of one of the `options`.
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_probability, did_you_mean, match_option, quoted
+from pyreg.base.arguments import check_probability, checked, did_you_mean, match_option, quoted
 from pyreg.base.errors import ArgumentError, LimitError, UnsupportedError
 from pyreg.base.type_names import type_name
 from pyreg.fit.capabilities import HasParts
@@ -92,6 +92,7 @@ class PredictionGrid(PrintedFrame):
         return cells
 
 
+@checked
 def plot_effects(
     fit: Model,
     which: str | Sequence[str] | None = None,

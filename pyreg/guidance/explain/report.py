@@ -7,7 +7,7 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_probability
+from pyreg.base.arguments import check_probability, checked
 from pyreg.fit.model import Model
 from pyreg.guidance.explain.equation import Equation, aligned
 from pyreg.guidance.explain.predictors import read_model
@@ -22,6 +22,7 @@ _CAUTION = (
 )
 
 
+@checked
 def explain(fit: Model, level: float = 0.95) -> "Explanation":
     """The fitted equation, and a sentence on what each coefficient means, with its interval at `level`.
 

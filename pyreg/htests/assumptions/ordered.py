@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import fdtr, fdtrc, stdtr
 
-from pyreg.base.arguments import check_positive, check_probability, match_option
+from pyreg.base.arguments import check_positive, check_probability, checked, match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, FitError
 from pyreg.fit.variables import time_order
@@ -45,6 +45,7 @@ def _mean_square(x: Floats, y: Floats) -> tuple[float, int]:
     return float(np.sum((y - x @ slopes) ** 2)) / df, df
 
 
+@checked
 def gqtest(
     formula: Any,
     point: float = 0.5,
@@ -83,6 +84,7 @@ def gqtest(
     )
 
 
+@checked
 def raintest(formula: Any, fraction: float = 0.5, order_by: Any = None, center: float = 0.5, data: Any = None) -> HTest:
     """Utts's rainbow test: does the model fit a `fraction` of the rows, about `center`, better than it fits all?
 
@@ -108,6 +110,7 @@ def raintest(formula: Any, fraction: float = 0.5, order_by: Any = None, center: 
     )
 
 
+@checked
 def harvtest(formula: Any, order_by: Any = None, data: Any = None) -> HTest:
     """The Harvey-Collier test of linearity: is the mean of the recursive residuals zero?
 

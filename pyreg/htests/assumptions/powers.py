@@ -99,6 +99,7 @@ class PowerSummary(Report):
         ]
 
 
+@checked
 def powerTransform(object: Any, data: Any = None) -> PowerEstimate:
     """The Box-Cox power that makes a positive variable, or the errors of a fit or formula, most nearly normal.
 

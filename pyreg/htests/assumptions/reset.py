@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.special import fdtrc
 
-from pyreg.base.arguments import check_count, match_option
+from pyreg.base.arguments import check_count, checked, match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, FitError
 from pyreg.htests.assumptions.auxiliary import (
@@ -21,6 +21,7 @@ from pyreg.report.htest import HTest
 from pyreg.values.kinds import Matrix
 
 
+@checked
 def resettest(formula: Any, power: Any = (2, 3), type: str = "fitted", data: Any = None) -> HTest:
     """The RESET test of a fit or formula: an F test of adding each `power` of something to the model.
 

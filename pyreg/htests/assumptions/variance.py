@@ -99,6 +99,7 @@ class ScoreTest(Report):
         return ["Non-constant Variance Score Test ", f"Variance formula: {self.formula} ", result]
 
 
+@checked
 def ncvTest(model: Any, var_formula: Any = None) -> ScoreTest:
     """The score test of whether an lm's error variance changes with its fitted values, or with `var_formula`.
 
@@ -136,6 +137,7 @@ class LeveneTable(AnovaTable):
         return one_row({"statistic": statistic, "p.value": chance, "df": df, "df.residual": df_residual})
 
 
+@checked
 def leveneTest(
     y: Any, group: Any = None, center: Any = median, *, data: Any = None, trim: float | None = None
 ) -> LeveneTable:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from pyreg.base.arguments import checked
 from pyreg.base.arrays import Floats
 from pyreg.base.call_site import argument_texts
 from pyreg.base.errors import DataError, LimitError
@@ -20,6 +21,7 @@ _CORRECTIONS = (
 )
 
 
+@checked
 def shapiro_test(x: Any) -> HTest:
     """Test whether 3 to 5,000 values come from a normal distribution. Missing values are left out.
 

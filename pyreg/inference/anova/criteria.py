@@ -4,6 +4,7 @@ from collections.abc import Callable
 from math import log
 from typing import Any
 
+from pyreg.base.arguments import checked
 from pyreg.base.call_site import argument_texts
 from pyreg.base.errors import ComparisonWarning, warn
 from pyreg.fit.capabilities import HasLikelihood
@@ -15,6 +16,7 @@ from pyreg.fit.structures.groups import why_likelihoods_differ
 from pyreg.report.tables import PrintedFrame, RFrame
 
 
+@checked
 def AIC(object: Any, *others: Any, k: float = 2) -> Any:
     """Akaike's criterion, with a penalty of `k` for each parameter. Several fits give a table.
 
@@ -24,6 +26,7 @@ def AIC(object: Any, *others: Any, k: float = 2) -> Any:
     return _criterion("AIC", [object, *others], lambda likelihood: k)
 
 
+@checked
 def BIC(object: Any, *others: Any) -> Any:
     """Schwarz's criterion. Several fits give a table.
 

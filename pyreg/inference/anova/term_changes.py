@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pyreg.base.arguments import check_positive, did_you_mean, match_option
+from pyreg.base.arguments import check_positive, checked, did_you_mean, match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, ComparisonWarning, warn
 from pyreg.fit.capabilities import HasEstimates, HasSubmodels
@@ -24,6 +24,7 @@ from pyreg.report.numbers import format_number
 from pyreg.report.tables import AnovaTable, PrintedFrame, RFrame
 
 
+@checked
 def drop1(
     object: Model, scope: Any = None, scale: float = 0, *, test: str = "none", k: float = 2, ddf: str | None = None
 ) -> PrintedFrame:
@@ -46,6 +47,7 @@ def drop1(
     return changes.table({":".join(term): spans[term] for term in terms}, adding=False)
 
 
+@checked
 def add1(object: Model, scope: Any, scale: float = 0, test: str = "none", *, k: float = 2) -> PrintedFrame:
     """The fit with each term of `scope`: labels, or a formula or fit, of whose terms those with their margins count.
 

@@ -75,6 +75,7 @@ def tidy(x: Any, *args: Any, **options: Any) -> pd.DataFrame:
     return table
 
 
+@checked
 def glance(x: Any) -> pd.DataFrame:
     """A fit's measures of fitness, in one row.
 

@@ -210,6 +210,7 @@ def avPlots(
     return _added_variables(fit, [j for j in columns if not np.isnan(fit.estimates[j])], id, main, ax)
 
 
+@checked
 def avPlot(model: Model, variable: str, *, id: Any = True, main: str | None = None, ax: Axes | None = None) -> Figure:
     """One panel of `avPlots`, for the coefficient named `variable`.
 

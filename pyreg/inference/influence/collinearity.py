@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import match_option, quoted
+from pyreg.base.arguments import checked, match_option, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import DataWarning, FitError, warn
 from pyreg.base.labels import label_index
@@ -29,6 +29,7 @@ _NO_NAMES = "--  "
 Inflation = Callable[[Sequence[int]], tuple[float, int, float]]
 
 
+@checked
 def vif(mod: Model, type: str = "terms") -> Any:
     """Variance inflation factors; a table of generalised ones (Fox and Monette, 1992) if a term has several columns.
 
@@ -144,6 +145,7 @@ def _as_fraction(x: float) -> Fraction:
     return Fraction(numerator, denominator)
 
 
+@checked
 def alias(object: Model) -> Aliases:
     """Why coefficients are NA: each aliased column as a combination of the others.
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import match_option
+from pyreg.base.arguments import checked, match_option
 from pyreg.base.arrays import Floats
 from pyreg.fit.capabilities import HasEstimates
 from pyreg.fit.model import Model
@@ -138,6 +138,7 @@ def padding(fit: HasInfluence) -> pd.Series:
     return fit.source.per_row(prior_weights, pad=True).isna()
 
 
+@checked
 def hatvalues(model: Model) -> pd.Series:
     """The leverage of each row. As in R, rows of weight zero are left out, and excluded rows get 0.
 
@@ -148,6 +149,7 @@ def hatvalues(model: Model) -> pd.Series:
     return with_weight(fit, partial(leverage, fit.predictor, fit.solution), excluded=0.0)
 
 
+@checked
 def rstandard(model: Model, type: str | None = None) -> pd.Series:
     """Residuals scaled to unit variance; NaN at leverage one.
 
@@ -164,6 +166,7 @@ def rstandard(model: Model, type: str | None = None) -> pd.Series:
     return measure_rows(fit, Deletion.standardised if type is None else kinds[match_option("type", type, list(kinds))])
 
 
+@checked
 def rstudent(model: Model) -> pd.Series:
     """Residuals scaled by the fit without their own row.
 
@@ -173,6 +176,7 @@ def rstudent(model: Model) -> pd.Series:
     return measure_rows(need_influence(model, "rstudent", 1), Deletion.studentised)
 
 
+@checked
 def cooks_distance(model: Model) -> pd.Series:
     """How far all the coefficients move together when each row is left out.
 
@@ -182,6 +186,7 @@ def cooks_distance(model: Model) -> pd.Series:
     return measure_rows(need_influence(model, "cooks_distance", 1), Deletion.cooks)
 
 
+@checked
 def dffits(model: Model) -> pd.Series:
     """How far each row moves its own fitted value, in standard errors.
 
@@ -191,6 +196,7 @@ def dffits(model: Model) -> pd.Series:
     return measure_rows(need_influence(model, "dffits", 1), Deletion.dffits)
 
 
+@checked
 def covratio(model: Model) -> pd.Series:
     """The determinant of the coefficients' covariance without each row, over that with it.
 
@@ -200,6 +206,7 @@ def covratio(model: Model) -> pd.Series:
     return measure_rows(need_influence(model, "covratio", 1), Deletion.covratio)
 
 
+@checked
 def dfbeta(model: Model) -> pd.DataFrame:
     """Each estimable coefficient less its value without each row.
 
@@ -209,6 +216,7 @@ def dfbeta(model: Model) -> pd.DataFrame:
     return _coefficient_changes(need_influence(model, "dfbeta"), scaled=False)
 
 
+@checked
 def dfbetas(model: Model) -> pd.DataFrame:
     """`dfbeta` in standard errors.
 

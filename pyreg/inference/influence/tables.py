@@ -152,6 +152,7 @@ class InfluentialRows(PrintedFrame):
         return [*self.heading, "", *matrix_lines(label_texts(self.index), self.columns, by_column, right=False)]
 
 
+@checked
 def influence_measures(model: Model) -> InfluenceMeasures:
     """`dfbetas`, `dffits`, `covratio`, Cook's distance and leverage in one table; `summary` keeps the notable rows.
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_probability, quoted
+from pyreg.base.arguments import check_probability, checked, quoted
 from pyreg.base.errors import ConvergenceWarning, FitError, warn
 from pyreg.base.labels import label_index
 from pyreg.base.progress import progress
@@ -20,6 +20,7 @@ from pyreg.report.series import PrintedSeries
 from pyreg.report.tables import RMatrix
 
 
+@checked
 def confint_default(object: Model, parm: str | Sequence[str] | None = None, level: float = 0.95) -> pd.DataFrame:
     """Wald intervals from the normal distribution, for the coefficients named in `parm` or for all.
 

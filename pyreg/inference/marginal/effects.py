@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import match_option, quoted
+from pyreg.base.arguments import checked, match_option, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, LimitError
 from pyreg.fit.capabilities import HasCurve
@@ -29,6 +29,7 @@ _STEP = 1e-4
 _MOST_PREDICTED = 2_000_000_000
 
 
+@checked
 def avg_slopes(
     model: Model,
     newdata: Any = None,
@@ -67,6 +68,7 @@ def avg_slopes(
     return effects_table(rows, effects, conf_level, df)
 
 
+@checked
 def avg_comparisons(
     model: Model,
     newdata: Any = None,
@@ -96,6 +98,7 @@ def avg_comparisons(
     return effects_table(rows, effects, conf_level, df)
 
 
+@checked
 def avg_predictions(
     model: Model,
     newdata: Any = None,

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_probability, did_you_mean, match_option, quoted
+from pyreg.base.arguments import check_probability, checked, did_you_mean, match_option, quoted
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, ComparisonWarning, FitError, LimitError, UnsupportedError, warn
 from pyreg.design.frame import OFFSET, Frame
@@ -31,6 +31,7 @@ Names = str | Sequence[str]
 Levels = dict[str, list[Any]]
 
 
+@checked
 def emmeans(
     object: Model,
     specs: Names | Formula,
@@ -113,6 +114,7 @@ def contrast(object: Any, method: Any = "eff", interaction: Any = False, **optio
     return object.contrast(method, interaction, **options)
 
 
+@checked
 def regrid(object: Any) -> MarginalMeans:
     """Marginal means moved to the response's scale, so that their contrasts are differences there, not ratios.
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from pyreg.base.arguments import check_positive, did_you_mean, quoted
+from pyreg.base.arguments import check_positive, checked, did_you_mean, quoted
 from pyreg.base.errors import ArgumentError, withheld_warnings
 from pyreg.fit.capabilities import HasCurve
 from pyreg.fit.grid import is_discrete, predictors
@@ -14,6 +14,7 @@ from pyreg.inference.marginal.means import Names, emmeans, read_specs, reference
 from pyreg.language.terms import Formula
 
 
+@checked
 def emtrends(
     object: Model,
     specs: Names | Formula,

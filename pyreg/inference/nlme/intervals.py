@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from pyreg.base.arguments import check_probability, match_option
+from pyreg.base.arguments import check_probability, checked, match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import FitError, UnsupportedError
 from pyreg.report.base import Report
@@ -63,6 +63,7 @@ class NlmeIntervals(Report):
         return parts
 
 
+@checked
 def intervals(object: Any, level: float = 0.95, which: str = "all") -> NlmeIntervals:
     """Approximate intervals for a fit from `lme` or `gls`; `which` is "all", "fixed" (or "coef") or "var-cov".
 

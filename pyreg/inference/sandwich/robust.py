@@ -31,6 +31,7 @@ from pyreg.report.tables import RMatrix
 M = TypeVar("M", bound=Model)
 
 
+@checked
 def robust(fit: M, type: str | None = None, cluster: Any = None, vcov: Any = None) -> M:
     """The fit with a sandwich covariance, which its summary, intervals, predictions, tables and Wald tests then use.
 

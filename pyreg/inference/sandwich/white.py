@@ -29,6 +29,7 @@ TYPES = ("HC3", "const", "HC", "HC0", "HC1", "HC2", "HC4", "HC4m", "HC5")
 Scores = Callable[[Block], tuple[Floats, int]]
 
 
+@checked
 def vcovHC(x: Model, type: str | None = None, *, method: str | None = None, cluster: str | None = None) -> pd.DataFrame:
     """The covariance of the estimable coefficients when the errors' variances differ.
 

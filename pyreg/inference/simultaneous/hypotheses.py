@@ -71,6 +71,7 @@ def adjusted(type: str = "single-step") -> str:
     return match_option("type", type, _ADJUSTMENTS)
 
 
+@checked
 def univariate() -> str:
     """For `summary(glht(...), test=)`: each test on its own.
 
@@ -80,6 +81,7 @@ def univariate() -> str:
     return "univariate"
 
 
+@checked
 def Ftest() -> str:
     """For `summary(glht(...), test=)`: one F test of all the hypotheses.
 
@@ -89,6 +91,7 @@ def Ftest() -> str:
     return "F"
 
 
+@checked
 def Chisqtest() -> str:
     """For `summary(glht(...), test=)`: one Wald test of all the hypotheses.
 

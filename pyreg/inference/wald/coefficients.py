@@ -78,7 +78,8 @@ class CoefficientTests(PrintedFrame):
         return [self._heading(), self.cells()]
 
     def _heading(self) -> str:
-        return f"{'z' if self.df == inf else 't'} test of coefficients:" + (f" {self.note}" if self.note else "")
+        letter = "z" if np.all(self.df == inf) else "t"
+        return f"{letter} test of coefficients:" + (f" {self.note}" if self.note else "")
 
 
 def coeftest(x: Model, vcov: Any = None, df: float | None = None, **options: Any) -> CoefficientTests:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import did_you_mean, quoted
+from pyreg.base.arguments import checked, did_you_mean, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, FitError
 from pyreg.fit.capabilities import HasEstimates
@@ -47,6 +47,7 @@ class DeltaTable(PrintedFrame):
         return Cells(cells.row_names, cells.column_names, cells.columns, [*cells.notes, *filter(None, [self.note])])
 
 
+@checked
 def deltaMethod(
     object: Any,
     g: str,

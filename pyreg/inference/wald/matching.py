@@ -4,12 +4,14 @@ import re
 
 import numpy as np
 
+from pyreg.base.arguments import checked
 from pyreg.base.errors import ArgumentError
 from pyreg.fit.capabilities import HasEstimates
 from pyreg.fit.model import Model, need
 from pyreg.report.arrays import RVector
 
 
+@checked
 def matchCoefs(model: Model, pattern: str) -> RVector:
     """The names of the coefficients in which a regular expression is found, for `linearHypothesis`.
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import chdtrc
 
-from pyreg.base.arguments import match_option, positions_in
+from pyreg.base.arguments import checked, match_option, positions_in
 from pyreg.base.errors import ArgumentError, ComparisonWarning, FitError, warn
 from pyreg.fit.capabilities import HasEstimates, HasLikelihood
 from pyreg.fit.comparable import model_list
@@ -26,6 +26,7 @@ from pyreg.language.terms import Formula, update_formula
 from pyreg.report.tables import AnovaTable
 
 
+@checked
 def waldtest(object: Model, *others: Any, vcov: Any = None, test: str | None = None) -> AnovaTable:
     """Wald tests between each model and the next, or between one model and its intercept alone.
 
@@ -61,6 +62,7 @@ def waldtest(object: Model, *others: Any, vcov: Any = None, test: str | None = N
     return _table(title, fits, columns | nested_test_columns(test, np.array(statistics), df, np.array(error_df)))
 
 
+@checked
 def lrtest(object: Model, *others: Any) -> AnovaTable:
     """Likelihood ratio tests between each model and the next; `others` are as in `waldtest`.
 

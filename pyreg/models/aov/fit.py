@@ -25,6 +25,7 @@ from pyreg.report.settings import check_digits
 _BALANCED_WITHIN = 1.5e-8
 
 
+@checked
 def aov(
     formula: Any,
     data: Any = None,

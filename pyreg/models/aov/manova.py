@@ -86,6 +86,7 @@ class ManovaSummary(AnovaTable):
         return self.copy()
 
 
+@checked
 def summary_aov(object: Any) -> Any:
     """The table of sums of squares of a fit from `lm` or `aov`; for several responses, one for each.
 

@@ -161,6 +161,7 @@ def selectNcomp(
     return [*passes, True].index(True)
 
 
+@checked
 def scores(object: Any) -> pd.DataFrame:
     """Each row's value on each component, from `pcr`, `plsr` or `prcomp`.
 
@@ -170,6 +171,7 @@ def scores(object: Any) -> pd.DataFrame:
     return object.predict() if isinstance(object, PrincipalComponents) else _components(object, "scores").scores
 
 
+@checked
 def loadings(object: Any) -> pd.DataFrame:
     """Each predictor's loading on each component, from `pcr`, `plsr` or `prcomp`.
 
@@ -179,6 +181,7 @@ def loadings(object: Any) -> pd.DataFrame:
     return object.rotation if isinstance(object, PrincipalComponents) else _components(object, "loadings").loadings
 
 
+@checked
 def loading_weights(object: Any) -> pd.DataFrame:
     """The weights that make each component of `plsr` from what the earlier ones leave of the predictors.
 
@@ -188,6 +191,7 @@ def loading_weights(object: Any) -> pd.DataFrame:
     return _components(object, "loading_weights").loading_weights
 
 
+@checked
 def explvar(object: Any) -> pd.Series:
     """The percentage of the predictors' variance in each component.
 

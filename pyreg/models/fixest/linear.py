@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, fdtrc
 
+from pyreg.base.arguments import checked
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import FitError
 from pyreg.fit.estimates import LogLik, normal_likelihood, one_row
@@ -20,6 +21,7 @@ from pyreg.models.fixest.formulas import fixest_design
 from pyreg.models.fixest.printing import aligned, figure, test_lines
 
 
+@checked
 def feols(
     fml: str | Formula,
     data: Any = None,

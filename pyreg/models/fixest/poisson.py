@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaln, xlogy
 
-from pyreg.base.arguments import match_option
+from pyreg.base.arguments import checked, match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ConvergenceWarning, DataError, FitError, SeparationWarning, UnsupportedError, warn
 from pyreg.fit.estimates import LogLik, one_row
@@ -23,6 +23,7 @@ from pyreg.numerics.links import as_link
 _MOST_ITERATIONS, _TOLERANCE, _MOST_HALVINGS = 25, 1e-8, 60
 
 
+@checked
 def fepois(
     fml: str | Formula,
     data: Any = None,

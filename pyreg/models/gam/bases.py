@@ -8,9 +8,7 @@ import numpy as np
 from scipy import linalg
 
 from pyreg.base.arrays import Floats
-from pyreg.fit.structures.bases import Piecewise, Radial, chunks, monomials, radial_kernel
-
-__all__ = ["chunks", "cubic_spline", "summing_to_zero", "thin_plate"]
+from pyreg.fit.structures.bases import Piecewise, Radial, monomials, radial_kernel
 
 _FEW_KNOTS = 60
 

@@ -12,7 +12,7 @@ from scipy import special
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import FitError
 from pyreg.models.gam.reweighted import Reweighted
-from pyreg.models.gam.working import Coordinates, Penalised, Squares, inverted
+from pyreg.models.gam.working import Penalised, Squares, WorkingSpace, inverted
 
 _LONGEST_STEP, _FARTHEST, _MOST_STEPS = 4.0, 28.0, 200
 
@@ -56,7 +56,7 @@ class Criterion:
     """
 
     problem: Squares | Reweighted
-    space: Coordinates
+    space: WorkingSpace
     method: str
     rows: int
     scale: float | None

@@ -23,8 +23,6 @@ from pyreg.numerics.threads import ordered_map
 from pyreg.values.convert import as_numbers, to_value
 from pyreg.values.kinds import Factor, Logical, Matrix
 
-__all__ = ["Smooth", "SmoothDesign", "smooth_design"]
-
 _MOST_KNOTS = 2000
 
 

@@ -13,10 +13,10 @@ from pyreg.base.errors import DataError
 from pyreg.design.sources import FrameSource
 from pyreg.fit.linear import factorise
 from pyreg.fit.predictors import prior_weights, weighted_rows
+from pyreg.fit.structures.smooth_design import SmoothDesign
 from pyreg.models.gam.criteria import Criterion, Search, gamma_saturated, minimise, normal_saturated
 from pyreg.models.gam.reweighted import Reweighted
-from pyreg.models.gam.smooths import SmoothDesign
-from pyreg.models.gam.working import Coordinates, Squares, coordinates, inverted
+from pyreg.models.gam.working import Squares, WorkingSpace, coordinates, inverted
 from pyreg.numerics.blocks import Block
 from pyreg.numerics.families import Family, Totals
 
@@ -25,7 +25,7 @@ from pyreg.numerics.families import Family, Totals
 class Smoothing:
     """A fitted gam. `gram` and `inverse` are under Fisher's weights, in the coordinates of `space`."""
 
-    space: Coordinates
+    space: WorkingSpace
     search: Search
     coefficients: Floats
     gram: Floats

@@ -9,12 +9,12 @@ from scipy.linalg import lapack
 
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import FitError
-from pyreg.models.gam.smooths import Smooth, SmoothDesign
+from pyreg.fit.structures.smooth_design import Smooth, SmoothDesign
 from pyreg.numerics.least_squares import Triangle
 
 
 @dataclass
-class Coordinates:
+class WorkingSpace:
     """`transform` takes them to coefficients of the shifted columns. The first `free` have no penalty.
 
     Those are orthonormal, and penalties are diagonal where they can be, so a huge one costs no digits. `owners` has a
@@ -33,7 +33,7 @@ class Coordinates:
         return bool(np.count_nonzero(self.penalties) == np.count_nonzero(self.penalties.diagonal(axis1=1, axis2=2)))
 
 
-def coordinates(design: SmoothDesign, factor: Triangle, sp: Floats) -> Coordinates:
+def coordinates(design: SmoothDesign, factor: Triangle, sp: Floats) -> WorkingSpace:
     """A smoothing parameter of zero frees what only its penalty held."""
     width = len(design.names)
     turn, is_free, penalties, first = np.eye(width), np.ones(width, bool), np.zeros((len(sp), width, width)), 0
@@ -53,7 +53,7 @@ def coordinates(design: SmoothDesign, factor: Triangle, sp: Floats) -> Coordinat
     transform = np.hstack([turn[:, free[solution.kept]] @ solution.inverse, turn[:, held_at]])
     log_scale = 2 * float(np.log(np.abs(solution.inverse.diagonal())).sum())
     penalties = np.ascontiguousarray(penalties[:, owners[:, None], owners])
-    return Coordinates(transform, penalties, solution.rank, owners, free[solution.aliased], log_scale)
+    return WorkingSpace(transform, penalties, solution.rank, owners, free[solution.aliased], log_scale)
 
 
 def _diagonalised(smooth: Smooth, active: Integers) -> tuple[Floats, list[Floats]]:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pyreg.base.arguments import checked
 from pyreg.fit.model import need
 from pyreg.fit.regression import HasDeviance, HasFamily, HasSumsOfSquares
 from pyreg.inference.requirements import with_residual_df
@@ -39,6 +40,7 @@ class ShortSummary(Report):
         return [*heading, cells, "", f"n = {fit.nobs()}, p = {fit.rank}, {fitness}"]
 
 
+@checked
 def sumary(object: Any) -> ShortSummary:
     """Faraway's short summary of an lm or glm: the coefficients, and a line on the fit.
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri
 
-from pyreg.base.arguments import match_option
+from pyreg.base.arguments import checked, match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, ConvergenceWarning, DataError, warn
 from pyreg.design.frame import Frame
@@ -34,6 +34,7 @@ from pyreg.report.tables import RMatrix
 _KIND = "Generalized least squares"
 
 
+@checked
 def gls(
     model: str | Formula,
     data: Any = None,

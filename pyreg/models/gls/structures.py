@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from pyreg.base.arguments import checked
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, DataError
 from pyreg.design.frame import Frame, evaluate_on_rows
@@ -128,6 +129,7 @@ def _power(structure: Structure, frame: Frame) -> Bound:
     )
 
 
+@checked
 def corAR1(*, form: Any = "~ 1") -> Structure:
     """Errors that follow a first-order autoregression, in row order or along t in `"~ t | group"`.
 
@@ -137,6 +139,7 @@ def corAR1(*, form: Any = "~ 1") -> Structure:
     return Structure("Correlation Structure: AR(1)", read_formula(form).rhs, _autoregressive)
 
 
+@checked
 def corCompSymm(*, form: Any = "~ 1") -> Structure:
     """One correlation between any two errors of a group.
 
@@ -146,6 +149,7 @@ def corCompSymm(*, form: Any = "~ 1") -> Structure:
     return Structure("Correlation Structure: Compound symmetry", read_formula(form).rhs, _compound)
 
 
+@checked
 def varIdent(*, form: Any = "~ 1") -> Structure:
     """A standard deviation for each group.
 
@@ -156,6 +160,7 @@ def varIdent(*, form: Any = "~ 1") -> Structure:
     return Structure(title, read_formula(form).rhs, _by_stratum)
 
 
+@checked
 def varPower(*, form: Any = "~ fitted(.)") -> Structure:
     """A standard deviation that is a power of a covariate, which must be named.
 

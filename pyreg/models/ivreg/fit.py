@@ -35,6 +35,7 @@ from pyreg.numerics.least_squares import Solution
 from pyreg.report.tables import AnovaTable
 
 
+@checked
 def ivreg(
     formula: str | Formula,
     instruments: Any = None,

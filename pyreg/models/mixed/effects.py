@@ -25,6 +25,7 @@ def _mixed(fit: Any, verb: str) -> Any:
     return need(fit, HasRandomEffects, verb)
 
 
+@checked
 def fixef(object: Any, effect: str | None = None, type: str | None = None) -> Any:
     """The fixed effects of a mixed model, or those that `plm`, `feols` or `fepois` absorbed.
 
@@ -52,6 +53,7 @@ def ranef(object: Any, condVar: bool = True) -> Any:
     return _mixed(object, "ranef").random_effects(condVar)
 
 
+@checked
 def VarCorr(x: Any) -> Any:
     """The covariance of each term's random effects, printed as standard deviations and correlations.
 
@@ -63,6 +65,7 @@ def VarCorr(x: Any) -> Any:
     return _mixed(x, "VarCorr").variance_components()
 
 
+@checked
 def isSingular(x: Any, tol: float = 1e-4) -> bool:
     """Whether a variance is zero, or some random effects are perfectly correlated.
 
@@ -72,6 +75,7 @@ def isSingular(x: Any, tol: float = 1e-4) -> bool:
     return bool(_mixed(x, "isSingular").singular_terms(check_positive("tol", tol)))
 
 
+@checked
 def ngrps(object: Any) -> pd.Series:
     """The number of levels of each grouping factor.
 
@@ -81,6 +85,7 @@ def ngrps(object: Any) -> pd.Series:
     return PrintedSeries(_mixed(object, "ngrps").group_counts)
 
 
+@checked
 def REMLcrit(object: Any) -> float:
     """Minus twice the restricted log likelihood.
 

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+@checked
 def lmerControl(optimizer: str | None = None, *, optCtrl: Mapping[str, Any] | None = None) -> dict[str, Any]:
     """The most steps that the search may take, as `optCtrl={"maxfun": 500}`.
 

@@ -26,7 +26,7 @@ _SAMPLED_ROWS = 2048
 
 
 @dataclass
-class Grouping:
+class GroupingFactor:
     """A grouping factor: the combinations of the variables `labels` that occur, named as in "a:A"."""
 
     name: str
@@ -47,7 +47,7 @@ class RandomTerm:
     node: Node
     terms: Terms
     design: Design
-    group: Grouping
+    group: GroupingFactor
     transform: Floats
     factor: int = 0
     span: Any = None
@@ -141,7 +141,7 @@ class RandomDesign:
 
     def __init__(self, frame: Frame, source: FrameSource, codes: dict[str, Integers]) -> None:
         """`codes` receives each factor's codes, if the frame is in memory."""
-        groups: dict[str, Grouping] = {}
+        groups: dict[str, GroupingFactor] = {}
         self.terms: list[RandomTerm] = []
         for side, inner, node in bars_of(frame.terms):
             name, labels, design = deparse(node), _crossed_labels(node), build_design(frame, inner)
@@ -157,7 +157,7 @@ class RandomDesign:
                     raise DataError(
                         f"the grouping factor {name!r} has only one level, so it has no variance to estimate"
                     )
-                groups[name] = Grouping(name, labels, levels)
+                groups[name] = GroupingFactor(name, labels, levels)
             term = RandomTerm(call("|", side, node), inner, design, groups[name], _standardiser(design, frame.sample))
             self.terms.append(term)
         counts = [len(term.group.levels) for term in self.terms]
@@ -176,7 +176,7 @@ class RandomDesign:
         self.roots = Roots(self.layout, [(term.factor, term.span) for term in self.terms])
 
     @property
-    def shown_groups(self) -> list[Grouping]:
+    def shown_groups(self) -> list[GroupingFactor]:
         return list({term.group.name: term.group for term in self.terms}.values())
 
     def rows_on(self, frame: Frame, known: Mapping[str, Integers]) -> RandomRows:

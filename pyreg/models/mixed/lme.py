@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
-from pyreg.base.arguments import match_option
+from pyreg.base.arguments import checked, match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import DataError, FitError, FormulaError
 from pyreg.design.frame import Frame
@@ -35,6 +35,7 @@ from pyreg.report.numbers import format_numbers, round_all
 from pyreg.report.tables import RFrame, RMatrix
 
 
+@checked
 def lme(
     fixed: str | Formula,
     data: Any = None,

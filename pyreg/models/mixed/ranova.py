@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import chdtrc
 
+from pyreg.base.arguments import checked
 from pyreg.base.errors import UnsupportedError, withheld_warnings
 from pyreg.fit.estimates import LogLik
 from pyreg.inference.anova.scope import droppable
@@ -16,6 +17,7 @@ from pyreg.models.mixed.lmer import LmerFit
 from pyreg.report.tables import AnovaTable
 
 
+@checked
 def ranova(model: LmerFit) -> AnovaTable:
     """Drop each random slope in turn, or the term if it has only an intercept, and test by the fit's own criterion.
 

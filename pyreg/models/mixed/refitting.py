@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyreg.base.arguments import checked
 from pyreg.base.errors import DataError, UnsupportedError
 from pyreg.design.frame import build_frame
 from pyreg.language.syntax import Name
@@ -17,6 +18,7 @@ from pyreg.values.convert import to_value
 _RESPONSE = "(newresp)"
 
 
+@checked
 def refit(object: MixedFit, newresp: Any) -> Any:
     """The same `lmer` or `glmer` model for `newresp`, which has a value for each row used, as `simulate` gives.
 

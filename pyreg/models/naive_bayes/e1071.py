@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import match_option
+from pyreg.base.arguments import checked, match_option
 from pyreg.design.frame import Frame
 from pyreg.design.from_columns import RESPONSE
 from pyreg.fit.call import CallLine, argument_spellings
@@ -17,6 +17,7 @@ from pyreg.report.markup import Part
 from pyreg.report.printed import GroupMatrix, OneWayTable, TwoWayTable
 
 
+@checked
 def naiveBayes(
     x: Any = None, y: Any = None, laplace: float = 0, subset: Any = None, *, formula: Any = None, data: Any = None
 ) -> "E1071Bayes":

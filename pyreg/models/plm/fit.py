@@ -41,6 +41,7 @@ EFFECTS = ("individual", "time", "twoways")
 _MODELS = ("within", "random", "between", "pooling", "fd")
 
 
+@checked
 def plm(
     formula: str | Formula,
     data: Any = None,

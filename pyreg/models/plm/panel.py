@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import did_you_mean
+from pyreg.base.arguments import checked, did_you_mean
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, DataError, FormulaError, UnsupportedError
 from pyreg.design.inputs import Inputs, gather
@@ -164,6 +164,7 @@ def _shifted(panel: Panel, kind: str, value: Any, steps: Floats) -> Value:
     return columns[0] if len(steps) == 1 else Matrix(columns.T, tuple(f"{step:.0f}" for step in steps))
 
 
+@checked
 def pdata_frame(x: pd.DataFrame, index: str | list[str] | None = None) -> pd.DataFrame:
     """A copy sorted by individual and time, which become factors. It remembers its `index` for `plm` and `pdim`.
 
@@ -185,6 +186,7 @@ def pdata_frame(x: pd.DataFrame, index: str | list[str] | None = None) -> pd.Dat
     return frame
 
 
+@checked
 def pdim(x: Any, index: str | list[str] | None = None) -> PanelShape:
     """The numbers of individuals, times and rows of a panel or of a fit from `plm`.
 
@@ -210,6 +212,7 @@ class PanelVariation(Report):
         return [f"{title} {' '.join(map(str, x.index[~x]))} " for title, x in sides.items() if not x.all()]
 
 
+@checked
 def pvar(x: pd.DataFrame, index: str | list[str] | None = None) -> PanelVariation:
     """Which columns of a panel are constant over time, or across individuals. Missing values are passed over.
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import chdtrc, fdtrc, ndtr
 
-from pyreg.base.arguments import match_option
+from pyreg.base.arguments import checked, match_option
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, warn
 from pyreg.fit.comparable import incomparable, why_not_comparable
 from pyreg.fit.model import described
@@ -24,6 +24,7 @@ def _panel_fit(x: Any, verb: str, *models: str) -> PanelFit:
     return x
 
 
+@checked
 def ercomp(object: Any) -> ErrorComponents:
     """The variances of a random-effects fit from `plm`.
 
@@ -34,6 +35,7 @@ def ercomp(object: Any) -> ErrorComponents:
     return _panel_fit(object, "ercomp", "random").components
 
 
+@checked
 def phtest(x: Any, x2: Any) -> HTest:
     """Hausman's test that two fits from `plm` agree. A small p-value speaks for fixed effects over random ones.
 
@@ -69,6 +71,7 @@ def phtest(x: Any, x2: Any) -> HTest:
     )
 
 
+@checked
 def pFtest(x: Any, z: Any) -> HTest:
     """The F test of the effects of a within fit `x`, against a pooled fit `z` from `plm` or `lm`.
 
@@ -95,6 +98,7 @@ def pFtest(x: Any, z: Any) -> HTest:
     )
 
 
+@checked
 def plmtest(x: Any, effect: str = "individual", type: str = "honda") -> HTest:
     """A Lagrange multiplier test of effects in the pooled model's residuals: "honda", "bp" or "kw" (King and Wu).
 

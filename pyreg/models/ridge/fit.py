@@ -145,6 +145,7 @@ def _triangle(x: Floats, y: Floats) -> Floats:
     return np.asarray(np.linalg.qr(np.column_stack([x, y]), mode="r"))
 
 
+@checked
 def select(obj: RidgeFit) -> "RidgeChoices":
     """Three choices of a ridge penalty: Hoerl, Kennard and Baldwin's, Lawless and Wang's, and that of the least GCV.
 

@@ -25,7 +25,7 @@ from pyreg.fit.resistant import S_CONSTANT, Resistant, resistant_fit
 from pyreg.language.terms import Formula
 from pyreg.models.fit import Fit
 from pyreg.models.lm.fit import LinearFit
-from pyreg.models.rlm.solver import Psi, Tuning, effective_deviation, psi_bisquare, psi_hampel, psi_huber, reweight
+from pyreg.models.rlm.solver import Psi, WeightRule, effective_deviation, psi_bisquare, psi_hampel, psi_huber, reweight
 from pyreg.models.rlm.summary import RobustSummary, robust_anova
 from pyreg.numerics.blocks import Block
 from pyreg.numerics.least_squares import Solution, unshift
@@ -289,7 +289,7 @@ class RobustFit(Fit, HasInfluence, HasLikelihood):
         return robust_fit_parts(self)
 
 
-def _tuning(options: dict[str, Any]) -> Tuning:
+def _tuning(options: dict[str, Any]) -> WeightRule:
     given = options["psi"]
     if match_option("method", options["method"], ("M", "MM")) == "MM":
         own_start = not isinstance(options["init"], str) or options["init"] != "ls"
@@ -308,7 +308,7 @@ def _tuning(options: dict[str, Any]) -> Tuning:
     k2, maxit = check_positive("k2", options["k2"]), check_count("maxit", options["maxit"])
     if by_mad and k2 != defaults_of(rlm)["k2"]:
         raise ArgumentError('k2= goes with scale_est="Huber"; the constant of psi_huber is k=')
-    return Tuning(partial(psi, **constants), None if by_mad else k2, maxit, check_positive("acc", options["acc"]))
+    return WeightRule(partial(psi, **constants), None if by_mad else k2, maxit, check_positive("acc", options["acc"]))
 
 
 def _check_estimable(ordinary: LinearFit) -> None:

@@ -56,7 +56,7 @@ def psi_hampel(u: Any, a: float = 2, b: float = 4, c: float = 8, deriv: int = 0)
 
 
 @dataclass(frozen=True, slots=True)
-class Tuning:
+class WeightRule:
     """How to reweight. The scale is Huber's proposal 2 with the constant `k2` or, if that is None, the MAD.
 
     MM estimation keeps a `fixed_scale` instead.
@@ -81,7 +81,7 @@ class Reweighting:
 
 
 def reweight(
-    refit: Callable[[Floats], Floats], residuals: Floats, cases: Floats | None, rank: int, tuning: Tuning
+    refit: Callable[[Floats], Floats], residuals: Floats, cases: Floats | None, rank: int, tuning: WeightRule
 ) -> Reweighting:
     """`refit` takes robustness weights to new residuals. `cases` says how many observations each row stands for."""
     weights = np.ones(len(residuals))

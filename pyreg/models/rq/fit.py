@@ -39,6 +39,7 @@ _MOST_ROWS_FOR_RANKS = 1000
 _SANDWICHES = ("nid", "ker")
 
 
+@checked
 def rq(
     formula: str | Formula,
     tau: Any = 0.5,

@@ -35,6 +35,7 @@ from pyreg.values.convert import is_dask
 SUMMARY_NUMBERS = ("sigma", "r_squared", "adj_r_squared", "dispersion")
 
 
+@checked
 def read_fit(path: Any) -> "SavedFit":
     """The fit that `write_fit` saved. Reading runs no code; a damaged, oversized or newer file is refused.
 

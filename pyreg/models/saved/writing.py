@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyreg.base.arguments import checked
 from pyreg.base.errors import PyregError, UnsupportedError, withheld_warnings
 from pyreg.design.recipe import Recipe
 from pyreg.design.tables import Table, take_rows
@@ -41,6 +42,7 @@ _TESTED_ROWS = 200
 _TYPES = ("response", "link", "lp", "linear", "risk", "class", "prob", "probs", "original")
 
 
+@checked
 def write_fit(fit: Model, path: Any) -> None:
     """Save a model with coefficients for `read_fit`: a small zip of JSON and arrays, with no pickle and no rows.
 

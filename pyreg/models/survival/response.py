@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import match_option
+from pyreg.base.arguments import checked, match_option
 from pyreg.base.arrays import Booleans, Floats
 from pyreg.base.errors import DataError, DataWarning, UnsupportedError, warn
 from pyreg.base.labels import own_labels, same_order
@@ -52,6 +52,7 @@ class SurvivalTimes(PrintedFrame):
         return vector_lines(None, [cell.ljust(width) for cell in cells])
 
 
+@checked
 def Surv(time: Any, time2: Any = None, event: Any = None, type: str | None = None) -> SurvivalTimes:
     """Times with their status, as the response of a survival model; most often it is written inside the formula.
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import gammaln, ndtr, xlog1py, xlogy
 
+from pyreg.base.arguments import checked
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import DataError
 from pyreg.fit.capabilities import HasLikelihood
@@ -31,6 +32,7 @@ class VuongTable(AnovaTable):
         return Cells(list(self.index), list(self.columns), columns)
 
 
+@checked
 def vuong(m1: Any, m2: Any) -> VuongTable:
     """Test which of two models of the same counts is nearer the truth; a positive statistic favours the first.
 

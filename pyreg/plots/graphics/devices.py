@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from pyreg.base.arguments import check_count, check_flag, check_positive, match_option
+from pyreg.base.arguments import check_count, check_flag, check_positive, checked, match_option
 from pyreg.base.errors import ArgumentError, LimitError
 from pyreg.plots.colours import colour
 from pyreg.plots.device import DEVICES, Device, current
@@ -158,6 +158,7 @@ def _check_cells(count: int) -> None:
         raise LimitError(f"a page holds at most {_MOST_CELLS} plots, not {count:,}")
 
 
+@checked
 def layout(mat: Any, widths: Any = None, heights: Any = None) -> int:
     """Cut the page as the matrix `mat` shows: plot 1 covers the cells that hold 1, and so on; 0 stays empty.
 
@@ -184,6 +185,7 @@ def layout(mat: Any, widths: Any = None, heights: Any = None) -> int:
     return int(cells.max())
 
 
+@checked
 def pdf(
     file: Any = "Rplots.pdf", width: float = 7, height: float = 7, *, pointsize: float = 12, bg: Any = None
 ) -> None:
@@ -198,6 +200,7 @@ def pdf(
     _open("pdf", file, width, height, 72, pointsize, bg)
 
 
+@checked
 def svg(
     filename: Any = "Rplot%03d.svg", width: float = 7, height: float = 7, pointsize: float = 12, *, bg: Any = None
 ) -> None:
@@ -209,6 +212,7 @@ def svg(
     _open("svg", filename, width, height, 72, pointsize, bg)
 
 
+@checked
 def png(
     filename: Any = "Rplot%03d.png",
     width: float = 480,
@@ -233,6 +237,7 @@ def png(
     _open_bitmap("png", filename, width, height, units, pointsize, bg, res)
 
 
+@checked
 def jpeg(
     filename: Any = "Rplot%03d.jpeg",
     width: float = 480,
@@ -281,6 +286,7 @@ def _open(kind: str, file: Any, width: Any, height: Any, dpi: float, pointsize: 
     atexit.register(graphics_off)  # as in R, a file left open is still written
 
 
+@checked
 def dev_new(width: float | None = None, height: float | None = None) -> None:
     """Start afresh on the screen, with no `par` settings; figures are `width` by `height` inches if those are given.
 
@@ -294,6 +300,7 @@ def dev_new(width: float | None = None, height: float | None = None) -> None:
     DEVICES.append(Device(size=None if width is None and height is None else size))
 
 
+@checked
 def dev_off() -> PrintedSeries:
     """Write and close the file that plots are going to, and forget its `par` settings. Returns the device now in use.
 
@@ -328,6 +335,7 @@ def _write(device: Device, path: Path) -> None:
         device.pages[-1].savefig(path, format=device.kind, dpi=device.dpi)
 
 
+@checked
 def graphics_off() -> None:
     """Write and close every open file of plots, and forget all `par` settings.
 

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+@checked
 def ppoints(n: Any, a: float | None = None) -> Floats:
     """The probabilities (i - a) / (n + 1 - 2a), where `a` is 3/8 up to n = 10, then 1/2. A vector gives its length.
 

@@ -32,6 +32,7 @@ def is_clipped(xpd: Any) -> bool:
     return xpd == xpd and not check_flag("xpd", xpd)
 
 
+@checked
 def text(
     x: Any,
     y: Any = None,

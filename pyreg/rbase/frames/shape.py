@@ -45,6 +45,7 @@ def tail(x: Any, n: int = 6) -> Any:
     return _rows(x, slice(-_whole(n), None) if n != 0 else slice(0), "tail")
 
 
+@checked
 def dim(x: Any) -> tuple[int, ...]:
     """The numbers of rows and columns.
 
@@ -58,6 +59,7 @@ def dim(x: Any) -> tuple[int, ...]:
     return tuple(shape)
 
 
+@checked
 def nrow(x: Any) -> int:
     """The number of rows.
 
@@ -67,6 +69,7 @@ def nrow(x: Any) -> int:
     return dim(x)[0]
 
 
+@checked
 def ncol(x: Any) -> int:
     """The number of columns.
 
@@ -76,6 +79,7 @@ def ncol(x: Any) -> int:
     return len(x.columns) if hasattr(x, "columns") else dim(x)[1]
 
 
+@checked
 def names(x: Any) -> list[Any]:
     """The names of a frame's columns, a named vector's elements, a dict's entries or a result's fields.
 
@@ -93,6 +97,7 @@ def names(x: Any) -> list[Any]:
     return leading + [name for name in found if name not in leading]
 
 
+@checked
 def colnames(x: Any) -> list[Any]:
     """The names of the columns.
 
@@ -104,6 +109,7 @@ def colnames(x: Any) -> list[Any]:
     return list(x.columns)
 
 
+@checked
 def rownames(x: Any) -> list[Any]:
     """The labels of the rows, as `.loc` takes them.
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyreg.base.arguments import checked
 from pyreg.base.errors import UnsupportedError
 from pyreg.base.type_names import type_name
 from pyreg.rbase.columns import as_categorical, as_column, as_floats, as_frame, frame_columns, is_tabular, r_class
@@ -21,6 +22,7 @@ _LONGEST_TEXT = 128
 _TRUNCATED = "| __truncated__"
 
 
+@checked
 def str_(x: Any) -> None:
     """Print the structure of a frame, vector, matrix or dict, as R's `str` does.
 

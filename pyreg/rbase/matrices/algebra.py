@@ -19,6 +19,7 @@ from pyreg.report.values import array_lines
 _EPSILON = float(np.finfo(float).eps)
 
 
+@checked
 def crossprod(x: Any, y: Any = None) -> RMatrix:
     """`t(x) @ y`, or `t(x) @ x`.
 
@@ -34,6 +35,7 @@ def crossprod(x: Any, y: Any = None) -> RMatrix:
     return matrix_result(left.T @ right, sides_of(x)[1], sides_of(y)[1])
 
 
+@checked
 def tcrossprod(x: Any, y: Any = None) -> RMatrix:
     """`x @ t(y)`, or `x @ t(x)`.
 
@@ -70,6 +72,7 @@ def solve(a: Any, b: Any = None, tol: float = _EPSILON) -> Any:
     return as_result(solution[:, 0], columns)
 
 
+@checked
 def det(x: Any) -> float:
     """The determinant.
 
@@ -80,6 +83,7 @@ def det(x: Any) -> float:
     return np.nan if np.isnan(square).any() else float(np.linalg.det(square))
 
 
+@checked
 def chol(x: Any) -> RMatrix:
     """The upper triangular `R` for which `t(R) @ R` is `x`. Only the upper triangle of `x` is read.
 
@@ -94,6 +98,7 @@ def chol(x: Any) -> RMatrix:
     return matrix_result(upper, *sides_of(x))
 
 
+@checked
 def chol2inv(x: Any) -> RMatrix:
     """The inverse of the matrix whose `chol` is `x`.
 
@@ -157,6 +162,7 @@ def mahalanobis(x: Any, center: Any, cov: Any, inverted: bool = False) -> Any:
     return as_result((gaps @ precision * gaps).sum(axis=1), sides_of(x)[0] if is_tabular(x) else None)
 
 
+@checked
 def cov2cor(V: Any) -> RMatrix:
     """The correlation matrix of a covariance matrix.
 

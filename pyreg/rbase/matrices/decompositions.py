@@ -11,6 +11,7 @@ from pyreg.base.errors import ArgumentError, DataError, LimitError
 from pyreg.numerics.least_squares import upper_triangle
 from pyreg.rbase.columns import numeric_matrix
 from pyreg.rbase.results import as_result, matrix_result, sides_of
+from pyreg.report.arrays import printed
 from pyreg.report.base import Report
 from pyreg.report.tables import RMatrix
 from pyreg.report.values import array_lines
@@ -51,6 +52,7 @@ class QrDecomposition(Report):
         return ["$rank", *array_lines(np.array([self.rank])), "", "$pivot", *array_lines(self.pivot), ""]
 
 
+@checked
 def qr(x: Any, tol: float = 1e-7) -> QrDecomposition:
     """The QR decomposition, with any column within `tol` of the span of earlier ones put last.
 
@@ -80,6 +82,7 @@ def qr_Q(qr: QrDecomposition, complete: bool = False) -> RMatrix:
     return matrix_result(np.linalg.qr(found._x, mode="complete")[0] if complete else found._q.copy())
 
 
+@checked
 def qr_R(qr: QrDecomposition) -> RMatrix:
     """The upper triangular factor.
 
@@ -90,6 +93,7 @@ def qr_R(qr: QrDecomposition) -> RMatrix:
     return matrix_result(found._r.copy(), found._rows, None if found._names is None else found._names[found._order])
 
 
+@printed
 def qr_coef(qr: QrDecomposition, y: Any) -> Any:
     """The least-squares coefficients of `y`; those of aliased columns are NaN.
 
@@ -104,6 +108,7 @@ def qr_coef(qr: QrDecomposition, y: Any) -> Any:
     return _like(y, values, found._names)
 
 
+@printed
 @checked
 def backsolve(r: Any, x: Any, *, upper_tri: bool = True, transpose: bool = False) -> Any:
     """Solve a triangular system, or its transpose; the other triangle of `r` is not read.
@@ -133,6 +138,7 @@ class SingularValues(Report):
         return ["$d", *array_lines(self.d), "", "$u", *self.u.lines(), "", "$v", *self.v.lines(), ""]
 
 
+@checked
 def svd(x: Any) -> SingularValues:
     """The singular value decomposition.
 

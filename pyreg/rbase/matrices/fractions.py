@@ -11,12 +11,14 @@ from pyreg.base.arguments import check_count, check_positive, checked
 from pyreg.base.errors import DataError
 from pyreg.rbase.columns import numeric_matrix
 from pyreg.rbase.results import matrix_result
+from pyreg.report.arrays import printed
 from pyreg.report.base import Report
 from pyreg.report.layout import label_texts, matrix_lines, vector_lines
 from pyreg.report.numbers import special_text
 from pyreg.report.values import is_unnamed
 
 
+@printed
 def ginv(X: Any, tol: float = 2.0**-26) -> Any:
     """The Moore-Penrose inverse; singular values below `tol` times the largest count as zero.
 

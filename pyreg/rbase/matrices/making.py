@@ -46,6 +46,7 @@ def matrix(
     return GroupMatrix(result) if any(side.name for side in result.axes) else result
 
 
+@checked
 def as_matrix(x: Any) -> RMatrix:
     """A frame, array or vector as a matrix: of numbers if all columns are, else of text.
 
@@ -158,6 +159,7 @@ def sweep(x: Any, MARGIN: int, STATS: Any, FUN: Any = "-") -> RMatrix:
     return matrix_result(np.asarray(_operator(FUN)(values, spread)), *sides_of(x))
 
 
+@checked
 def dimnames(x: Any) -> list[list[Any] | None]:
     """The names of the rows and of the columns, or the levels of each side of a table; None where there are none.
 
@@ -169,6 +171,7 @@ def dimnames(x: Any) -> list[list[Any] | None]:
     return [None if side is None else list(side) for side in sides_of(x)]
 
 
+@checked
 def row_names(x: Any) -> list[Any]:
     """The same as `rownames`.
 

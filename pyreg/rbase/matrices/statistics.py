@@ -88,6 +88,7 @@ def rowMeans(x: Any, na_rm: bool = False) -> pd.Series:
     return _totals(x, 1, na_rm, "rowMeans")
 
 
+@checked
 def which_min(x: Any) -> float:
     """The position of the first minimum, counted from 1 as in R. It indexes a Series by place, whatever its labels.
 
@@ -99,6 +100,7 @@ def which_min(x: Any) -> float:
     return _first_greatest(x, -1, "which_min")
 
 
+@checked
 def which_max(x: Any) -> float:
     """The position of the first maximum, counted from 1 as in R. It indexes a Series by place, whatever its labels.
 

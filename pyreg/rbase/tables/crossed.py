@@ -64,6 +64,7 @@ def xtabs(
     return table_of(np.stack(totals, -1), [*sides, pd.Index([name for name, _ in left], dtype=object)])
 
 
+@checked
 def ftable(x: Any, *more: Any, row_vars: Any = None, col_vars: Any = None, data: Any = None) -> FlatTable:
     """A table, or that of some factors, laid flat: by default the last factor across and the others down.
 

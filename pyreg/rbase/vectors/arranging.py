@@ -23,6 +23,7 @@ from pyreg.report.tables import RMatrix
 from pyreg.values.convert import to_python
 
 
+@checked
 def length(x: Any) -> int:
     """The number of a vector's values, a matrix's cells or a frame's columns.
 
@@ -240,6 +241,7 @@ def setNames(object: Any, nm: Any) -> Any:
     return as_result(as_column(object, "object").copy(), names)
 
 
+@checked
 def class_(x: Any) -> str | list[str]:
     """R's class of a vector, matrix, table or frame. For a fit, use Python's `type`.
 

@@ -99,6 +99,7 @@ def jitter(x: Any, factor: float = 1, amount: float | None = None) -> Any:
     return pd.Series(moved, x.index, name=x.name) if isinstance(x, pd.Series) else moved
 
 
+@checked
 def all_equal(target: Any, current: Any, tolerance: float = 1.5e-8) -> bool | str:
     """True if two sets of numbers are nearly equal, position by position; else, as in R, a text that says how not.
 

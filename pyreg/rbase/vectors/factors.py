@@ -71,6 +71,7 @@ def relevel(x: Any, ref: str | int) -> Any:
     return shaped_like(run("relevel", x, ref=ref), x)
 
 
+@checked
 def levels(x: Any) -> list[str] | None:
     """The levels of a factor, or those that text gets in a model; None for anything else.
 
@@ -143,6 +144,7 @@ def _needed_factor(x: Any) -> Factor:
     return value
 
 
+@checked
 def nlevels(x: Any) -> int:
     """The number of `levels(x)`.
 

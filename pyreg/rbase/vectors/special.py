@@ -110,6 +110,7 @@ def mad(x: Any, center: float | None = None, constant: float = 1.4826, na_rm: bo
     return check_positive("constant", constant) * float(np.median(gaps))
 
 
+@printed
 @checked
 def fivenum(x: Any, na_rm: bool = True) -> Any:
     """Tukey's five numbers: the least, the lower hinge, the median, the upper hinge and the greatest.

@@ -61,6 +61,7 @@ def sprintf(fmt: str, *values: Any) -> Any:
     return _one_or_all([_filled(fmt, [column[row % len(column)] for column in columns]) for row in rows])
 
 
+@checked
 def cat(*parts: Any, sep: str = " ") -> None:
     r"""Write the values, numbers to seven digits, with `sep` between them. The line ends only if `sep` ends lines.
 

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.linalg import lstsq
 from scipy.special import ndtr, ndtri
 
-from pyreg.base.arguments import check_probability, match_option
+from pyreg.base.arguments import check_probability, checked, match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, UnsupportedError, warn
 from pyreg.fit.call import CallLine, record_call
@@ -77,6 +77,7 @@ class BootIntervals(Report):
         return lines
 
 
+@checked
 def boot_ci(boot_out: Boot, conf: Any = 0.95, type: Any = "all", index: Any = None) -> BootIntervals:
     """Intervals of the types "norm", "basic", "stud", "perc" and "bca" for one statistic of a bootstrap.
 

@@ -33,6 +33,7 @@ _HIDDEN = {
 }
 
 
+@checked
 def confusionMatrix(
     data: Any,
     reference: Any = None,
@@ -162,6 +163,7 @@ def _listed(rows: list[tuple[str, str]]) -> str:
     return "\n".join(matrix_lines([""] * len(rows), ["", ""], [names, [text for _, text in rows]], right=False))
 
 
+@checked
 def postResample(pred: Any, obs: Any) -> pd.Series:
     """The RMSE, squared correlation and MAE of predicted numbers; the accuracy and kappa of predicted classes.
 
@@ -179,6 +181,7 @@ def postResample(pred: Any, obs: Any) -> pd.Series:
     return PrintedSeries({"RMSE": np.mean((x - y) ** 2) ** 0.5, "Rsquared": squared, "MAE": np.abs(x - y).mean()})
 
 
+@checked
 def varImp(object: Model) -> pd.DataFrame:
     """The absolute t or z value of each coefficient but the intercept.
 

@@ -51,6 +51,7 @@ def conf_mat(
     return TwoWayTable(cells, index=labels.rename(dnn[0]), columns=labels.rename(dnn[1]), copy=False)
 
 
+@checked
 def conf_mat_plot(
     pred: Any,
     actual: Any,
@@ -73,6 +74,7 @@ def conf_mat_plot(
     return plot_fourfold(counts, levels, ("Actual", "Predict"), color, main, ax)
 
 
+@checked
 def accuracy(pred: Any, actual: Any, cutoff: float | None = None, reference: Any = None) -> float:
     """The share of rows whose class is predicted rightly. Probabilities need `cutoff` and `reference`.
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import match_option
+from pyreg.base.arguments import checked, match_option
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, DataError, UnsupportedError
 from pyreg.fit.model import Model
@@ -22,6 +22,7 @@ from pyreg.values.kinds import Factor
 from pyreg.values.vectors import level_code
 
 
+@checked
 def metrics(fit: Model, newdata: Any = None, by: Any = None, *, event: Any = None, type: str = "response") -> "Metrics":
     """Score a model on `newdata`, or on the rows it was fitted to, which flatters it.
 

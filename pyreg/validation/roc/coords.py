@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import match_option
+from pyreg.base.arguments import checked, match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError
 from pyreg.rbase.columns import numbered_rows
@@ -26,6 +26,7 @@ _MEASURES = (
 _SHORT = {"t": "threshold", "npe": "1-npv", "ppe": "1-ppv"}
 
 
+@checked
 def coords(
     roc: Any,
     x: Any = "all",

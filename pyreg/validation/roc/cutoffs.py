@@ -42,6 +42,7 @@ def _listed(values: Floats) -> list[Any]:
     return [values.copy().view(RVector)]
 
 
+@checked
 def prediction(predictions: Any, labels: Any, label_ordering: Any = None) -> CutoffCounts:
     """Count the rows on each side of every cutoff, for `performance`. High scores stand for the second class.
 
@@ -117,6 +118,7 @@ class Performance(Report):
         return figure
 
 
+@checked
 def performance(prediction_obj: CutoffCounts, measure: str, x_measure: str = "cutoff") -> Performance:
     """One measure against the cutoff or against another, such as "tpr", "fpr", "prec", "acc" or "lift"; or "auc".
 

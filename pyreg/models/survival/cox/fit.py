@@ -63,6 +63,7 @@ def coxph(
     return CoxFit.called(coxph, locals())
 
 
+@checked
 def clogit(
     formula: str | Formula,
     data: Any = None,

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from pyreg.base.arguments import defaults_of
+from pyreg.base.arguments import checked, defaults_of
 from pyreg.base.errors import ArgumentError, DataError, LimitError
 from pyreg.base.labels import label_index
 from pyreg.design.frame import Frame
@@ -33,6 +33,7 @@ _MOST_GROUPS = 1000
 _MOST_COUNTS = 100_000_000
 
 
+@checked
 def survdiff(
     formula: str | Formula, data: Any = None, subset: Any = None, na_action: Any = None, rho: float = 0
 ) -> "LogRankTest":
