@@ -10,7 +10,7 @@ from pyreg.base.arrays import Floats
 from pyreg.base.errors import FitError
 from pyreg.design.sources import FrameSource
 from pyreg.fit.predictors import prior_weights
-from pyreg.models.gam.bases import chunks
+from pyreg.fit.structures.bases import chunks
 from pyreg.models.gam.working import Penalised, inverted
 from pyreg.numerics.blocks import Block, add_results
 from pyreg.numerics.families import Family
