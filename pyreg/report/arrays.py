@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 import pandas as pd
 
+from pyreg.base.arguments import refuse_unknown
 from pyreg.report.series import PrintedSeries, RColumn
 from pyreg.report.tables import RFrame, RMatrix
 from pyreg.report.values import array_lines, is_unnamed, series_lines
@@ -68,7 +69,11 @@ def printed_matrix(function: F) -> F:
 def _printing(function: F, frame: type[pd.DataFrame]) -> F:
     @wraps(function)
     def with_printing(*args: Any, **options: Any) -> Any:
-        result = function(*args, **options)
+        try:
+            result = function(*args, **options)
+        except TypeError:
+            refuse_unknown(function, options, function.__name__)
+            raise
         if type(result) is pd.Series and any(type(x) is RColumn and x.index.is_(result.index) for x in args):
             return RColumn(result, copy=False).__finalize__(result)
         return as_printed(result, frame)

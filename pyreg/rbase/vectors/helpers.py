@@ -164,6 +164,8 @@ def median(x: Any, na_rm: bool = False) -> Any:
     >>> median([1, None, 2, 6], na_rm=True)
     2.0
     """
+    if hasattr(type(x), "curve_quantiles"):
+        return x.median()
     return _summary("median", x, na_rm=na_rm or None).tolist()[0]
 
 

@@ -188,8 +188,10 @@ class CoxFit(CoxModel):
     ) -> pd.DataFrame:
         """The rows with their predictions of `type_predict`, the errors of those and, if fitted, their residuals."""
         kind = match_option("type_predict", type_predict, ("lp", "risk", "expected", "survival"))
-        if (data is None) == (newdata is None):
-            raise ArgumentError("augment() of a Cox model needs either data=, the fit's own frame, or newdata=")
+        if data is not None and newdata is not None:
+            raise ArgumentError("data= is the fit's own frame, so it does not go with newdata=")
+        if data is None and newdata is None and (data := self.frame.inputs.table) is None:
+            raise ArgumentError("this fit has no frame of its own; give data=")
         found = self.predict(newdata, kind, se_fit=True)
         columns = {".fitted": np.asarray(found.fit), ".se.fit": np.asarray(found.se_fit)}
         table = as_table(data if newdata is None else newdata).to_pandas()
