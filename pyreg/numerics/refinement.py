@@ -12,7 +12,7 @@ import numpy as np
 
 from pyreg.base.arrays import Floats
 from pyreg.numerics.blocks import Block, Source
-from pyreg.numerics.least_squares import Solution, unshift
+from pyreg.numerics.least_squares import Solution
 
 _MOST_ROUNDS = 5
 
@@ -32,10 +32,7 @@ def refine(source: Source, solution: Solution, centre: float) -> tuple[Solution,
             break
         coefficients, step, rss, previous = coefficients + step, whitener @ effects, max(squares - size, 0.0), size
         # A round leaves about condition * epsilon of the error that it found.
-        errors, sizes = np.abs(step), np.abs(coefficients)
-        if is_shifted:  # The shifted intercept is next to nothing; it is the raw one whose digits count.
-            errors[0], sizes[0] = errors[0] + np.abs(shift) @ errors, abs(centre + unshift(coefficients, shift)[0])
-        if size < 1e-8 * squares and (condition * errors <= sizes).all():
+        if size < 1e-8 * squares and (condition * np.abs(step) <= np.abs(coefficients)).all():
             break
     refined = coefficients + step
     raw = refined.copy()
