@@ -12,7 +12,7 @@ from pyreg.base.arrays import Floats
 from pyreg.base.errors import DataError
 from pyreg.design.sources import FrameSource
 from pyreg.fit.linear import factorise
-from pyreg.fit.predictors import prior_weights, weighted_rows
+from pyreg.fit.predictors import prior_weights, sum_log_weights, weighted_rows
 from pyreg.fit.structures.smooth_design import SmoothDesign
 from pyreg.models.gam.criteria import Criterion, Search, gamma_saturated, minimise, normal_saturated
 from pyreg.models.gam.reweighted import Reweighted
@@ -111,7 +111,7 @@ def _saturated(source: FrameSource, family: Family, rows: int) -> Any:
         weights = source.collect(prior_weights)
         values, counts = np.unique(weights[weights > 0], return_counts=True)
         return partial(gamma_saturated, values, counts, -np.log(outcome.y[weights > 0]).sum())
-    constant = 0.0 if outcome.weights is None else source.select(np.arange(0)).total(log_weights) / 2
+    constant = 0.0 if outcome.weights is None else source.select(np.arange(0)).total(sum_log_weights) / 2
     if family.family == "inverse.gaussian":
         constant -= 1.5 * np.log(outcome.y[source.collect(prior_weights) > 0]).sum()
     return partial(normal_saturated, rows, constant - (rows * log(2 * pi) / 2 if family.log_likelihood else 0))
@@ -121,8 +121,3 @@ def _exact_fit(family: Family, block: Block) -> float:
     assert family.log_likelihood is not None
     value = family.log_likelihood(block, np.maximum(block.y, 1e-300), Totals(0, 0, 0))
     return value if np.isfinite(value) else 0.0
-
-
-def log_weights(block: Block) -> float:
-    weights = prior_weights(block)
-    return float(np.log(weights[weights > 0]).sum())

@@ -19,7 +19,7 @@ from pyreg.fit.call import CallLine
 from pyreg.fit.estimates import LogLik, Parm, normal_likelihood, wald_quantile
 from pyreg.fit.linear import factorise, linear_source
 from pyreg.fit.prediction import predict_rows, term_contributions
-from pyreg.fit.predictors import Predictor, Spread, prior_weights
+from pyreg.fit.predictors import Predictor, Spread, prior_weights, sum_log_weights
 from pyreg.fit.regression import HasSumsOfSquares
 from pyreg.fit.response import predict_original
 from pyreg.fit.submodels.linear import LinearSubmodels
@@ -32,7 +32,6 @@ from pyreg.models.fit import Fit
 from pyreg.models.lm.householder import Householder, decompose
 from pyreg.models.lm.multivariate import MultiResponseFit
 from pyreg.models.lm.summary import LinearSummary
-from pyreg.numerics.blocks import Block
 from pyreg.numerics.refinement import refine
 from pyreg.report.arrays import RVector
 from pyreg.values.convert import as_numbers, length, to_value
@@ -226,7 +225,7 @@ class LinearFit(Fit, HasSumsOfSquares):
         return decompose(self)[1]
 
     def logLik(self) -> LogLik:
-        log_weights = 0.0 if self.source.outcome.weights is None else self.source.total(_log_weights)
+        log_weights = 0.0 if self.source.outcome.weights is None else self.source.total(sum_log_weights)
         return normal_likelihood(self.deviance, self.nobs(), log_weights, self.rank)
 
     def extractAIC(self, scale: float = 0, k: float = 2) -> Floats:
@@ -251,7 +250,3 @@ class LinearFit(Fit, HasSumsOfSquares):
     @property
     def weights(self) -> pd.Series | None:
         return self.source.per_row(prior_weights) if self.is_weighted else None
-
-
-def _log_weights(block: Block) -> float:
-    return 0.0 if block.weights is None else float(np.log(block.weights[block.weights > 0]).sum())
