@@ -64,9 +64,15 @@ def test_solutions_are_optimal(family, shape, seed):
     assert worst_violation(fit, x, y, weights, offset, alpha, factor, standardize, intercept, lower, upper) < 1e-6
 
 
-@pytest.mark.parametrize("family", MEANS)
-@pytest.mark.parametrize("shape", [(3000, 30), (50, 300)], ids=str)
-def test_default_is_close_to_the_exact_solution(family, shape):
+@pytest.mark.parametrize(
+    ("family", "shape"),
+    [
+        ("gaussian", (50, 500)),
+        *((family, shape) for family in ("binomial", "poisson") for shape in [(3000, 30), (50, 300)]),
+    ],
+    ids=str,
+)
+def test_newtons_default_is_close_to_the_exact_solution(family, shape):
     x, y = simulate(np.random.default_rng(1), *shape, family, shared=3)
     default, tight = glmnet(x, y, family), glmnet(x, y, family, thresh=1e-20)
     np.testing.assert_allclose(default.coef(), tight.coef(), atol=1e-5)
@@ -90,7 +96,7 @@ def test_folds_equal_separate_fits_despite_an_outlier_and_a_rare_dummy(family):
     x[:, 3], x[0, 4], folds = np.arange(90) == 1, 1e9, np.arange(90) % 3
     cv = cv_glmnet(x, y, family=family, foldid=folds, keep=True, thresh=1e-16)
     for k in range(3):
-        alone = glmnet(x[folds != k], y[folds != k], family).predict(x[folds == k], s=cv.lambda_)
+        alone = glmnet(x[folds != k], y[folds != k], family, thresh=1e-16).predict(x[folds == k], s=cv.lambda_)
         np.testing.assert_allclose(cv.fit_preval[folds == k], alone, rtol=1e-5, atol=1e-5)
     np.testing.assert_allclose(cv_glmnet(x, y, family=family, foldid=folds, thresh=1e-16).cvm, cv.cvm, rtol=1e-7)
 
@@ -112,7 +118,9 @@ def test_results_do_not_depend_on_threads(family, shape, monkeypatch):
 def test_no_penalty_gives_least_squares():
     x, y = simulate(np.random.default_rng(5), 100, 6, shared=30)
     wanted = np.linalg.lstsq(np.column_stack([np.ones(100), x]), y)[0]
-    np.testing.assert_allclose(glmnet(x, y).coef(s=0, exact=True).iloc[:, 0], wanted, rtol=1e-8)
+    np.testing.assert_allclose(
+        glmnet(x, y, thresh=1e-28, maxit=10**7).coef(s=0, exact=True).iloc[:, 0], wanted, rtol=1e-8
+    )
 
 
 def test_formula_codes_new_rows_as_at_the_fit():

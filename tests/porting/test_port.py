@@ -9,7 +9,7 @@ import time
 import pytest
 
 from pyreg import FormulaError, LimitError, PyregError, UnsupportedError, data, lm, port
-from pyreg.porting.helpers import smoother
+from pyreg.porting.runtime.layers import smoother
 from tests.porting import idioms
 from tests.porting.random_programs import RECORDED, program
 

@@ -277,7 +277,8 @@ class Glmnet(PenalisedModel):
                 raise ArgumentError(f"x has {len(training.names)} columns, but the fit has {self.dim[0]}")
         if not exact:
             return self._path
-        settings = replace(self._settings, lambdas=np.unique(lambdas)[::-1])
+        # As in R, the refit passes through the path's own lambdas, on which its last digits depend.
+        settings = replace(self._settings, lambdas=np.union1d(lambdas, self.lambda_)[::-1])
         return Glmnet(training, self._options, settings, training.fit_path(settings), self.call)._path
 
     def deviance(self) -> Floats:

@@ -49,8 +49,8 @@ def glmnet(
     "poisson". `penalty_factor` and the limits take a number for each column, or a dict by column name; a factor of
     0 keeps a column unpenalised and one of infinity leaves it out.
 
-    The solutions are nearly exact, so they match R's at a tight `thresh`; at R's default, R's own are off from about
-    the third digit. The first fit of a kind compiles its solver, which takes a few seconds once per installation.
+    A gaussian fit with under 500 columns has R's digits: it stops at `thresh`, off the exact minimum from about the
+    third digit. Other fits match R's at a tight `thresh`. A large first fit compiles its solver, once.
 
     >>> fit = glmnet("mpg ~ wt + hp + qsec + drat", data=data("mtcars"))
     >>> coef(fit, s=2)

@@ -230,19 +230,6 @@ def _minimise_quadratic(q: Quadratic, s: Any, penalty: float, tolerance: float, 
     return False
 
 
-@SlowToCompile
-@_entry
-def follow_quadratic(
-    q: Quadratic, state: Any, penalties: Floats, path: Floats, tolerance: float, most_passes: int
-) -> None:
-    """Fill rows of `path` with the minimum at each penalty, from row `done` on, while the budget lasts."""
-    s = state[0]
-    s.work = 0.0
-    while s.done < len(penalties) and _minimise_quadratic(q, s, penalties[s.done], tolerance, most_passes):
-        _add(path[s.done], q.beta, 1.0)
-        s.done += 1
-
-
 @partial(_inner, fastmath={"contract"})
 def _logistic(eta: Floats, y: Floats, variance: Floats, loss: Floats) -> None:
     """Turn `eta` into probabilities. Series stand in for exp and log, whose library calls cannot be vectorised."""

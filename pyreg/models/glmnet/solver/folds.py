@@ -16,6 +16,7 @@ from pyreg.numerics.threads import one_blas_thread, ordered_map
 
 _SLICE_SECONDS = 0.25
 _SMALL_CELLS = 20_000
+_MANY_COLUMNS = 500  # where glmnet stops working from cross-products
 _MOST_KEPT_CELLS = 1 << 24
 # Paths are followed side by side only while their working copies together stay below this.
 _MOST_WORKING_CELLS = 1 << 26
@@ -37,9 +38,9 @@ def fit_paths(
     """The path for all rows, and for the rows outside each of `folds`, which must partition them."""
     threaded = sample.x.size > _SMALL_CELLS
     with one_blas_thread(threaded):
-        tall = settings.family == "gaussian" and len(sample.y) > len(settings.lower)
-        jobs = _gram_jobs(sample, settings, folds, threaded) if tall else _row_jobs(sample, settings, folds)
-        cells = 3 * min(sample.x.shape) ** 2 + (0 if tall else sample.x.size)
+        by_gram = settings.family == "gaussian" and len(settings.lower) < max(len(sample.y), _MANY_COLUMNS)
+        jobs = _gram_jobs(sample, settings, folds, threaded) if by_gram else _row_jobs(sample, settings, folds)
+        cells = 3 * min(sample.x.shape) ** 2 + (0 if by_gram else sample.x.size)
         whole, *others = _run(jobs, threaded, cells)
     return whole.path, others
 
@@ -50,7 +51,7 @@ def fit_paths_from(folds: Sequence[Moments], settings: PathSettings) -> tuple[Pa
     def job(held: Moments | None) -> Work[FoldFit]:
         rest = reduce(Moments.plus, [fold for fold in folds if fold is not held])
         varies = rest.squares_about_mean() > 1e-12 * rest.products.diagonal()
-        path = yield from trace_path(GramSolver(rest, varies, settings, _SCORED if held else _REPORTED), settings)
+        path = yield from trace_path(GramSolver(rest, varies, settings), settings)
         return FoldFit(path)
 
     with one_blas_thread():
@@ -93,21 +94,21 @@ def _gram_jobs(
     kept = moments(folds) if len(folds) * width**2 <= _MOST_KEPT_CELLS else []
     total = reduce(Moments.plus, kept or moments([everything]))
 
-    def solver(summed: Moments, rows: Callable[[], Integers], tightening: float) -> GramSolver:
+    def solver(summed: Moments, rows: Callable[[], Integers]) -> GramSolver:
         """Subtraction loses a column's digits if a fold holds nearly all its spread; then the rows are read again."""
         varies = summed.squares_about_mean() > 1e-5 * total.products.diagonal()
         doubtful = np.flatnonzero(~varies & (total.products.diagonal() > 0))
         if any(np.ptp(_column(sample, j, rows())) > 0 for j in doubtful.tolist()):
             (summed,) = moments([rows()], typical_row(sample, rows()))
             varies = summed.products.diagonal() > 0
-        return GramSolver(summed, varies, settings, tightening)
+        return GramSolver(summed, varies, settings)
 
     def whole() -> Work[FoldFit]:
-        return FoldFit((yield from trace_path(solver(total, lambda: everything, _REPORTED), settings)))
+        return FoldFit((yield from trace_path(solver(total, lambda: everything), settings)))
 
     def without(k: int) -> Work[FoldFit]:
         others = partial(_outside, folds[k], total.rows)
-        rest = solver(total.plus(kept[k] if kept else moments([folds[k]])[0], -1), others, _SCORED)
+        rest = solver(total.plus(kept[k] if kept else moments([folds[k]])[0], -1), others)
         path = yield from trace_path(rest, settings)
         return FoldFit(path, (lambda lambdas: kept[k].mean_squared_error(path, lambdas)) if kept else None)
 

@@ -1,16 +1,18 @@
-"""The gaussian elastic net from cross-products alone, for more rows than columns."""
+"""The gaussian elastic net from cross-products alone, with the iterates of R's glmnet."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from pyreg.base.arrays import Booleans, Floats, Integers
 from pyreg.base.errors import DataError, FitError
+from pyreg.models.glmnet.solver.cyclic import CYCLE, cycle
 from pyreg.models.glmnet.solver.path import INFINITE, Observations, Path, PathSettings, Work
 
 _BLOCK_CELLS = 1 << 18
 _LAMBDAS_AT_ONCE = 34
+_ROUNDING = 1e-30  # the square of a move that is only rounding error
+_SWEEPS = 3  # for each lambda, at the least
 
 
 @dataclass(frozen=True)
@@ -73,17 +75,6 @@ def block_moments(sample: Observations, rows: Integers, shift: Floats) -> Moment
     return Moments(len(rows), float(part.weights.sum()), shift, np.append(root @ x, root @ y), products)
 
 
-def new_quadratic(hessian: Floats, gradient: Floats, terms: Floats) -> Any:
-    """A `descent.Quadratic` at zero, with room to work."""
-    from pyreg.models.glmnet.solver.descent import Quadratic
-
-    size = len(terms)
-    free, in_factor = np.zeros((2, size), dtype=np.int64)
-    return Quadratic(
-        hessian, gradient, np.zeros(size), terms, np.empty_like(hessian), free, in_factor, np.zeros((5, size))
-    )
-
-
 def check_response_varies(null_deviance: float) -> None:
     """Refuse a response that leaves nothing to explain."""
     if not null_deviance > 0:
@@ -99,11 +90,10 @@ def check_started(done: int, settings: PathSettings) -> None:
 class GramSolver:
     """A `Solver` that never sees a row. `varies` marks the columns of the moments that are not constant."""
 
-    def __init__(self, moments: Moments, varies: Booleans, settings: PathSettings, tightening: float) -> None:
-        from pyreg.models.glmnet.solver import descent
+    needs_short_steps = False
 
-        self.rows, self._settings, self._follow = moments.rows, settings, descent.follow_quadratic
-        self._tightening, self.weight = tightening, moments.weight
+    def __init__(self, moments: Moments, varies: Booleans, settings: PathSettings) -> None:
+        self.rows, self.weight, self._settings = moments.rows, moments.weight, settings
         self._columns = settings.usable(varies[:-1])
         kept = np.append(self._columns, -1)
         means = moments.sums[kept] / moments.weight
@@ -118,31 +108,39 @@ class GramSolver:
         check_response_varies(self.null_deviance)
         self.y_scale = self.null_deviance**0.5
         self._covariance = products[-1, :-1] / self._scale
-        terms = settings.terms(self._columns, self._scale, self.y_scale)
-        hessian = products[:-1, :-1] / np.outer(self._scale, self._scale)
-        self._quadratic = new_quadratic(hessian, self._covariance.copy(), terms)
-        self._state = np.zeros(1, descent.STATE)
-        self._state["entered"] = len(terms)
-        self._path, self._deviances = np.zeros((0, len(terms))), np.zeros(0)
-        self.passes = 0
+        self._terms = settings.terms(self._columns, self._scale, self.y_scale)
+        self._hessian = products[:-1, :-1] / np.outer(self._scale, self._scale)
+        width = len(self._columns)
+        self._gradient, self._beta = self._covariance.copy(), np.zeros(width)
+        self._entries, self._state = np.zeros((2, width), np.int64), np.zeros(1, CYCLE)
+        # glmnet starts the user's own lambdas from zero, and not from the fit of the unpenalised columns.
+        self._state["sweeps_all"], self._state["done"] = 1, settings.lambdas is not None
+        self._path, self._passes, self._deviances = np.zeros((0, width)), np.zeros(0, np.int64), np.zeros(0)
 
     def start(self) -> Work[float]:
         check_started(len((yield from self.follow(np.array([INFINITE * self.y_scale])))), self._settings)
-        return self._settings.largest_lambda(self._columns, self._scale, self._quadratic.gradient, self._covariance)
+        return self._settings.largest_lambda(self._columns, self._scale, self._gradient, self._covariance)
 
     def follow(self, lambdas: Floats) -> Work[Floats]:
         first, state, most_passes = len(self._path), self._state[0], self._settings.maxit
         lambdas = lambdas[: first + _LAMBDAS_AT_ONCE]
         path = np.concatenate([self._path, np.zeros((len(lambdas) - first, len(self._columns)))])
-        tolerance = self._settings.tolerance(1e-3 * self._tightening) * self.null_deviance
+        passes = np.append(self._passes, np.zeros(len(lambdas) - first, np.int64))
+        tolerance = max(self._settings.thresh, _ROUNDING) * self.null_deviance
+        problem = (self._hessian, self._gradient, self._terms, self._beta, self._entries, self._state, lambdas)
         while state["done"] < len(lambdas) and state["passes"] < most_passes:
-            self._follow(self._quadratic, self._state, lambdas, path, tolerance, most_passes)
+            cycle.sized(_SWEEPS * (len(lambdas) - first) * self._hessian.size)(
+                *problem, path, passes, tolerance, most_passes
+            )
             yield 0.0
-        self._path, self.passes = path[: state["done"]], int(state["passes"])
+        self._path, self._passes = path[: state["done"]], passes[: state["done"]]
         new = self._path[first:]
-        explained = np.einsum("ij,ij->i", new, 2 * self._covariance - new @ self._quadratic.hessian)
+        explained = np.einsum("ij,ij->i", new, 2 * self._covariance - new @ self._hessian)
         self._deviances = np.concatenate([self._deviances, self.null_deviance - explained])
         return self._deviances
+
+    def passes(self, step: int) -> int:
+        return int(self._passes[step])
 
     def solutions(self, steps: Integers) -> tuple[Integers, Floats, Floats, Floats]:
         return self._columns, self._path[steps] / self._scale, self._centre[:-1], np.full(len(steps), self._centre[-1])

@@ -22,6 +22,7 @@ INFINITE = 9.9e35
 _LEAST_GAIN, _MOST_EXPLAINED, _FEWEST_LAMBDAS, _LEAST_RATIO, _LEAST_ALPHA = 1e-5, 0.999, 5, 1e-6, 1e-3
 # Lambdas further apart than this are bridged by unreported ones, since each solve starts from the last.
 _WIDEST_STEP = 0.7
+_FARTHEST = 1.1e12  # the ratio of lambdas beyond which that rounding would matter
 _BLOCK_CELLS = 1 << 20
 
 
@@ -108,7 +109,11 @@ class Path:
 
     def at(self, lambdas: Floats) -> tuple[Floats, Floats]:
         """Levels and slopes at any lambdas: linear between those of the path, and constant beyond its ends."""
-        place = np.interp(-lambdas, -self.lambdas, np.arange(len(self.lambdas)))
+        # R measures from the first lambda. On a grid from 1e10 that rounds, and shows in a book's eighth digit.
+        first, width = self.lambdas[0], self.lambdas[0] - self.lambdas[-1] or 1.0
+        if first > _FARTHEST * self.lambdas[self.lambdas > 0].min(initial=first):
+            first, width = 0.0, 1.0
+        place = np.interp((first - lambdas) / width, (first - self.lambdas) / width, np.arange(len(self.lambdas)))
         left = place.astype(np.intp)
         right, share = np.minimum(left + 1, len(self.lambdas) - 1), place - left
         slopes = self.slopes[left] * (1 - share)[:, None] + self.slopes[right] * share[:, None]
@@ -130,13 +135,16 @@ class Solver(Protocol):
     y_scale: float
     null_deviance: float
     weight: float
-    passes: int
+    needs_short_steps: bool
 
     def start(self) -> Work[float]:
         """Solve at an infinite lambda, and return `PathSettings.largest_lambda` of the gradient there."""
 
     def follow(self, lambdas: Floats) -> Work[Floats]:
         """Solve at a few more of `lambdas`, and return the deviances so far. No more means no convergence."""
+
+    def passes(self, step: int) -> int:
+        """The sweeps that it took to reach that position in the series."""
 
     def solutions(self, steps: Integers) -> tuple[Integers, Floats, Floats, Floats]:
         """The columns, slopes, centre and levels at those positions in the series."""
@@ -148,11 +156,11 @@ def trace_path(solver: Solver, settings: PathSettings) -> Work[Path]:
     if settings.lambdas is None:
         ratio = settings.lambda_min_ratio or (0.01 if solver.rows < len(settings.lower) else 1e-4)
         reported = largest * max(ratio, _LEAST_RATIO) ** (np.arange(settings.nlambda) / max(settings.nlambda - 1, 1))
-        lambdas, steps = _bridged(largest, reported[1:], solver.y_scale)
+        lambdas, steps = _bridged(largest, reported[1:], solver)
         steps = np.concatenate([[0], steps])
     else:
         reported = settings.lambdas
-        lambdas, steps = _bridged(largest, reported, solver.y_scale)
+        lambdas, steps = _bridged(largest, reported, solver)
     solved, end, converged = 1, None, True
     while end is None:
         deviances = yield from solver.follow(lambdas)
@@ -177,14 +185,15 @@ def trace_path(solver: Solver, settings: PathSettings) -> Work[Path]:
         explained,
         solver.null_deviance,
         solver.weight,
-        solver.passes,
+        solver.passes(int(steps[end - 1])),
         converged,
     )
 
 
-def _bridged(largest: float, wanted: Floats, y_scale: float) -> tuple[Floats, Integers]:
-    """The series to solve, which starts at infinity and has no wide step, and where `wanted` lie in it."""
-    if len(wanted) == 0 or (wanted >= _WIDEST_STEP * np.append(largest, wanted[:-1])).all():
+def _bridged(largest: float, wanted: Floats, solver: Solver) -> tuple[Floats, Integers]:
+    """The series to solve, which starts at infinity and has no step too wide, and where `wanted` lie in it."""
+    y_scale = solver.y_scale
+    if not (solver.needs_short_steps and (wanted < _WIDEST_STEP * np.append(largest, wanted)[:-1]).any()):
         return np.append(INFINITE * y_scale, wanted), np.arange(1, len(wanted) + 1)
     series, steps, last = [INFINITE * y_scale], [], largest
     for value in wanted.tolist():

@@ -1,4 +1,4 @@
-"""The elastic net from the rows themselves: for a binomial or Poisson response, and for more columns than rows."""
+"""The elastic net from the rows themselves: for a binomial or Poisson response, and for very wide data."""
 
 from functools import cached_property
 
@@ -8,7 +8,7 @@ from scipy.special import xlogy
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import DataError
 from pyreg.models.glmnet.solver import descent
-from pyreg.models.glmnet.solver.gram import check_response_varies, check_started, new_quadratic, typical_row
+from pyreg.models.glmnet.solver.gram import check_response_varies, check_started, typical_row
 from pyreg.models.glmnet.solver.path import INFINITE, Observations, PathSettings, Work
 
 _FAMILIES = {"gaussian": descent.GAUSSIAN, "binomial": descent.BINOMIAL, "poisson": descent.POISSON}
@@ -56,6 +56,8 @@ class RowSolver:
     product then checks that no other should have. A wide ridge is solved on the principal components instead.
     """
 
+    needs_short_steps = True
+
     def __init__(self, source: Columns, rows: Integers, settings: PathSettings, tightening: float) -> None:
         sample = source.sample
         self.rows, self._source, self._settings, self._tightening = len(rows), source, settings, tightening
@@ -81,7 +83,6 @@ class RowSolver:
         self._vectors = np.zeros((4, len(rows)))
         self._ids = np.zeros(0, dtype=np.int64)
         self._path, self._losses, self._residuals = np.zeros((0, 0)), np.zeros(0), np.zeros((0, 0))
-        self.passes = 0
 
     def _prepare_response(self) -> None:
         """Move a first guess of the intercept into the offset, and find the loss of a perfect fit."""
@@ -245,7 +246,6 @@ class RowSolver:
             if state["stale"] and state["evaluated"]:
                 yield from self._form_hessian()
             yield 0.0
-        self.passes = int(state["passes"])
 
     def _form_hessian(self) -> Work[None]:
         state, rows = self._state[0], self._rows
@@ -264,6 +264,9 @@ class RowSolver:
         state["known"] = size
         state["stale"] = state["factored"] = state["factor_debt"] = state["hessian_debt"] = 0
 
+    def passes(self, step: int) -> int:
+        return int(self._state["passes"][0])
+
     def solutions(self, steps: Integers) -> tuple[Integers, Floats, Floats, Floats]:
         ids = self._ids[: self._state["entered"][0]]
         beta = self._path[steps, : len(ids)]
@@ -275,6 +278,15 @@ class RowSolver:
             ridged = beta[:, components] @ self._loadings[ids[components] - len(self._scale)] @ self._spanning.T
             columns, slopes = np.concatenate([columns, self._ridged]), np.hstack([slopes, ridged * self._unit])
         return columns, slopes / self._scale[columns], self._centre[columns] + self._source.shift[columns], levels
+
+
+def new_quadratic(hessian: Floats, gradient: Floats, terms: Floats) -> descent.Quadratic:
+    """At zero, with room to work."""
+    size = len(terms)
+    free, in_factor = np.zeros((2, size), dtype=np.int64)
+    return descent.Quadratic(
+        hessian, gradient, np.zeros(size), terms, np.empty_like(hessian), free, in_factor, np.zeros((5, size))
+    )
 
 
 def _enlarged(table: Floats, rows: int, columns: int) -> Floats:
