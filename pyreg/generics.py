@@ -8,7 +8,7 @@ import pandas as pd
 from pyreg.base.arguments import check_positive, checked, match_option, refuse_unknown
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import UnsupportedError
-from pyreg.fit.estimates import LogLik, Parm
+from pyreg.fit.estimates import KeptLogLik, LogLik, Parm
 from pyreg.fit.model import FormulaModel, Model, described
 from pyreg.fit.prediction import Prediction
 from pyreg.fit.response import predict_original
@@ -17,6 +17,7 @@ from pyreg.language.terms import Formula, as_formula, update_formula
 from pyreg.numerics.families import gaussian
 from pyreg.plots.graphics.scatter import plot_data
 from pyreg.rbase.frames.summaries import summarise_data
+from pyreg.rbase.tables.independence import is_table, summarise_table
 from pyreg.report.arrays import RFactor, RVector
 from pyreg.report.base import Report
 
@@ -76,6 +77,8 @@ def summary(object: Any, *args: Any, **options: Any) -> Any:
     >>> round(summary(lm("mpg ~ wt", data("mtcars"))).r_squared, 4)
     0.7528
     """
+    if is_table(object) and not (args or options):
+        return summarise_table(object)
     if isinstance(object, Report) and isinstance(object, pd.Series) and hasattr(type(object), "summary"):
         return cast(Any, object).summary(*args, **options)
     return _ask(object, ["summary"], *args, **options) if _is_ours(object) else summarise_data(object, *args, **options)
@@ -248,7 +251,8 @@ def logLik(object: Model) -> LogLik:
     >>> logLik(lm("mpg ~ wt", data("mtcars")))
     'log Lik.' -80.01471 (df=3)
     """
-    return _ask(object, ["logLik"])
+    found = _ask(object, ["logLik"])
+    return KeptLogLik(found, found.df, found.nobs) if type(found) is LogLik else found
 
 
 @checked

@@ -38,6 +38,7 @@ class Variable:
     levels: tuple[str, ...] | None = None
     coding: Floats | None = None
     is_matrix: bool = False
+    coding_name: str | None = None
 
     def width(self, contrasts: bool) -> int:
         return len(self.suffixes if contrasts or self.levels is None else self.levels)
@@ -168,6 +169,6 @@ def _describe(label: str, value: Value, contrast: Any) -> Variable:
     if contrast is None and SETTINGS.contrasts[0] != "contr.treatment":
         contrast = SETTINGS.contrasts[0]
     if contrast is None:
-        return Variable(levels[1:], levels)
+        return Variable(levels[1:], levels, coding_name="contr.treatment")
     coding, suffixes = coding_matrix(contrast, levels)
-    return Variable(suffixes, levels, coding)
+    return Variable(suffixes, levels, coding, coding_name=contrast if isinstance(contrast, str) else None)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from pyreg.base.arguments import checked
 from pyreg.base.errors import ArgumentError
-from pyreg.design.coding import build_design, check_contrast_names
+from pyreg.design.coding import Variable, build_design, check_contrast_names
 from pyreg.design.frame import (
     OFFSET,
     WEIGHTS,
@@ -24,7 +24,8 @@ from pyreg.design.sources import matrix_of
 from pyreg.language.deparse import deparse
 from pyreg.language.syntax import Call, Name, variable_names
 from pyreg.report.arrays import printed
-from pyreg.report.tables import RFrame
+from pyreg.report.printing import with_attributes
+from pyreg.report.tables import RFrame, RMatrix
 from pyreg.values.convert import to_python, to_value
 from pyreg.values.kinds import Matrix, Text
 
@@ -50,7 +51,15 @@ def model_matrix(object: Any, data: Any = None, contrasts_arg: dict[str, Any] | 
     matrix = matrix_of(frame, design)
     if frame.incomplete is not None:
         matrix[frame.incomplete] = np.nan
-    return frame.label(matrix, design.names)
+    codings = {label: _coding_of(variable) for label, variable in design.variables.items() if variable.levels}
+    attributes = {"assign": design.assign.copy()} | ({"contrasts": codings} if codings else {})
+    return with_attributes(frame.label(matrix, design.names), attributes)
+
+
+def _coding_of(variable: Variable) -> Any:
+    """As R's model.matrix records it: by its function's name if it has one."""
+    names = None if variable.suffixes[0] == "1" and variable.coding is not None else variable.suffixes
+    return variable.coding_name or RMatrix(variable.coding, variable.levels, names)
 
 
 @printed

@@ -1,6 +1,7 @@
 """What the d, p and q functions share: arguments in, labels out, and tails that stay accurate on the log scale."""
 
 from collections.abc import Callable
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,11 @@ def elementwise(compute: Callable[..., Any], **arguments: Any) -> Any:
         result = np.asarray(compute(*arrays), dtype=float)
     if np.isnan(result).any() and (np.isnan(result) & ~np.isnan(sum(map(np.abs, arrays)))).any():
         warn(f"NaNs produced: one of {quoted(arguments)} is outside its range", DataWarning)
+    first = next(iter(arguments.values()))
+    if hasattr(first, "with_value") and not shape:  # as in R, a log likelihood lends its class
+        return first.with_value(float(result))
+    if isinstance(first, Real) and shape == (1,) and any(isinstance(x, pd.Series) for x in arguments.values()):
+        return result.item()  # and only the first of the longest arguments lends a name
     for value in arguments.values():
         if isinstance(value, pd.Series) and value.shape == shape:
             return pd.Series(result, index=value.index, name=value.name)

@@ -125,6 +125,21 @@ class LogLik(float):
     __str__ = __repr__
 
 
+class KeptLogLik(LogLik):
+    """The user's own: as in R, what is computed from it with other numbers still prints as a log likelihood."""
+
+    def with_value(self, value: Any) -> Any:
+        return KeptLogLik(value, self.df, self.nobs) if type(value) is float else value
+
+
+def _kept(method: Any) -> Any:
+    return lambda self, *other: self.with_value(method(self, *other))
+
+
+for _name in ("add", "radd", "sub", "rsub", "mul", "rmul", "truediv", "rtruediv", "neg", "abs"):
+    setattr(KeptLogLik, f"__{_name}__", _kept(getattr(float, f"__{_name}__")))
+
+
 def normal_likelihood(squares: float, rows: int, log_weights: float, parameters: int) -> LogLik:
     """That of least squares, with the variance as one more parameter."""
     value = 0.5 * (log_weights - rows * (log(2 * pi * squares / rows) + 1)) if squares else inf

@@ -123,6 +123,13 @@ def level_names(n: Levels) -> tuple[str, ...]:
     return _numbers(count)
 
 
+class _UnnamedRows(RMatrix):
+    """Polynomial contrasts, whose rows R numbers."""
+
+    def lines(self) -> list[str]:
+        return RMatrix(self).reset_index(drop=True).lines()
+
+
 def _frame(matrix: Matrix, levels: tuple[str, ...]) -> pd.DataFrame:
     kind = RMatrix if matrix.names else NumberedMatrix
     return kind(matrix.values, index=levels, columns=matrix.names or _numbers(matrix.values.shape[1]))
@@ -222,4 +229,6 @@ def contrasts(x: Any, contrasts: bool = True) -> pd.DataFrame:
     factor = value if isinstance(value, Factor) else as_factor(value)
     if contrasts and factor.contrasts is not None:
         return _frame(Matrix(*coding_matrix(factor.contrasts, factor.levels)), factor.levels)
-    return _coding_frame(SETTINGS.contrasts[bool(factor.ordered)], factor.levels, contrasts)
+    name = SETTINGS.contrasts[bool(factor.ordered)]
+    coding = _coding_frame(name, factor.levels, contrasts)
+    return _UnnamedRows(coding) if contrasts and name == "contr.poly" else coding

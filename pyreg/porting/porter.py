@@ -5,7 +5,7 @@ import warnings
 
 from pyreg.base.errors import LimitError
 from pyreg.porting.reading.documents import Chunk, read_document
-from pyreg.porting.translating import session, special  # noqa: F401  (registers its rules)
+from pyreg.porting.translating import graphics, refitting, session, special  # noqa: F401  (registers its rules)
 from pyreg.porting.translating.context import Context
 from pyreg.porting.translating.statements import SHOW, block
 from pyreg.porting.translating.survey import Survey
@@ -13,7 +13,7 @@ from pyreg.porting.translating.tidyverse import ggplot, inside, reshaping, verbs
 from pyreg.porting.writing.layout import as_comment, laid_out
 from pyreg.porting.writing.ported import Port, PortCell
 
-_MODULES = {"sys": "import sys", "np": "import numpy as np", "pd": "import pandas as pd"}
+_MODULES = {"calendar": "import calendar", "sys": "import sys", "np": "import numpy as np", "pd": "import pandas as pd"}
 
 
 class Porter:
@@ -57,7 +57,7 @@ class Porter:
     def _imports(self, code: str) -> str:
         lines = [line for name, line in _MODULES.items() if re.search(rf"^[^#\n]*\b{name}\.", code, re.M)]
         lines += ["import matplotlib.pyplot as plt"] * (self.context.draws and self.context.survey.whole)
-        lines = [*sorted(lines, key=lambda line: (line != "import sys", line)), "from pyreg import *"]
+        lines = [*sorted(lines, key=lambda line: (" as " in line, line)), "from pyreg import *"]
         used = set(re.findall(r"\w+", code))
         for module, names in sorted(self.context.imports.items(), reverse=True):
             if wanted := ", ".join(sorted(names & used)):

@@ -47,3 +47,9 @@ def _index(names: Any) -> pd.Index | None:
 def check_function(FUN: Any, name: str = "FUN") -> None:
     if not callable(FUN):
         raise ArgumentError(f"{name}={FUN!r} should be a function, such as mean, without quotes")
+
+
+def prediction_parts(x: Any) -> dict[str, Any]:
+    """What `predict` gave with `se_fit=True`, as R's list."""
+    fields = {name: getattr(x, name.replace(".", "_"), None) for name in ("fit", "se.fit", "df", "residual.scale")}
+    return {name: field for name, field in fields.items() if field is not None}

@@ -4,7 +4,7 @@ import datetime
 import re
 from collections.abc import Mapping
 from numbers import Number
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,12 +15,13 @@ from pyreg.report.arrays import RVector
 from pyreg.report.base import Report
 from pyreg.report.layout import column_texts, display_width, frame_lines, pad
 from pyreg.report.numbers import format_numbers
-from pyreg.report.series import PrintedSeries, RColumn
+from pyreg.report.series import PrintedSeries, RColumn, attribute_lines
 from pyreg.report.settings import SETTINGS, check_digits, printing_with
 from pyreg.report.tables import RFrame, RMatrix
 from pyreg.report.values import array_lines, is_unnamed, series_lines, table_lines
 
 _SCALARS = (Number, str, np.generic, datetime.date, datetime.timedelta, type(pd.NA), type(None))
+S = TypeVar("S", bound=pd.Series | pd.DataFrame)
 _ALWAYS = 1000  # a penalty that no width outweighs
 
 
@@ -38,8 +39,9 @@ def print_(x: Any, digits: int | None = None, *, quote: bool = True, row_names: 
     [1] 3
     <BLANKLINE>
     """
-    with printing_with(digits):
-        print("\n".join(_lines(x, "", quote, row_names)))
+    if not hasattr(type(x), "savefig"):  # a plot is drawn, and has no text
+        with printing_with(digits):
+            print("\n".join(_lines(x, "", quote, row_names)))
 
 
 @checked
@@ -90,16 +92,30 @@ def format_(
     return texts(vector)[0] if isinstance(x, _SCALARS) else texts(vector).view(RVector)
 
 
+class Attributes(dict[str, Any]):
+    def lines(self) -> list[str]:
+        tags = {f'attr(,"{name}")': value for name, value in self.items()}
+        return [line for tag, value in tags.items() for line in (tag, *_lines(value, tag, True, True))]
+
+
+def with_attributes(x: S, attributes: Mapping[str, Any]) -> S:
+    """A fresh vector or matrix, which now prints these below it. As in R, a part of it has none."""
+    vars(x)["r_attributes"] = Attributes(attributes)
+    return x
+
+
 def _lines(x: Any, path: str, quote: bool, row_names: bool) -> list[str]:
     if x is None:
         return ["NULL"]
     if type(x) in (pd.DataFrame, RFrame) or (isinstance(x, RFrame) and not row_names):
         return frame_lines(x, row_names=row_names)
     if type(x) is RMatrix:
-        return table_lines(x, quote=quote)
+        return table_lines(x, quote=quote) + attribute_lines(x)
     if type(x) in (pd.Series, PrintedSeries, RColumn):
-        return series_lines(x, _has_names(x), quote)
-    if isinstance(x, Report) or (isinstance(x, float) and hasattr(x, "df")):  # the latter is a log likelihood
+        return series_lines(x, _has_names(x), quote) + attribute_lines(x)
+    if isinstance(x, float) and hasattr(x, "labels"):  # a position, which has the name that it was found under
+        return _lines(int(x) if x.name is None else PrintedSeries([int(x)], [x.name]), path, quote, row_names)  # type: ignore[attr-defined]
+    if isinstance(x, Report) or (isinstance(x, float | tuple) and type(x).__module__.startswith("pyreg.")):
         return [str(x)]
     if isinstance(x, np.ndarray):
         return array_lines(x, quote)

@@ -30,7 +30,7 @@ class PrintedSeries(Report, QuickSeries):
 
     def lines(self) -> list[str]:
         if type(self).texts is PrintedSeries.texts:
-            return series_lines(self, named=True)
+            return series_lines(self, named=True) + attribute_lines(self)
         return vector_lines(label_texts(self.index), self.texts())
 
     def parts(self) -> Sequence[Part]:
@@ -82,7 +82,7 @@ class RColumn(PrintedSeries):
     """
 
     def lines(self) -> list[str]:
-        return series_lines(self, named=False)
+        return series_lines(self, named=False) + attribute_lines(self)
 
     def parts(self) -> Sequence[Part]:
         return [self.to_frame("x" if self.name is None else self.name)]
@@ -101,3 +101,9 @@ def without_names(fresh: Any) -> Any:
     if type(fresh) is PrintedSeries:
         fresh.__class__ = RColumn
     return fresh
+
+
+def attribute_lines(x: Any) -> list[str]:
+    """What R prints below a value for the attributes that `with_attributes` gave it."""
+    attributes = vars(x).get("r_attributes")
+    return attributes.lines() if attributes else []

@@ -14,7 +14,7 @@ from pyreg.report.coefficients import anova_cells
 from pyreg.report.coefficients import anova_lines as anova_lines
 from pyreg.report.layout import Cells, frame_cells, frame_lines, label_texts
 from pyreg.report.markup import Part
-from pyreg.report.series import PrintedSeries, without_names
+from pyreg.report.series import PrintedSeries, attribute_lines, without_names
 from pyreg.report.values import is_unnamed, table_lines
 
 _WIDEST_HTML = 100
@@ -107,7 +107,9 @@ class RMatrix(PrintedFrame):
     """A table that prints as an R matrix. A side with pandas' default labels, 0 to n - 1, prints `[1,]` or `[,1]`."""
 
     def lines(self) -> list[str]:
-        return table_lines(self) if type(self).cells is PrintedFrame.cells else super().lines()
+        return (table_lines(self) if type(self).cells is PrintedFrame.cells else super().lines()) + attribute_lines(
+            self
+        )
 
     def parts(self) -> Sequence[Part]:
         return [self.cells()] if type(self).lines in (RMatrix.lines, RowMatrix.lines) else super().parts()
@@ -124,7 +126,7 @@ class RowMatrix(RMatrix):
     """A matrix with a row for each of the data's, whose labels show even if they count from 0."""
 
     def lines(self) -> list[str]:
-        return table_lines(self, keeps_rows=True)
+        return table_lines(self, keeps_rows=True) + attribute_lines(self)
 
     @property
     def _constructor(self) -> type[pd.DataFrame]:

@@ -27,3 +27,22 @@ cars %>% mutate(a = speed * 2, a = a + 1, dist = NULL) %>% relocate(a) %>% filte
 tribble(~a, ~b, 1.5, "x", 2, "y"); print(as_tibble(cars), n = 2); cars %>% summarise(a = first(dist), b = last(dist))
 suppressWarnings(RNGversion("3.5.0")); set.seed(1); sample(10); sample(500, 4, TRUE); sample(4, 2, prob = 1:4); RNGkind(sample.kind = "Rejection"); sample(10, 3)
 set.seed(2, sample.kind = "Rounding"); boot::boot(women$height, function(x, i) mean(x[i]), 3)$t[, 1]; set.seed(2, sample.kind = "Rejection"); sample(9, 2)
+g <- glm(am ~ wt, binomial, mtcars); -2 * logLik(g); pchisq(2 * (logLik(g) - logLik(update(g, . ~ 1))), 1); as.numeric(-logLik(g)); ppois(0, coef(g)[1])
+f <- mpg ~ wt; deparse(f); class(f); deparse(formula(lm(f, mtcars))); variable.names(lm(f, mtcars)); head(effects(lm(f, mtcars)), 2)
+x <- model.matrix(~ factor(cyl) + wt, head(mtcars, 3)); x; attr(x, "assign"); x[1:2, ]; model.matrix(~ a, data.frame(a = gl(2, 1)), list(a = cbind(u = c(1, -1))))
+scale(head(cars, 3)); scale(head(cars, 3), scale = FALSE); unclass(factor(c("a", "b"))); attributes(iris$Species); contrasts(ordered(1:4))
+f <- lm(mpg ~ wt, head(mtcars, 4)); data.frame(y = 1:4, fit = fitted(f)); data.frame(x = c(a = 1, a = 2)); c(LL = predict(f, data.frame(wt = 3))); c(head(mtcars$mpg, 2), 1)
+names(which.max(table(mtcars$cyl))); which.max(c(a = 1, b = 2)); which.max(mtcars$mpg); complete.cases(head(airquality)); which(diag(2) > 0, arr.ind = TRUE)
+summary(table(mtcars$cyl, mtcars$am)); summary(HairEyeColor); summary(table(iris$Species)); table(c(1, NA), exclude = NULL); by(cars$dist[1:4], cars$speed[1:4], sum)[["7"]]
+for (k in 1:9) print(quantile(mtcars$mpg, c(0.1, 0.5), type = k, names = FALSE))
+formatC(c(1.5, 1234.5), format = "f", digits = 1, big.mark = ","); formatC(42, width = 6, flag = "0"); formatC(1e-4, format = "e", digits = 2); formatC("a", width = -3); format.pval(c(0.1, 1e-27)); prettyNum(1234567, big.mark = ",")
+substring("abcdef", 3); startsWith(names(cars), "d"); strrep("-", 3); make.names(c("a b", "1x")); xor(TRUE, FALSE); findInterval(2.5, 1:4); cat(1:40, fill = TRUE)
+x <- cbind(1, cars$speed); qr.solve(x, cars$dist); kappa(x, exact = TRUE); norm(x, "F"); isSymmetric(crossprod(x)); kronecker(diag(2), 1:2); forwardsolve(t(chol(crossprod(x))), 1:2)
+combn(4, 2); beta(2, 3); lchoose(5, 2); integrate(dnorm, -1.96, 1.96); uniroot(function(x) x^2 - 2, c(0, 2), tol = 1e-12)$root; approx(c(1, 2, 2), c(2, 4, 8), xout = c(1.5, 3))
+rowsum(mtcars$mpg, mtcars$cyl); rle(c(1, 1, 2))$lengths; stack(list(a = 1:2, b = 3)); unsplit(split(1:4, c(1, 2, 1, 2)), c(1, 2, 1, 2)); max.col(matrix(c(1, 3, 2, 1), 2), "first")
+Filter(function(x) x > 2, 1:4); Reduce(`+`, 1:4, accumulate = TRUE); c(list(a = 1), b = 2.5); unlist(list(a = 1:2), use.names = FALSE); mode(1L); is.list(cars); is.vector(1:2); is.function(mean); isFALSE(FALSE)
+rainbow(5); heat.colors(5); gray.colors(3); pretty(c(0, 97)); boxplot.stats(mtcars$hp); month.name[2]; .Machine$double.eps
+for (k in 1:2) assign(paste0("m.", k), k^2); m.2; get(paste0("m.", 1)); l <- list(k = "b"); switch(l$k, a = 1, b = 2); switch(2, "x", "y")
+f <- function(type = c("one", "two")) match.arg(type); f(); f("tw"); tryCatch(log(-1), warning = function(w) "warned"); inherits(try(log("a"), silent = TRUE), "try-error")
+d <- head(cars, 8); f <- lm(dist ~ speed, d); d$z <- c(1, 3, 2, 5, 4, 4, 9, 0); d$dist <- 2 * d$dist; coef(update(f, . ~ . + z)); add1(f, ~ . + z)$RSS[2]
+d <- head(cars, 2); d$m <- cbind(a = 1:2, b = 3:4); d; a <- array(1:8, c(2, 2, 2)); apply(a, 3, sum); class(a)

@@ -35,6 +35,21 @@ def test_idioms_print_what_r_printed(r, shown):
     assert printed(r).split() == shown.split()
 
 
+def test_a_formula_prints_as_one():
+    assert printed("f <- y~x\nf").split() == ["y", "~", "x"]
+
+
+def test_a_plot_is_drawn_without_an_option_of_appearance_that_pyreg_lacks():
+    ported = port("plot(mpg ~ factor(cyl), mtcars, varwidth = TRUE, col = am + 1)")
+    assert "# Drawn without R's varwidth" in ported.code
+    assert 'plot("mpg ~ factor(cyl)", data=mtcars, col=mtcars["am"] + 1)' in ported.code
+
+
+def test_pairs_prints_differences_of_means_and_draws_data():
+    assert "L - M" in printed("pairs(emmeans::emmeans(lm(breaks ~ tension, warpbreaks), ~ tension))")
+    assert printed("d <- rev(cars)\npairs(d)") == ""
+
+
 def test_forcats_moves_and_renames_levels():
     text = "levels(fct_rev(fct_relevel(fct_recode(warpbreaks$tension, low = 'L'), 'H')))"
     assert printed(text).split() == ["[1]", '"M"', '"low"', '"H"']

@@ -60,6 +60,8 @@ def _differences(cells: TermCells, variance: float, df: int, ordered: bool, leve
     with np.errstate(divide="ignore"):
         errors = np.sqrt(variance / 2 * (1 / cells.weights[earlier] + 1 / cells.weights[later]))
         differences = cells.values[later] - cells.values[earlier]
+        # Between equal means, rounding error would turn the whole column scientific.
+        differences[np.abs(differences) < 1e-12 * errors] = 0.0
         ranges = np.abs(differences) / errors
     half = qtukey(level, count, df) * errors
     pvalues = ptukey(ranges, count, df, lower_tail=False)

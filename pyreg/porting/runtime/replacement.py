@@ -11,7 +11,7 @@ from pyreg.base.errors import DataError, DataWarning, UnsupportedError
 from pyreg.base.type_names import type_name
 from pyreg.porting.runtime.cells import TYPES, Elements, cells_of, is_frame, is_list, is_scalar, like
 from pyreg.porting.runtime.parts import cell_places, is_everything, places, vector_places
-from pyreg.rbase.columns import numbered_rows
+from pyreg.rbase.columns import flattened, numbered_rows
 from pyreg.report.layout import label_texts
 from pyreg.report.tables import RFrame
 
@@ -105,6 +105,10 @@ def _in_frame(frame: pd.DataFrame, indices: tuple[Any, ...], value: Any) -> pd.D
                 result.isetitem(j, _written(cells_of(frame.iloc[:, j]), rows, cells_of(value), []).array())
         return result
     columns, new = places(indices[-1], frame.shape[1], frame.columns)
+    if len(indices) == len(new) == 1 and np.ndim(value) == 2 and np.shape(value)[1] > 1:
+        for name, column in flattened(new[0], value):  # R keeps the matrix whole, and prints it so
+            result = _in_frame(result, (name,), column)
+        return result
     if value is None:
         return result.iloc[:, [j for j in range(frame.shape[1]) if j not in columns]]
     is_whole = len(indices) == 1 or is_everything(indices[0])

@@ -19,6 +19,7 @@ def assignment(context: Context, target: Node, value: Py) -> str:
     """The line that makes `target` hold `value`."""
     if not isinstance(target, Call):
         name = label(target)
+        context.changes[name] += 1
         is_outer = name in context.survey.outer  # any call may change it
         context.variables[name] = UNKNOWN if is_outer or value.kind.shape == "invisible" else value.kind
         return f"{context.survey.name(name)} = {value}"
@@ -65,6 +66,7 @@ def _new_column(context: Context, target: Call, frame: Py, value: Py) -> str | N
     if variable.id in context.survey.shared or context.locals or not context.survey.whole:
         context.before.append(f"{frame} = {frame}.copy()")
     context.variables[variable.id] = frame.kind.with_column(column, kind)
+    context.changes[variable.id] += 1
     return f"{frame}[{quote(column)}] = {text}"
 
 
@@ -87,7 +89,7 @@ def _changed(context: Context, target: Call, owner: Py, value: Py) -> Py:
     if target.function == "is.na" and len(target.args) == 1:
         return Py(f"{context.helper('replaced')}({owner}, {value}, value=np.nan)")
     if target.function == "dimnames":
-        return Py(f"matrix({owner}, nrow({owner}), dimnames={value})", Kind("matrix"))
+        return Py(f"array({owner}, dim({owner}), dimnames={value})", Kind(kind.shape if kind.shape == "matrix" else ""))
     if target.function not in ("$", "[", "[["):
         raise Unportable(f"assignment to {target.function}() is not ported")
     indices = [Constant(column)] if column else subscripts(target)[0]

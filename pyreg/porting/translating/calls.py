@@ -5,13 +5,14 @@ from itertools import pairwise
 from typing import Any
 
 from pyreg.language.syntax import EMPTY, Call, Constant, Name, Node, call
+from pyreg.porting.runtime.names import identifier
 from pyreg.porting.translating import kinds
 from pyreg.porting.translating.context import Context, Mask, is_call, literal, plain, rule, texts
 from pyreg.porting.translating.exports import (
     completed,
+    drawing_options,
     exported,
     function_named,
-    identifier,
     member_kind,
     method_arguments,
 )
@@ -32,7 +33,14 @@ _IDLE = {"model", "Hess", "x", "y", "qr", "ask", "singular.ok", "useFancyQuotes"
 # Books give these, and car now passes over them.
 _OF_CAR = {"qqPlot", "avPlot", "avPlots", "crPlot", "crPlots", "influencePlot", "residualPlots"}
 _RETIRED = {"id.method", "id.n", "id.cex", "labels"}
-Pairs = list[tuple[str | None, Node]]
+# R's options that change only how a plot looks.
+_TRIMMINGS = set(
+    """adj angle ann asp axes bg border box.col box.lty box.lwd bty cex cex.axis cex.lab cex.main cex.names cex.sub col
+    col.axis col.lab col.main col.sub density family fg font font.axis font.lab font.main font.sub frame frame.plot
+    inset lab las lend ljoin lty lwd main mgp off pch pos pt.cex pt.lwd rescale.axis seg.len srt sub tck tcl
+    text.font title.adj varwidth x.intersp xaxp xaxs xaxt xjust xlab xlim xpd y.intersp yaxp yaxs yaxt yjust ylab ylim
+    lwd.ticks col.ticks line outer boxwex staplewex outpch whisklty ask grid id""".split()  # noqa: SIM905
+)
 
 
 @rule("")
@@ -49,16 +57,34 @@ def call_of(context: Context, node: Call) -> Py:
         raise Unportable(f"pyreg has no {name}()")
     if found.text in _LABELLING:
         node = _in_order(context, node, found.text)
+    node = _without_trimmings(context, node, found.text)
     written, values = _arguments(context, node, found.kind.cls, found.text)
     kind = _result(found, values)
     if getattr(exported().get(found.text), "__module__", "").startswith("pyreg.plots.graphics"):
-        kind = INVISIBLE
+        is_drawn = kind.cls is None or kind.cls.__name__ in ("Midpoints", "Traced")
+        kind = INVISIBLE if is_drawn and "False" not in str(values.get("plot", "")) else kind
+    source = dict(zip(node.names, node.args, strict=True)).get("data") or (node.args[1:2] or [None])[0]
+    if kind.shape == "object" and "data" in values and isinstance(source, Name) and not context.locals:
+        kind = kind.but(data=(source.id, context.changes[source.id]))
     if found.text in ("cbind", "rbind") and kind.shape != "frame":
         found = Py(context.helper(found.text + "_"))
     if found.text == "names" and next(iter(values.values()), found).kind.shape not in ("frame", "named"):
         found = Py(context.helper("names_of"))
     context.draws |= kind == INVISIBLE and found.text not in ("cat", "print_", "set_seed", "str_", "attach", "detach")
     return Py(f"{found}({', '.join(written)})", kind)
+
+
+def _without_trimmings(context: Context, node: Call, function: str) -> Call:
+    """A plot is worth drawing without an option of appearance that pyreg lacks. A comment says what is left out."""
+    first = node.args[0] if node.args else None
+    receiver = context.variables.get(first.id, UNKNOWN).cls if isinstance(first, Name) else None
+    known = drawing_options(function, receiver if isinstance(receiver, type) else None)
+    pairs = list(zip(node.names, node.args, strict=True))
+    lacking = [name for name in node.names if known and name in _TRIMMINGS and not completed(name, known)]
+    if lacking:
+        context.before.append(f"# Drawn without R's {', '.join(map(str, lacking))}")
+    kept = [pair for pair in pairs if pair[0] not in lacking]
+    return Call(node.function, tuple(arg for _, arg in kept), tuple(name for name, _ in kept))
 
 
 @rule("()")
@@ -168,6 +194,9 @@ def _arguments(context: Context, node: Call, signature: Any, function: str) -> t
     parameters = dict(signature.parameters) if signature else {}
     has_formula = any(is_call(plain(arg), "~") for _, arg in matched)
     is_model = function == "update" or has_formula or bool({"formula", "data"} <= parameters.keys())
+    if function in ("plot", "lines", "points") and has_formula and "data" not in dict(matched):
+        unnamed = [key for key, arg in matched if key in ("y", 1) and not is_call(plain(arg), "~")]
+        matched = [("data" if key in unnamed else key, arg) for key, arg in matched]
     data = next((context.value(arg) for key, arg in matched if key == "data" and function), None)
     values: dict[Any, Py] = {}
     if data is None and has_formula and context.mask and function and function != "update":

@@ -3,6 +3,7 @@
 import builtins
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,12 +12,12 @@ from typing import Any
 from pyreg.io.datasets import SHIPPED
 from pyreg.language.syntax import EMPTY, Call, Constant, Missing, Name, Node
 from pyreg.porting.reading.statements import Script
+from pyreg.porting.runtime.names import identifier
 from pyreg.porting.translating.catalogue import catalogue, home_of, kind_of_data
 from pyreg.porting.translating.exports import (
     exported,
     fields_of,
     function_named,
-    identifier,
     is_helper,
     member_kind,
     result_kind,
@@ -58,6 +59,8 @@ _CONSTANTS = {
     "pi": Py("np.pi", COUNT),
     "letters": Py('c(*"abcdefghijklmnopqrstuvwxyz")', Kind("array", "text", complete=True)),
     "LETTERS": Py('c(*"ABCDEFGHIJKLMNOPQRSTUVWXYZ")', Kind("array", "text", complete=True)),
+    "month.name": Py("c(*calendar.month_name[1:])", Kind("array", "text")),
+    ".Machine": Py('{"double.eps": 2.0**-52, "integer.max": 2**31 - 1}', Kind("list")),
     "month.abb": Py('c(*"Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split())', Kind("array", "text")),
 }
 
@@ -95,6 +98,8 @@ class Context:
         self.used_helper = self.draws = self.in_condition = self.in_loop = False
         self.depth = 0  # of blocks
         self.returned: list[Kind] = []  # by the function being defined
+        self.defaults: dict[str | None, Node] = {}  # of its parameters
+        self.changes: Counter[str] = Counter()  # how often each variable has been assigned
         self.displayed: tuple[list[str], list[str]] = ([], [])  # the last result, as a script and a notebook show it
         self.tally = Port()
 

@@ -3,12 +3,10 @@
 import builtins
 import dis
 import inspect
-import keyword
 import re
 import sys
 import types
 import typing
-import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from typing import Any
@@ -16,10 +14,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyreg.plots.graphics.scatter import plot_data
+from pyreg.plots.options import Look, Marks, Stroke, Titles
+from pyreg.plots.panel import Lettering
+from pyreg.porting.runtime.names import identifier
 from pyreg.porting.runtime.vocabulary import FUNCTIONS
 from pyreg.porting.translating.kinds import COUNT, FLAG, INVISIBLE, NUMBER, TEXT, UNKNOWN, Kind
 
 _SCALARS = {float: NUMBER, int: COUNT, bool: FLAG.but(complete=True), str: TEXT, type(None): INVISIBLE}
+
+
+_LOOKS = {look.__name__: look for look in (Titles, Stroke, Marks, Look, Lettering)}
 
 
 @cache
@@ -32,13 +37,6 @@ def exported() -> dict[str, Any]:
 def is_helper(name: str) -> bool:
     """Whether a port has it only by an import of its own."""
     return name in FUNCTIONS and exported()[name] is FUNCTIONS[name]
-
-
-def identifier(name: str) -> str:
-    """R's name in the letters that Python allows."""
-    text = "".join(c if f"x{c}".isidentifier() else "_" for c in unicodedata.normalize("NFKC", name))
-    text = text if text.isidentifier() else "x" + text
-    return text + "_" if keyword.iskeyword(text) or text.startswith("__") else text
 
 
 def function_named(name: str) -> str | None:
@@ -79,6 +77,26 @@ def method_arguments(verb: str, cls: type | None) -> frozenset[str]:
     methods = [getattr(cls, verb, None)] if cls else [vars(each).get(verb) for each in _result_classes()]
     parameters = (p for m in methods if inspect.isfunction(m) for p in signature_of(m).parameters.values())
     return frozenset(p.name for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)) - {"self"}
+
+
+@cache
+def drawing_options(function: str, cls: type | None) -> frozenset[str]:
+    """The arguments of a function that draws, with `plot` those for this class; none if they cannot be told."""
+    if function == "plot":
+        drawer = getattr(cls, "plot", None) or plot_data
+    else:
+        drawer = exported().get(function)
+        if not getattr(drawer, "__module__", "").startswith(("pyreg.plots", "pyreg.inference.fit_plots")):
+            return frozenset()
+    names = set() if cls or function != "plot" else {*method_arguments("plot", None)}
+    for parameter in signature_of(drawer).parameters.values():
+        if parameter.kind is not parameter.VAR_KEYWORD:
+            names.add(parameter.name)
+        elif found := re.search(r"(Titles|Stroke|Marks|Look|Lettering)\]", str(parameter.annotation)):
+            names |= {*_LOOKS[found[1]].__annotations__}
+        else:
+            return frozenset()
+    return frozenset(names)
 
 
 @cache

@@ -6,8 +6,8 @@ from pyreg.base.errors import PyregError
 from pyreg.language.deparse import deparse
 from pyreg.language.parse import parse
 from pyreg.language.syntax import Call, Name, Node, walk
+from pyreg.porting.runtime.names import identifier
 from pyreg.porting.translating.context import Context, rule
-from pyreg.porting.translating.exports import identifier
 from pyreg.porting.translating.kinds import Kind, Py, Unportable, quote
 
 _SPACE = re.compile(r"""("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`[^`]*+`)|(?:\s|#[^\n]*+)++""")

@@ -1,16 +1,17 @@
 """Statements that set R up: packages, data sets and options."""
 
 from pyreg.language.syntax import Call, Name, Node
+from pyreg.porting.runtime.names import identifier
 from pyreg.porting.translating.catalogue import BROUGHT, catalogue, home_of
 from pyreg.porting.translating.context import Context, is_call, label, plain
-from pyreg.porting.translating.exports import exported, identifier
+from pyreg.porting.translating.exports import exported
 from pyreg.porting.translating.kinds import Unportable
 
 _NEEDLESS = {
     *("install.packages", "update.packages", "install_github", "View", "fix", "edit", "help", "?", "help.search"),
     *("example", "vignette", "sessionInfo", "setwd", "getwd", "rm", "gc", "ls", "include_graphics", "x11", "X11"),
     *("windows", "quartz", "q", "quit", "citation", "conflict_prefer", "Sys.setlocale", "theme_set", "flush.console"),
-    *("objects", "search", "trellis.device", "trellis.par.set", "theme_update", "Sys.sleep"),
+    *("objects", "search", "trellis.device", "trellis.par.set", "theme_update", "Sys.sleep", "identify", "locator"),
 }
 _QUIETLY = ("suppressMessages", "suppressWarnings", "suppressPackageStartupMessages", "invisible")
 

@@ -36,6 +36,7 @@ class Kind:
     groups: tuple[str, ...] = ()
     tibble: bool = False
     returns: "Kind | None" = None
+    data: tuple[str, int] | None = None  # the variable that a fit took its rows from, and its count of assignments then
 
     def but(self, **changes: Any) -> "Kind":
         return replace(self, **changes)

@@ -96,7 +96,7 @@ def result_of(function: str, declared: Kind, values: dict[Any, Py]) -> Kind:
     if function in ("options", "par", "attach", "detach", "set_seed"):
         return INVISIBLE
     if function in ("which_max", "which_min"):
-        return Kind(type="number", cls="position" if first.shape == "named" else None)
+        return Kind(type="number")
     if getattr(declared.cls, "__name__", "") in _SINGLE_RESPONSE and not any(
         "cbind" in v.text for v in values.values()
     ):

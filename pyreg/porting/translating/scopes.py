@@ -51,6 +51,7 @@ def state_inside(context: Context, node: Call) -> dict[str, object]:
     return {
         "variables": outside | dict.fromkeys(own, UNKNOWN),
         "locals": [*context.locals, own | set(assigned_in(node.args[-1]))],
+        "defaults": dict(zip(node.names, node.args, strict=True)),
         "in_loop": False,
         "returned": [],
         "mask": context.mask and Mask(context.mask.frame, columns_first=False),

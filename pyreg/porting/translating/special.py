@@ -1,8 +1,9 @@
 """Base R's functions that Python has as syntax, or that take their arguments unevaluated."""
 
 from keyword import iskeyword
+from typing import Any
 
-from pyreg.language.syntax import EMPTY, Call, Constant, Name, Node, call
+from pyreg.language.syntax import EMPTY, Call, Constant, Name, Node, call, walk
 from pyreg.porting.translating import kinds
 from pyreg.porting.translating.calls import call_of
 from pyreg.porting.translating.context import Context, Mask, arguments, is_call, label, literal, plain, rule
@@ -44,6 +45,9 @@ _SYNONYMS = {
     "str_trim": "trimws",
     "read_rds": "readRDS",
     "fct_drop": "droplevels",
+    "grey.colors": "gray.colors",
+    "storage.mode": "typeof",
+    "sort.list": "order",
 }
 
 
@@ -180,9 +184,16 @@ def _load(context: Context, node: Call) -> Py:
     return Py(f"globals().update({call_of(context, node)})", INVISIBLE)
 
 
-@rule("class")
-def _class(context: Context, node: Call) -> Py:
-    return call_of(context, Call("class_of", node.args, node.names))
+@rule("class", "deparse")
+def _of_any_value(context: Context, node: Call) -> Py:
+    """A port holds a formula as text, which these must not take for R's."""
+    args = tuple(
+        call("as.formula", arg)
+        if is_call(arg, "~") or (isinstance(arg, Name) and context.value(arg).kind.shape == "formula")
+        else arg
+        for arg in node.args
+    )
+    return call_of(context, Call(node.function.replace("class", "class_of"), args, node.names))
 
 
 @rule("lines", "points")
@@ -232,14 +243,35 @@ def _message(context: Context, node: Call) -> Py:
 
 @rule("switch")
 def _switch(context: Context, node: Call) -> Py:
-    if len(node.args) < 2 or not isinstance(node.args[0], Name) or not all(node.names[1:-1]) or not any(node.names):
-        raise Unportable("switch is ported only on a variable that holds text")
-    result: Node = Constant(None) if node.names[-1] else node.args[-1]
+    subject, names, cases = node.args[0] if node.args else EMPTY, node.names[1:], node.args[1:]
+    if any(not is_call(part, "$", "[", "[[") for part in walk(subject) if isinstance(part, Call)) or not cases:
+        raise Unportable("switch is ported only on a variable, or a part of one")
+    if any(names) and not all(names[:-1]):
+        raise Unportable("switch takes one default, at its end")
+    keys: list[Any] = [*names] if any(names) else [float(place) for place in range(1, len(cases) + 1)]
+    result: Node = Constant(None) if keys[-1] else cases[-1]
     following = result
-    for name, arg in reversed([pair for pair in zip(node.names, node.args, strict=True) if pair[0]]):
-        following = following if arg == EMPTY else arg
-        result = call("if", call("==", node.args[0], Constant(name)), following, result)
+    for key, case in reversed([pair for pair in zip(keys, cases, strict=True) if pair[0]]):
+        following = following if case == EMPTY else case
+        result = call("if", call("==", subject, Constant(key)), following, result)
     return context.value(result)
+
+
+@rule("table")
+def _table(context: Context, node: Call) -> Py:
+    pairs = [
+        ("useNA", Constant("ifany")) if (name, arg) == ("exclude", Constant(None)) else (name, arg)
+        for name, arg in zip(node.names, node.args, strict=True)
+    ]
+    return call_of(context, Call("table", tuple(arg for _, arg in pairs), tuple(name for name, _ in pairs)))
+
+
+@rule("effects", "variable.names", "case.names")
+def _of_a_fit(context: Context, node: Call) -> Py:
+    fit = arguments(node, "object")["object"]
+    if node.function == "effects":
+        return context.value(call("$", fit, Name("effects")))
+    return context.value(call("names", call("coef" if node.function == "variable.names" else "residuals", fit)))
 
 
 @rule("system", "system2", "shell", "pipe", "file.remove", "unlink")

@@ -5,10 +5,10 @@ import warnings
 from bisect import bisect_left
 
 from pyreg.language.syntax import Call, Constant, Name, Node, call, walk
+from pyreg.porting.runtime.names import identifier
 from pyreg.porting.translating import housekeeping, kinds
 from pyreg.porting.translating.assignments import assignment
 from pyreg.porting.translating.context import RULES, Context, Mask, arguments, is_call, label, literal, plain, rule
-from pyreg.porting.translating.exports import identifier
 from pyreg.porting.translating.kinds import COUNT, INVISIBLE, UNKNOWN, Kind, Py, Unportable, quote
 from pyreg.porting.translating.operators import condition
 from pyreg.porting.translating.scopes import parameters_of, read_first, state_inside
@@ -123,8 +123,8 @@ def _used(context: Context, value: Py, use: str) -> list[str]:
         return _simple(context, f"return {value}")
     if use == DISCARD or value.kind.shape == "invisible":
         return [] if value.text.isidentifier() else _simple(context, value.text)
-    if value.kind.cls == "position":
-        value = Py(f"{context.helper('with_name')}({value})")
+    if value.kind.shape == "formula":
+        value = Py(f"as_formula({value})")
     shown = _simple(context, value.then(".show()").text if value.kind.shape == "ggplot" else f"print_({value})")
     if value.kind.shape in ("object", "frame", "ggplot"):
         context.displayed = shown, _simple(context, value.text)
@@ -167,9 +167,7 @@ def _compound(context: Context, node: Call, use: str) -> list[str] | None:
         return ["break" if function == "break" else "continue"]
     if function == "return" and context.locals:
         return _used(context, context.value(args[0] if args else Constant(None)), RETURN)
-    if function == "assign" and len(args) == 2 and not any(node.names):
-        if not isinstance(literal(args[0]), str):
-            raise Unportable("the variable's name is computed; keep the values in a dict")
+    if function == "assign" and len(args) == 2 and not any(node.names) and isinstance(literal(args[0]), str):
         return _assign(context, call("<-", *args))
     if function == "system.time" and len(args) == 1 and use != RETURN:
         return ["# R timed this:", *_nested(context, args[0], DISCARD, indent="")]

@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from pyreg.language.syntax import Call, Constant, Name, Node, call, walk
-from pyreg.porting.translating.exports import exported, function_named, identifier, is_helper
+from pyreg.porting.runtime.names import identifier
+from pyreg.porting.translating.exports import exported, function_named, is_helper
 
 # Names that a port itself may use, whatever the script calls.
 _OURS = {"R", "np", "pd", "plt", "attach", "detach", "replaced", "field", "NotPorted", "args", "kwargs", "find_data"}

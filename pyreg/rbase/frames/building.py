@@ -25,6 +25,7 @@ from pyreg.rbase.columns import (
     variable_name,
 )
 from pyreg.rbase.naming import make_names, make_unique
+from pyreg.rbase.results import names_of, prediction_parts
 from pyreg.report.arrays import printed
 from pyreg.report.series import RColumn
 from pyreg.report.tables import RFrame, RMatrix
@@ -68,7 +69,8 @@ def data_frame(
         arrays = [as_categorical(array) if r_class(array) == "character" else array for array in arrays]
     count = _common_length(names, arrays)
     if row_names is None:
-        index = _first_index(list(parts), pd.DataFrame, count)
+        labelled = [part for part in (*parts, *columns.values()) if _lends_row_names(part)]
+        index = _first_index(labelled, pd.DataFrame | pd.Series, count)
     else:
         index = row_labels(as_column(row_names, "row_names"))
         if (arrays and len(index) != count) or not index.is_unique:
@@ -96,6 +98,12 @@ def cbind(*parts: Any, **columns: Any) -> pd.DataFrame:
     index = _first_index([*parts, *columns.values()], pd.DataFrame | pd.Series, count)
     bound = assemble(names, [_recycled(array, count) for array in arrays], index)
     return bound if any(map(_has_row_labels, [*parts, *columns.values()])) else BoundVectors(bound)
+
+
+def _lends_row_names(part: Any) -> bool:
+    if isinstance(part, pd.DataFrame):
+        return True
+    return names_of(part) is not None and part.index.nlevels == 1 and part.index.is_unique
 
 
 def _has_row_labels(part: Any) -> bool:
@@ -168,8 +176,7 @@ def _spread(part: Any) -> Any:
     """Predictions with their errors are a list in R, and so give a column for each of their parts."""
     if not hasattr(type(part), "se_fit"):
         return part
-    fields = {name: getattr(part, name.replace(".", "_"), None) for name in ("fit", "se.fit", "df", "residual.scale")}
-    found = data_frame(**{name: field for name, field in fields.items() if field is not None})
+    found = data_frame(**prediction_parts(part))
     return found.set_axis(part.fit.index) if hasattr(part.fit, "iloc") else found
 
 

@@ -17,6 +17,7 @@ from pyreg.language.evaluate import evaluate
 from pyreg.language.parse import parse
 from pyreg.rbase.columns import as_column, as_frame, is_tabular
 from pyreg.report.arrays import printed
+from pyreg.report.series import RColumn
 from pyreg.values.convert import select_rows
 
 
@@ -56,7 +57,7 @@ def complete_cases(x: Any, *more: Any) -> Any:
     if len(set(map(len, masks))) > 1:
         raise DataError(f"complete_cases needs arguments of one length, but they have {list(map(len, masks))} rows")
     complete = np.logical_and.reduce(masks)
-    return pd.Series(complete, index=x.index) if isinstance(x, pd.DataFrame | pd.Series) else complete
+    return RColumn(complete, index=x.index) if isinstance(x, pd.DataFrame | pd.Series) else complete
 
 
 @printed

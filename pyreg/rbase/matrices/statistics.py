@@ -10,6 +10,7 @@ from pyreg.base.errors import ArgumentError, DataError, DataWarning, warn
 from pyreg.base.labels import same_order
 from pyreg.numerics.summation import accurate_sum
 from pyreg.rbase.columns import as_frame, is_tabular, numeric_matrix
+from pyreg.rbase.results import names_of
 from pyreg.rbase.vectors.position import Position
 from pyreg.report.arrays import printed
 from pyreg.report.tables import RMatrix
@@ -118,6 +119,7 @@ def _first_greatest(x: Any, sign: int, verb: str) -> Position:
         raise DataError(f"{verb} needs at least one number that is not missing")
     position = Position(np.argmax(values == np.nanmax(values)) + 1)
     position.labels = x.index if isinstance(x, pd.Series) else None
+    position.name = None if names_of(x) is None else position[0]
     return position
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 
 from pyreg.base.arguments import checked
 from pyreg.base.arrays import rows_by_code
+from pyreg.base.call_site import argument_texts
 from pyreg.base.errors import ArgumentError, DataError
 from pyreg.base.labels import same_order
 from pyreg.rbase.columns import (
@@ -21,7 +22,6 @@ from pyreg.rbase.columns import (
     frame_columns,
     is_tabular,
     numbered_rows,
-    variable_name,
 )
 from pyreg.rbase.results import check_function, names_of
 from pyreg.rbase.scope import Columns, formula_columns
@@ -113,9 +113,8 @@ def by(data: Any, INDICES: Any, FUN: Callable[..., Any], *args: Any, **options: 
     check_function(FUN)
     keys, results = _keys(data, INDICES), ByGroup()
     is_one = len(keys) == 1 and not isinstance(INDICES, list | tuple | Mapping)
-    results.titles = [
-        name or (variable_name(INDICES) or getattr(INDICES, "name", None) or "INDICES") * is_one for name, _ in keys
-    ]
+    title = argument_texts("by", {"data": data, "INDICES": INDICES})["INDICES"] if is_one else ""
+    results.titles = [name or ("INDICES" if title.startswith("<") else title) for name, _ in keys]
     for levels, part in _pieces(data, keys):
         results[levels if len(levels) > 1 else levels[0]] = FUN(part, *args, **options) if len(part) else None
     return results

@@ -15,7 +15,7 @@ from pyreg.base.labels import reordered, same_order
 from pyreg.base.type_names import type_name
 from pyreg.rbase.columns import as_column, as_frame, integer_column, is_tabular, r_class, refuse_lazy
 from pyreg.rbase.layouts import ManyWayTable, unpacked
-from pyreg.rbase.results import as_result, names_of
+from pyreg.rbase.results import as_result, matrix_result, names_of, prediction_parts, sides_of
 from pyreg.rbase.vectors.helpers import c, run, shaped_like
 from pyreg.report.arrays import printed
 from pyreg.report.printed import OneWayTable, TwoWayTable
@@ -39,7 +39,8 @@ def length(x: Any) -> int:
 
 
 @printed
-def which(x: Any) -> Any:
+@checked
+def which(x: Any, arr_ind: bool = False) -> Any:
     """The positions, from 1, where `x` is true; named if `x` is a named vector.
 
     >>> which([False, True, None, True]).tolist()
@@ -49,6 +50,10 @@ def which(x: Any) -> Any:
     if len(values) and r_class(values) != "logical":
         raise DataError("which takes true and false values, such as x > 0")
     places, names = to_python(run("which", values)) if len(values) else np.empty(0), names_of(x)
+    if arr_ind and np.ndim(x) == 2:
+        rows, columns = np.unravel_index(places.astype(int) - 1, x.shape, order="F")
+        labels = sides_of(x)[0]
+        return matrix_result(np.c_[rows, columns] + 1, None if labels is None else labels[rows], ["row", "col"])
     return as_result(places, None if names is None else names[places.astype(int) - 1])
 
 
@@ -211,12 +216,16 @@ def as_integer(x: Any) -> Any:
 
 
 @printed
-def unlist(x: Any) -> Any:
+def unlist(x: Any, *, use_names: bool = True) -> Any:
     """The vectors of a list, dict or frame joined into one; a dict's keys become names.
 
     >>> unlist({"a": 1, "b": [2, 3]}).to_dict()
     {'a': 1.0, 'b1': 2.0, 'b2': 3.0}
     """
+    if not use_names:
+        return as_vector(unlist(x))
+    if hasattr(type(x), "se_fit"):
+        x = prediction_parts(x)
     if isinstance(x, pd.DataFrame):
         x = {name: as_column(column, "x") for name, column in x.items()}
     if isinstance(x, Mapping):
@@ -250,6 +259,8 @@ def class_(x: Any) -> str | list[str]:
     """
     if isinstance(x, OneWayTable | TwoWayTable | ManyWayTable):
         return "table"
+    if isinstance(x, np.ndarray) and x.ndim > 2:
+        return "array"
     if isinstance(x, RMatrix) or (isinstance(x, np.ndarray) and x.ndim == 2):
         return ["matrix", "array"]
     if is_tabular(x) or isinstance(x, Mapping) or callable(x):

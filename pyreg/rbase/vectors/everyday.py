@@ -60,12 +60,14 @@ def apply(X: Any, MARGIN: Any, FUN: Callable[..., Any], *args: Any, **options: A
     {'speed': 15.0, 'dist': 36.0}
     """
     check_function(FUN)
-    if isinstance(X, ManyWayTable):
+    if isinstance(X, ManyWayTable) or (isinstance(X, np.ndarray) and X.ndim > 2):
         values, sides = unpacked(X, "apply")
         axes = axes_of(MARGIN, sides)
         values, kept = np.moveaxis(values, axes, range(len(axes))).copy(), [sides[axis] for axis in axes]
         shape = values.shape[: len(axes)]
         found = as_column([FUN(values[cell], *args, **options) for cell in np.ndindex(shape)], "the results of FUN")
+        if isinstance(X, np.ndarray):
+            return as_result(np.reshape(found, shape))
         if len(axes) == 2:
             return GroupMatrix(np.reshape(found, shape), index=kept[0], columns=kept[1])
         return as_result(found, kept[0]) if len(axes) == 1 else ManyWayArray(found, index=all_cells(kept))

@@ -3,7 +3,7 @@
 A Series or DataFrame in gives one out, with the same index; several vectors are matched by position, as in R.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -19,13 +19,21 @@ from pyreg.language.environment import Environment
 from pyreg.language.evaluate import evaluate
 from pyreg.language.functions.summaries import summary_of
 from pyreg.language.syntax import Call, Name
-from pyreg.report.arrays import RVector, printed, printed_matrix
+from pyreg.rbase.results import as_result, names_of, sides_of
+from pyreg.report.arrays import RVector, as_printed, printed, printed_matrix
 from pyreg.report.fits import QUARTILES
 from pyreg.report.numbers import format_significant
-from pyreg.report.series import PrintedSeries
+from pyreg.report.printing import with_attributes
+from pyreg.report.series import PrintedSeries, RColumn
 from pyreg.report.tables import RMatrix
 from pyreg.values.convert import MAX_LENGTH, length, to_python, to_value
 from pyreg.values.kinds import Factor, Matrix, Value
+
+# Hyndman and Fan's (1996) nine definitions, by NumPy's names.
+_QUANTILE_TYPES: Any = (
+    *("inverted_cdf", "averaged_inverted_cdf", "closest_observation", "interpolated_inverted_cdf", "hazen"),
+    *("weibull", "linear", "median_unbiased", "normal_unbiased"),
+)
 
 
 def run(function: str, *vectors: Any, learned: dict[str, Any] | None = None, **options: Any) -> Value:
@@ -87,20 +95,37 @@ def c(*values: Any, **named: Any) -> Any:
     >>> c(low=1, high=9)["high"]
     np.float64(9.0)
     """
+    if any(isinstance(part, Mapping) for part in values):
+        return _joined_lists(values, named)
     # None is a missing value, as it is in a list.
     parts: list[Any] = [[None] if part is None else part for part in (*values, *named.values())]
     learned: dict[str, Any] = {}
     joined = as_times(run("c", *parts, learned=learned), learned)
-    if not named and not any(isinstance(part, pd.Series) and part.index.inferred_type == "string" for part in parts):
+    if not named and not any(map(_lends_names, parts)):
         return joined
     labels = []
     for name, part in zip([*[""] * len(values), *named], parts, strict=True):
         count = np.size(part)
-        if isinstance(part, pd.Series) and part.index.inferred_type == "string":
-            labels += [f"{name}.{label}" if name else label for label in part.index]
+        if _lends_names(part):
+            labels += [f"{name}.{label}" if name else str(label) for label in part.index]
         else:
             labels += [f"{name}{place + 1}" if name and count > 1 else name for place in range(count)]
     return pd.Series(joined, index=labels)
+
+
+def _lends_names(part: Any) -> bool:
+    if isinstance(part, PrintedSeries):
+        return names_of(part) is not None and part.index.nlevels == 1
+    return isinstance(part, pd.Series) and part.index.inferred_type == "string"
+
+
+def _joined_lists(values: tuple[Any, ...], named: dict[str, Any]) -> dict[Any, Any]:
+    if not all(isinstance(part, Mapping) for part in values):
+        raise ArgumentError("c joins a dict only with other dicts and with named values")
+    pairs = [pair for part in (*values, named) for pair in part.items()]
+    if len(dict(pairs)) < len(pairs):
+        raise ArgumentError("the dicts that c joins should have different names")
+    return dict(pairs)
 
 
 @printed
@@ -206,18 +231,28 @@ def var(x: Any, y: Any = None, na_rm: bool = False) -> Any:
 
 @printed
 @checked
-def quantile(x: Any, probs: float | Iterable[float] = QUARTILES, na_rm: bool = False) -> pd.Series:
+def quantile(
+    x: Any, probs: float | Iterable[float] = QUARTILES, na_rm: bool = False, names: bool = True, type: int = 7
+) -> pd.Series:
     """R's default (type 7) quantiles, labelled by percent; or those of survival curves, with their limits.
 
     >>> quantile([1, 2, 3, 10], [0.5, 0.975]).round(3).to_dict()
     {'50%': 2.5, '97.5%': 9.475}
     """
-    if hasattr(type(x), "curve_quantiles"):
+    if hasattr(x.__class__, "curve_quantiles"):
+        if type != 7 or not names:
+            raise ArgumentError("type= and names= are for numbers, not for survival curves")
         return x.curve_quantiles(QUARTILES[1:-1] if probs is QUARTILES else probs)
     found = _summary("quantile", x, probs=probs, na_rm=na_rm or None)
-    percents = 100 * to_python(run("as.numeric", probs))
-    names = label_index(format_significant(percent, 7) + "%" for percent in percents.tolist())
-    return PrintedSeries(found, index=names, copy=False)
+    shares = to_python(run("as.numeric", probs))
+    if type not in range(1, 10):
+        raise ArgumentError(f"type={type!r} should be a whole number from 1 to 9")
+    if type != 7 and not pd.isna(found).any():
+        found = np.nanquantile(to_python(run("as.numeric", x)), shares, method=_QUANTILE_TYPES[int(type) - 1])
+    if not names:
+        return RColumn(found)
+    labels = label_index(format_significant(percent, 7) + "%" for percent in (100 * shares).tolist())
+    return PrintedSeries(found, index=labels, copy=False)
 
 
 @printed
@@ -293,6 +328,11 @@ def scale(x: Any, center: Any = True, scale: Any = True) -> Any:
     if isinstance(result, pd.Series | pd.DataFrame):
         centres, spreads = next(found for key, found in learned.items() if key.startswith("scale("))
         result.attrs.update({"scaled:center": centres.tolist(), "scaled:scale": spreads.tolist()})
+        if isinstance(result, pd.DataFrame):
+            used = {"scaled:center": (center, centres), "scaled:scale": (scale, spreads)}
+            names = sides_of(result)[1]
+            shown = {key: as_result(values, names) for key, (asked, values) in used.items() if asked is not False}
+            result = with_attributes(as_printed(result, RMatrix), shown)
     return result
 
 

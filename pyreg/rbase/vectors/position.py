@@ -19,6 +19,7 @@ class Position(float):
     """
 
     labels: pd.Index | None = None  # of the Series in which it was found
+    name: Any = None  # its label, if that is a name in R
 
     def __repr__(self) -> str:
         return str(int(self))

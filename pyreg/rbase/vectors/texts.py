@@ -15,6 +15,7 @@ from pyreg.rbase.vectors.arranging import as_vector
 from pyreg.rbase.vectors.helpers import run, shaped_like
 from pyreg.report.arrays import printed
 from pyreg.report.numbers import format_number, special_text
+from pyreg.report.settings import SETTINGS
 from pyreg.values.convert import strings_of, to_value
 
 _FIELD = re.compile(r"%(?:([1-9]\d*)\$)?([-+ #0]*)(\d{0,4})(\.\d{0,3})?(.?)", re.S)
@@ -62,7 +63,7 @@ def sprintf(fmt: str, *values: Any) -> Any:
 
 
 @checked
-def cat(*parts: Any, sep: str = " ") -> None:
+def cat(*parts: Any, sep: str = " ", fill: bool = False) -> None:
     r"""Write the values, numbers to seven digits, with `sep` between them. The line ends only if `sep` ends lines.
 
     >>> cat("R squared:", 2 / 3, "\n", sep="")
@@ -71,8 +72,13 @@ def cat(*parts: Any, sep: str = " ") -> None:
     if not isinstance(sep, str):
         raise ArgumentError("sep should be one string")
     items = [item for part in parts if part is not None for item in _items(part) or [""]]
-    sys.stdout.write(sep.join(format_number(x).strip() if isinstance(x, float) else _text(x) for x in items))
-    sys.stdout.write("\n" * ("\n" in sep))
+    texts = [format_number(x).strip() if isinstance(x, float) else _text(x) for x in items]
+    lines = [texts[:1]]
+    for text in texts[1:]:
+        if fill and len(sep.join([*lines[-1], text, ""])) > SETTINGS.width:
+            lines.append([])
+        lines[-1].append(text)
+    sys.stdout.write("\n".join(map(sep.join, lines)) + "\n" * (fill or "\n" in sep))
 
 
 @printed

@@ -8,16 +8,24 @@ import pandas as pd
 
 from pyreg.base.errors import UnsupportedError
 from pyreg.base.type_names import type_name
+from pyreg.fit.call import CallLine
 from pyreg.language.parse import parse
 from pyreg.language.syntax import variable_names
-from pyreg.porting.runtime.cells import cells_of, is_frame, is_list, is_scalar
+from pyreg.language.terms import Formula
+from pyreg.porting.runtime import cells as held
+from pyreg.porting.runtime.cells import cells_of, is_frame, is_scalar
 from pyreg.porting.runtime.parts import field
 from pyreg.rbase.frames.shape import dim, names
+from pyreg.rbase.matrices.making import dimnames
 from pyreg.rbase.vectors.arranging import class_
+from pyreg.rbase.vectors.factors import levels
+from pyreg.rbase.vectors.position import Position
+from pyreg.report.htest import HTest
 
 __all__ = [
     *("all_vars", "attr", "class_of", "identical", "inherits", "isTRUE", "is_character", "is_data_frame", "is_factor"),
     *("is_logical", "is_matrix", "is_null", "is_numeric", "is_ordered", "names_of", "typeof"),
+    *("attributes", "deparse", "isFALSE", "is_function", "is_list", "is_vector", "mode"),
 ]
 
 _CLASSES = {
@@ -68,8 +76,13 @@ _FIELDS = {
 }
 
 
+_OF_TESTS = "statistic parameter p.value conf.int estimate null.value stderr alternative method data.name".split()  # noqa: SIM905
+
+
 def class_of(x: Any) -> Any:
     """R's `class`, which for a fit names the function that made it."""
+    if isinstance(x, Exception):
+        return "try-error"
     if type_name(x) == "SurvivalCurves" and "~" not in str(x.call):  # those that a Cox model predicts
         return ["survfitcox", "survfit"]
     if found := _CLASSES.get(type_name(x), "").split():
@@ -85,10 +98,14 @@ def names_of(x: Any) -> Any:
     """R's `names`: None if there are none, and for a fit, R's spelling of its fields."""
     if is_frame(x) or isinstance(x, Mapping):
         return names(x)
+    if isinstance(x, Position):
+        return None if x.name is None else str(x.name)
     if is_scalar(x) or isinstance(x, pd.Series | np.ndarray | list | pd.Categorical):
-        labels = None if is_list(x) else cells_of(x).names
+        labels = None if held.is_list(x) else cells_of(x).names
         return None if labels is None else [str(label) for label in labels]
     cls = _CLASSES.get(type_name(x), "").partition(" ")[0].replace("aov", "lm")
+    if isinstance(x, HTest):
+        return [name for name in _OF_TESTS if getattr(x, name.replace(".", "_"), None) is not None]
     if cls not in _FIELDS:
         return [str(name).rstrip("_").replace("_", ".") for name in names(x)]
     fit = x._fit if cls.startswith("summary") else x
@@ -97,15 +114,40 @@ def names_of(x: Any) -> Any:
     return [name.rstrip("*?+") for name in known if has.get(name[-1], True)]
 
 
+def attributes(x: Any) -> Any:
+    found = {"names": None if np.ndim(x) == 2 and not is_frame(x) else names_of(x)}
+    if is_frame(x):
+        found |= {"row.names": list(x.index), "class": class_of(x)}
+    elif is_factor(x):
+        found |= {"levels": levels(x), "class": class_of(x)}
+    elif is_matrix(x):
+        found |= {"dim": dim(x), "dimnames": dimnames(x) if any(dimnames(x)) else None}
+    elif not (_is_atomic(x) or held.is_list(x)):
+        found["class"] = class_of(x)
+    found |= getattr(x, "__dict__", {}).get("r_attributes", {})
+    return {name: value for name, value in found.items() if value is not None} or None
+
+
 def attr(x: Any, which: str) -> Any:
-    getters = {"names": names_of, "dim": dim, "class": class_of}
+    getters = {"names": names_of, "dim": dim, "class": class_of, "levels": levels}
     if which in getters:
         return getters[which](x)
-    if which in getattr(x, "attrs", ()):
-        return x.attrs[which]
+    for kept in (getattr(x, "__dict__", {}).get("r_attributes", ()), getattr(x, "attrs", ())):
+        if which in kept:
+            return kept[which]  # type: ignore[call-overload]
     if is_frame(x) or isinstance(x, Mapping):
         raise UnsupportedError(f"this {type_name(x)} does not keep R's attribute {which!r}")
     return field(x, which.replace(":", "_"))
+
+
+def mode(x: Any) -> str:
+    return {"integer": "numeric", "double": "numeric", "closure": "function"}.get(typeof(x), typeof(x))
+
+
+def deparse(expr: Any) -> str:
+    if not isinstance(expr, Formula | CallLine):
+        raise UnsupportedError("deparse is ported only for a formula or a fit's call")
+    return " ".join(str(expr).split())
 
 
 def typeof(x: Any) -> str:
@@ -121,7 +163,7 @@ def identical(x: Any, y: Any) -> bool:
             return bool(x.index.equals(y.index)) and identical(dict(x.items()), dict(y.items()))
         if isinstance(x, Mapping) and isinstance(y, Mapping):
             return list(x) == list(y) and all(identical(x[key], y[key]) for key in x)
-        return x is y or (is_list(x) and is_list(y) and len(x) == len(y) and all(map(identical, x, y)))
+        return x is y or (held.is_list(x) and held.is_list(y) and len(x) == len(y) and all(map(identical, x, y)))
 
     def traits(value: Any) -> Any:
         cells = cells_of(value)
@@ -134,7 +176,7 @@ def identical(x: Any, y: Any) -> bool:
 
 def _is_atomic(x: Any) -> bool:
     kinds = pd.Series | pd.DataFrame | pd.api.extensions.ExtensionArray | np.ndarray | list | tuple
-    return x is not None and (is_scalar(x) or isinstance(x, kinds)) and not (is_frame(x) or is_list(x))
+    return x is not None and (is_scalar(x) or isinstance(x, kinds)) and not (is_frame(x) or held.is_list(x))
 
 
 def _is_of(x: Any, *types: str) -> bool:
@@ -179,3 +221,19 @@ def isTRUE(x: Any) -> bool:
 
 def all_vars(expr: Any) -> list[str]:
     return variable_names(parse(expr) if isinstance(expr, str) else expr.as_node())
+
+
+def isFALSE(x: Any) -> bool:
+    return is_logical(x) and cells_of(x).data.tolist() == [0]
+
+
+def is_function(x: Any) -> bool:
+    return callable(x) and not is_scalar(x)
+
+
+def is_list(x: Any) -> bool:
+    return typeof(x) == "list"
+
+
+def is_vector(x: Any) -> bool:
+    return held.is_list(x) or (_is_atomic(x) and not is_factor(x) and np.ndim(x) < 2)

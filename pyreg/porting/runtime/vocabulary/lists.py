@@ -1,18 +1,24 @@
 """Functions over lists, and errors."""
 
 import functools
+import itertools
+import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from pyreg.base.errors import DataError, UnsupportedError
+import numpy as np
+
+from pyreg.base.arguments import match_option
+from pyreg.base.errors import DataError, PyregWarning, UnsupportedError
 from pyreg.porting.runtime.cells import cells_of, is_frame, is_list
-from pyreg.porting.runtime.vocabulary.classes import is_character, is_logical, names_of
+from pyreg.porting.runtime.parts import part
+from pyreg.porting.runtime.vocabulary.classes import is_character, is_logical, isTRUE, names_of
 from pyreg.rbase.vectors.loops import simplified
 from pyreg.report.settings import options
 
 __all__ = [
     *("Map", "Reduce", "as_list", "caught", "conditionMessage", "mapply", "starred", "stop", "stopifnot"),
-    "unless_null",
+    *("Filter", "match_arg", "unless_null"),
 ]
 
 
@@ -44,9 +50,20 @@ def Map(f: Callable[..., Any], *args: Any, **named: Any) -> Any:
     return mapply(f, *args, SIMPLIFY=False, **named)
 
 
-def Reduce(f: Callable[[Any, Any], Any], x: Any, init: Any = None) -> Any:
+def Reduce(f: Callable[[Any, Any], Any], x: Any, init: Any = None, *, accumulate: bool = False) -> Any:
     items = unless_null(init) + _items(x)
+    if accumulate:
+        return simplified(list(itertools.accumulate(items, f)), None)
     return functools.reduce(f, items) if items else None
+
+
+def Filter(f: Callable[[Any], Any], x: Any) -> Any:
+    return part(x, (np.array([isTRUE(f(item)) for item in _items(x)], dtype=bool),))
+
+
+def match_arg(arg: Any, choices: Any) -> str:
+    choices = list(cells_of(choices).data)
+    return choices[0] if list(cells_of(arg).data) in ([], choices) else match_option("the argument", arg, choices)
 
 
 def unless_null(x: Any) -> list[Any]:
@@ -64,14 +81,21 @@ def stopifnot(*conditions: Any) -> None:
             stop(f"condition {place} does not hold")
 
 
-def caught(expr: Callable[[], Any], error: Callable[[Exception], Any]) -> Any:
+def caught(
+    expr: Callable[[], Any],
+    error: Callable[[Exception], Any] | None = None,
+    warning: Callable[[Exception], Any] | None = None,
+) -> Any:
     """`tryCatch`. What pyreg cannot do is no error of the script's, and still raises."""
     try:
-        return expr()
+        with warnings.catch_warnings(action="error" if warning else None, category=PyregWarning):
+            return expr()
     except (UnsupportedError, NameError):
         raise
     except Exception as failure:
-        return error(failure)
+        if (handler := warning if warning and isinstance(failure, Warning) else error) is None:
+            raise
+        return handler(failure)
 
 
 def conditionMessage(c: Exception) -> str:

@@ -9,8 +9,9 @@ import numpy as np
 
 from pyreg.base.errors import ArgumentError
 from pyreg.porting.runtime.cells import Elements, cells_of
+from pyreg.rbase import naming
 
-__all__ = ["grep", "grepl", "gsub", "strsplit", "sub", "toString", "trimws"]
+__all__ = ["grep", "grepl", "gsub", "make_names", "strrep", "strsplit", "sub", "toString", "trimws"]
 
 _SETS = {"alpha": "a-zA-Z", "digit": r"\d", "alnum": r"a-zA-Z\d", "upper": "A-Z", "lower": "a-z", "space": r"\s"}
 _SETS |= {"blank": r" \t", "punct": re.escape(string.punctuation)}
@@ -73,3 +74,13 @@ def trimws(x: Any) -> Any:
 
 def toString(x: Any) -> str:
     return ", ".join("NA" if text is None else text for text in _texts(x))
+
+
+def strrep(x: Any, times: int) -> Any:
+    return _each(lambda text: text * int(times), x)
+
+
+def make_names(names: Any, unique: bool = False) -> Any:
+    if unique:
+        return np.array(naming.make_names(list(_texts(names))), dtype=object)
+    return _each(lambda text: naming.make_names([text])[0], names)

@@ -6,17 +6,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyreg.base.arguments import match_option
 from pyreg.base.errors import UnsupportedError
 from pyreg.distributions.random.stream import STREAM
 from pyreg.porting.runtime.cells import Elements, cells_of, is_frame, is_list
 from pyreg.porting.runtime.replacement import replaced
+from pyreg.rbase.columns import as_categorical, numeric_matrix
+from pyreg.rbase.frames.building import data_frame
 from pyreg.rbase.matrices.making import set_colnames
+from pyreg.rbase.results import as_result, sides_of
 from pyreg.rbase.vectors.arithmetic import round_
 from pyreg.rbase.vectors.arranging import setNames
 from pyreg.rbase.vectors.factors import factor
-from pyreg.report.series import PrintedSeries
+from pyreg.report.layout import label_texts
+from pyreg.report.printed import GroupMatrix
+from pyreg.report.printing import with_attributes
+from pyreg.report.series import RColumn
 from pyreg.report.settings import SETTINGS
-from pyreg.report.tables import RMatrix
+from pyreg.report.tables import RFrame, RMatrix
 
 __all__ = [
     *("anyNA", "append", "as_logical", "character", "col", "cummax", "cummin", "data_matrix", "intersect", "logical"),
@@ -33,7 +40,7 @@ __all__ = [
         "union",
         "unname",
     ),
-    *("upper_tri", "with_name", "zapsmall"),
+    *("max_col", "rle", "rowsum", "stack", "unsplit", "upper_tri", "zapsmall"),
 ]
 
 
@@ -43,12 +50,6 @@ def set_names(x: Any, value: Any) -> Any:
     if is_list(x):
         return dict(zip(cells_of(value).data, x.values() if isinstance(x, Mapping) else x, strict=True))
     return unname(x) if value is None else setNames(x, value)
-
-
-def with_name(position: Any) -> Any:
-    """What `which_max` found, under its name, as R prints it."""
-    labels = getattr(position, "labels", None)
-    return position if labels is None else PrintedSeries([int(position)], labels[[int(position) - 1]])
 
 
 def unname(x: Any) -> Any:
@@ -154,7 +155,15 @@ def unclass(x: Any) -> Any:
     if is_frame(x) or is_list(x):
         return dict(x.items()) if is_frame(x) else x
     cells = cells_of(x)
-    return (cells.converted("integer") if cells.levels else cells).value()
+    if not cells.levels:
+        plain = cells.value()
+        return (
+            GroupMatrix(plain)
+            if any(side is not None and side.name for side in cells.sides[:2]) and plain.ndim == 2
+            else plain
+        )
+    codes = RColumn(cells.converted("integer").array())
+    return with_attributes(codes, {"levels": label_texts(cells.levels.categories)})
 
 
 def data_matrix(frame: pd.DataFrame) -> Any:
@@ -171,3 +180,42 @@ def set_diag(x: Any, value: Any) -> Any:
 def set_sample_kind(kind: str) -> None:
     """`RNGkind(sample.kind=)`, which leaves the stream where it is."""
     STREAM.choose_sampler(kind)
+
+
+def rle(x: Any) -> dict[str, Any]:
+    cells = cells_of(x).but(names=None, rows=None)
+    starts = np.flatnonzero(np.append(True, cells.data[1:] != cells.data[:-1])[: len(cells)])
+    return {"lengths": as_result(np.diff(starts, append=len(cells))), "values": cells.taken(starts).value()}
+
+
+def rowsum(x: Any, group: Any) -> Any:
+    groups = as_categorical(cells_of(group).array())
+    sums = (
+        pd.DataFrame(numeric_matrix(x, "rowsum")).groupby(groups, observed=True).agg(lambda part: part.to_numpy().sum())
+    )
+    return (RFrame if is_frame(x) else RMatrix)(sums.to_numpy(), pd.Index(list(sums.index)), sides_of(x)[1])
+
+
+def max_col(m: Any, ties_method: str = "random") -> Any:
+    values = numeric_matrix(m, "max.col")
+    first, last = values.argmax(axis=1) + 1, values.shape[1] - values[:, ::-1].argmax(axis=1)
+    ties_method = match_option("ties.method", ties_method, ("random", "first", "last"))
+    if ties_method == "random" and (first != last).any():
+        raise UnsupportedError('max.col does not break ties at random; give ties.method="first"')
+    return as_result(last if ties_method == "last" else first)
+
+
+def stack(x: Any) -> Any:
+    parts = {str(name): cells_of(part) for name, part in x.items()}
+    parts = {name: cells for name, cells in parts.items() if not cells.levels}
+    codes = np.repeat(np.arange(len(parts)), [len(cells) for cells in parts.values()])
+    values = np.concatenate([cells.array() for cells in parts.values()])
+    return data_frame(values=values, ind=pd.Categorical.from_codes(codes, list(parts)))
+
+
+def unsplit(value: Mapping[str, Any], f: Any) -> Any:
+    groups = cells_of(f).converted("character").data
+    whole = np.full(len(groups), np.nan)
+    for level, part in value.items():
+        whole = replaced(whole, groups == level, value=part)
+    return whole

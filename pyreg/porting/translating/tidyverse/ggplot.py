@@ -3,6 +3,7 @@
 import re
 
 from pyreg.language.syntax import EMPTY, Call, Constant, Name, Node, call
+from pyreg.porting.runtime.names import identifier
 from pyreg.porting.translating.context import (
     RULES,
     Context,
@@ -15,7 +16,6 @@ from pyreg.porting.translating.context import (
     rule,
     texts,
 )
-from pyreg.porting.translating.exports import identifier
 from pyreg.porting.translating.formulas import quoted_code
 from pyreg.porting.translating.kinds import UNKNOWN, Kind, Py, Unportable, listed, new_frame, quote
 
