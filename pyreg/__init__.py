@@ -125,7 +125,6 @@ from pyreg.rbase.matrices.making import (
 )
 from pyreg.rbase.matrices.normal import mvrnorm, rmvnorm
 from pyreg.rbase.matrices.statistics import colMeans, colSums, cor, cov, rowMeans, rowSums, which_max, which_min
-from pyreg.rbase.optimizing import optimize
 from pyreg.rbase.scope import attach, detach, transform, with_, within
 from pyreg.rbase.tables.crossed import array, as_data_frame, as_table, ftable, xtabs
 from pyreg.rbase.tables.groups import aggregate, by, split
@@ -384,6 +383,7 @@ if not _defer_imports(globals()):
     from pyreg.plots.graphics.surfaces import contour, image, persp
     from pyreg.plots.graphics.tables import barplot, mosaicplot
     from pyreg.plots.graphics.writing import mtext, text
+    from pyreg.rbase.optimizing import optim, optimize
     from pyreg.validation.bootstrap.intervals import boot_ci
     from pyreg.validation.bootstrap.resamples import boot
     from pyreg.validation.cross_validation.cv_glm import cv_glm
@@ -775,6 +775,7 @@ __all__ = [
     "nrow",
     "ns",
     "numeric",
+    "optim",
     "optimize",
     "options",
     "order",

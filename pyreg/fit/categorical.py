@@ -8,18 +8,19 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.arguments import check_count, check_positive, match_option, quoted
-from pyreg.base.arrays import Floats
+from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ConvergenceWarning, DataError, DataWarning, LimitError, SeparationWarning, warn
 from pyreg.design.coding import Design
 from pyreg.design.frame import Frame
 from pyreg.design.sources import FrameSource, Outcome
 from pyreg.fit.capabilities import HasCurve, HasLikelihood, HasScores, HasSubmodels, terms_of_columns
 from pyreg.fit.estimates import LogLik
-from pyreg.fit.model import likeliest
+from pyreg.fit.model import Model, likeliest
 from pyreg.fit.predictors import prior_weights
 from pyreg.fit.submodels.scores import Columns, Score, Submodels
 from pyreg.numerics.categorical import Likelihood
 from pyreg.numerics.newton import Stopping, newton
+from pyreg.numerics.stopping_short import Answer, exact_only, is_worth_searching, sound_answer
 from pyreg.numerics.threads import one_blas_thread
 from pyreg.report.numbers import format_numbers
 from pyreg.values.convert import as_factor
@@ -29,13 +30,13 @@ MOST_CLASSES = 200
 
 
 class CategoricalFit(HasCurve, HasScores, HasSubmodels, HasLikelihood):
-    """A subclass reads the response in `outcome_of` and names its likelihood in `likelihood_on`.
+    """A subclass reads the response in `outcome_of`, names its likelihood in `likelihood_on` and gives `search_as_r`.
 
     `lev` are the categories, `edf` the number of parameters and `n` the sum of the weights.
     """
 
     plumbing = """outcome_of likelihood_on prepare maximise class_probabilities shaped source_for closing_text
-        least_decimals likelihood optimum stopping to_parameters"""
+        least_decimals likelihood optimum stopping to_parameters search_as_r"""
     classes: tuple[str, ...]
     # Takes a change in the likelihood's own parameters to one in `parameters`.
     to_parameters: Floats
@@ -48,6 +49,10 @@ class CategoricalFit(HasCurve, HasScores, HasSubmodels, HasLikelihood):
     def likelihood_on(self, source: FrameSource) -> Likelihood:
         raise NotImplementedError
 
+    def search_as_r(self, to_own: Floats) -> Answer:
+        """Where R's search ends, in terms of `parameters`. `to_own` is the inverse of `to_parameters`."""
+        raise NotImplementedError
+
     def prepare(self, design: Design, maxit: Any, reltol: Any) -> None:
         """Set up the `likelihood` and when to stop."""
         self.stopping = Stopping(check_count("maxit", maxit), check_positive("reltol", reltol))
@@ -57,14 +62,30 @@ class CategoricalFit(HasCurve, HasScores, HasSubmodels, HasLikelihood):
         with one_blas_thread():
             self.likelihood = self.likelihood_on(self.source)
 
-    def maximise(self, start: Floats) -> None:
+    def maximise(self, start: Floats, may_search: bool = True) -> None:
+        """`optimum` is always the exact one; what is reported is R's answer if that is sound."""
         with one_blas_thread():
             self.optimum = optimum = newton(self.likelihood, start, self.stopping)
             self._warn_of_doubts()
-        self.deviance, self.converged, self.niter = optimum.deviance, optimum.converged, len(optimum.deviances) - 1
+            self._own, self.deviance = optimum.parameters, optimum.deviance
+            self._path = [(i, deviance / 2) for i, deviance in enumerate(optimum.deviances)]
+            self.converged, self.niter = optimum.converged, len(optimum.deviances) - 1
+            is_regular = self.converged and not self.separated_terms and self.likelihood.basis.rank == self.source.width
+            if may_search and is_regular and is_worth_searching(self.frame.rows, len(start)):
+                self._stop_short()
         self.rank = self.edf = len(optimum.parameters)
         self.convergence = int(not self.converged)
-        self._probabilities = self.likelihood.probabilities(optimum.parameters)
+        self._probabilities = self.likelihood.probabilities(self._own)
+
+    def _stop_short(self) -> None:
+        to_own, exact = np.linalg.inv(self.to_parameters), self.to_parameters @ self._own
+        if answer := sound_answer(partial(self.search_as_r, to_own), exact, self.parameter_covariance()):
+            self._own, self._own_covariance = to_own @ answer.parameters, to_own @ answer.covariance @ to_own.T
+            self.deviance, self.niter, self._path = answer.deviance, answer.iterations, list(answer.path)
+
+    def refit_rows(self, positions: Integers) -> Model:
+        with exact_only():
+            return super().refit_rows(positions)
 
     def _warn_of_doubts(self) -> None:
         names, function = self.design.names, self.call.function
@@ -93,14 +114,14 @@ class CategoricalFit(HasCurve, HasScores, HasSubmodels, HasLikelihood):
         return self.to_parameters @ self._own_covariance @ self.to_parameters.T
 
     def predicted_at(self, frame: Frame, parameters: Floats) -> Floats:
-        own = self.optimum.parameters + np.linalg.solve(self.to_parameters, parameters - self.parameters)
+        own = self._own + np.linalg.solve(self.to_parameters, parameters - self.parameters)
         return self.source.on(frame).collect(self.likelihood.probabilities(own))
 
     def estfun(self) -> Floats:
         return np.linalg.solve(self.to_parameters.T, next(iter(self.score_blocks())).T).T
 
     def score_blocks(self) -> Iterable[Floats]:
-        scores = self.source.collect(partial(self.likelihood.row_scores, self.optimum.parameters))
+        scores = self.source.collect(partial(self.likelihood.row_scores, self._own))
         return [scores * self.weights_or_ones()[:, None]]
 
     def score_to_pull(self) -> Floats:

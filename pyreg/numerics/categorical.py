@@ -31,7 +31,8 @@ class Likelihood:
     def __init__(self, source: Source, classes: int) -> None:
         self.source, self.classes, self.basis = source, classes, Basis(source)
 
-    def __call__(self, parameters: Floats) -> Measures:
+    def __call__(self, parameters: Floats, curved: bool = True) -> Measures:
+        """Unless `curved`, the information is left empty."""
         raise NotImplementedError
 
     def start(self) -> Floats:
@@ -67,8 +68,8 @@ def _largest_move(step: Floats, block: Block) -> float:
 class Multinomial(Likelihood):
     """The blocks' `y` holds each row's shares of the classes. The parameters go class by class, from the second."""
 
-    def __call__(self, parameters: Floats) -> Measures:
-        return self.basis.total(partial(_multinomial_measures, self._by_class(parameters)))
+    def __call__(self, parameters: Floats, curved: bool = True) -> Measures:
+        return self.basis.total(partial(_multinomial_measures, self._by_class(parameters), curved))
 
     def start(self) -> Floats:
         return np.zeros(self.basis.rank * (self.classes - 1))
@@ -105,13 +106,15 @@ def _multinomial_probabilities(coefficients: Floats, block: Block) -> Floats:
     return _softmax(coefficients, block)[0].T
 
 
-def _multinomial_measures(coefficients: Floats, block: Block) -> Measures:
+def _multinomial_measures(coefficients: Floats, curved: bool, block: Block) -> Measures:
     (probabilities, logs), shares, (width, count) = _softmax(coefficients, block), block.y.T, coefficients.shape
     deviance = -2 * weighted_sum(np.einsum("ki,ki->i", shares, logs), block.weights)
     weighted, errors = probabilities, shares - probabilities
     if block.weights is not None:
         weighted, errors = probabilities * block.weights, errors * block.weights
     score = np.concatenate([block.transposed_times(error) for error in errors[1:]])
+    if not curved:
+        return deviance, score, np.empty(0)
     information = np.empty((count, width, count, width))
     for j in range(count):
         information[j, :, j] = _gram(block, weighted[j + 1] * (1 - probabilities[j + 1]))
@@ -184,12 +187,12 @@ class Cumulative(Likelihood):
         super().__init__(source, classes)
         self.latent, self.slopes = latent, self.basis.rank - 1
 
-    def __call__(self, parameters: Floats) -> Measures:
+    def __call__(self, parameters: Floats, curved: bool = True) -> Measures:
         cuts = parameters[self.slopes :]
         if not (cuts[1:] > cuts[:-1]).all():
             return inf, np.zeros(len(parameters)), np.zeros((len(parameters), len(parameters)))
         coefficients = np.concatenate([[0], parameters[: self.slopes]])
-        return self.basis.total(partial(_cumulative_measures, self.latent, coefficients, _with_ends(cuts)))
+        return self.basis.total(partial(_cumulative_measures, self.latent, coefficients, _with_ends(cuts), curved))
 
     def start(self) -> Floats:
         """The cuts that are best with no slopes, moved by the mean offset."""
@@ -237,7 +240,7 @@ def _cumulative_probabilities(latent: Latent, coefficients: Floats, edges: Float
     return _between(*latent.curves(edges[:, None] - _predictor(coefficients, block))[:2]).T
 
 
-def _cumulative_measures(latent: Latent, coefficients: Floats, edges: Floats, block: Block) -> Measures:
+def _cumulative_measures(latent: Latent, coefficients: Floats, edges: Floats, curved: bool, block: Block) -> Measures:
     codes, weights, classes, slopes = block.y, block.weights, len(edges) - 1, block.width - 1
     with np.errstate(all="ignore"):
         bounds = np.array([edges[:-1], edges[1:]]).take(codes, axis=1) - _predictor(coefficients, block)
@@ -250,8 +253,12 @@ def _cumulative_measures(latent: Latent, coefficients: Floats, edges: Floats, bl
         (low, high), bend = density / chance, bend / chance
         terms = np.array([-low, high, low * low + bend[0], high * high - bend[1], -low * high])
         low, high, low_low, high_high, low_high = terms if weights is None else terms * weights
-        by_low, by_high = low_low + low_high, high_high + low_high
+        sums = [np.bincount(codes, term, classes) for term in (low, high, low_low, high_high, low_high)]
+        score = np.concatenate([-block.transposed_times(low + high)[1:], sums[0][1:] + sums[1][:-1]])
+        if not curved:
+            return deviance, score, np.empty(0)
 
+        by_low, by_high = low_low + low_high, high_high + low_high
         information = np.zeros((slopes + classes - 1, slopes + classes - 1))
         curvature = by_low + by_high
         information[:slopes, :slopes] = _gram(block, np.maximum(curvature, 0))[1:, 1:]
@@ -260,9 +267,7 @@ def _cumulative_measures(latent: Latent, coefficients: Floats, edges: Floats, bl
         for k in range(classes - 1):
             cross = block.transposed_times(by_high * (codes == k) + by_low * (codes == k + 1))
             information[slopes + k, :slopes] = information[:slopes, slopes + k] = -cross[1:]
-        sums = [np.bincount(codes, term, classes) for term in (low, high, low_low, high_high, low_high)]
         cuts = np.arange(slopes, len(information))
         information[cuts, cuts] = sums[2][1:] + sums[3][:-1]
         information[cuts[1:], cuts[:-1]] = information[cuts[:-1], cuts[1:]] = sums[4][1:-1]
-        score = np.concatenate([-block.transposed_times(low + high)[1:], sums[0][1:] + sums[1][:-1]])
     return deviance, score, information

@@ -32,6 +32,7 @@ from pyreg.models.fit import Fit
 from pyreg.models.multinom.summary import MultinomialSummary
 from pyreg.numerics.categorical import Multinomial
 from pyreg.numerics.least_squares import unshift
+from pyreg.numerics.stopping_short import Answer, generalised_inverse, search
 from pyreg.report.fits import coefficient_vector
 from pyreg.report.markup import Part
 from pyreg.report.rounded import Slices, number_cells
@@ -57,7 +58,7 @@ def multinom(
 ) -> "MultinomialFit":
     """Model the log odds of each category against the first. The response is categories, or `cbind()` of counts.
 
-    Newton's method stops at a relative change in deviance below `reltol`, or after `maxit` iterations. The trace
+    The search stops at a relative change in deviance below `reltol`, or after `maxit` iterations. The trace
     shows minus the log likelihood at every tenth, or with `trace=2` at each. `Hess=True` keeps `.Hessian`.
 
     >>> multinom("gear ~ wt", data("mtcars"), trace=False).coef.round(2)
@@ -99,15 +100,15 @@ class MultinomialFit(Fit, CategoricalFit, HasLogits):
         names, others, basis = self.design.names, self.classes[1:], self.likelihood.basis
         if not basis.rank:
             raise DataError("the formula has no coefficients to estimate")
-        self.maximise(self.likelihood.start())
         self.coefficient_names = (
             names if self.is_binomial else [f"{level}:{name}" for level in others for name in names]
         )
         # Takes one class's parameters to its coefficients, with NaN for the aliased.
         self._to_raw = np.full(basis.matrix.shape, nan)
         self._to_raw[basis.kept] = unshift(basis.matrix, self.source.shift)[basis.kept]
-        self.estimates = (self.optimum.parameters.reshape(len(others), -1) @ self._to_raw.T).ravel()
         self.to_parameters = np.kron(np.eye(len(others)), self._to_raw[basis.kept])
+        self.maximise(self.likelihood.start())
+        self.estimates = (self._own.reshape(len(others), -1) @ self._to_raw.T).ravel()
         self.df_residual = _counted_rows(frame) * len(others) - self.edf
         self.Hessian = self._information() if options["Hess"] else None
 
@@ -142,6 +143,18 @@ class MultinomialFit(Fit, CategoricalFit, HasLogits):
 
     def likelihood_on(self, source: FrameSource) -> Multinomial:
         return Multinomial(source, len(self.classes))
+
+    def search_as_r(self, to_own: Floats) -> Answer:
+        """nnet starts at zero, and has the exact Hessian."""
+
+        def slope(place: Floats) -> tuple[float, Floats]:
+            deviance, score, _ = self.likelihood(to_own @ place, curved=False)
+            return deviance, score @ to_own
+
+        def information(place: Floats) -> Floats:
+            return to_own.T @ self.likelihood(to_own @ place)[2] @ to_own
+
+        return search(slope, np.zeros(len(to_own)), self.stopping, generalised_inverse, information, abstol=1e-4)
 
     def covariance(self) -> Floats:
         covariance, kept = np.full((len(self.estimates),) * 2, nan), np.flatnonzero(~np.isnan(self.estimates))
@@ -254,13 +267,13 @@ class MultinomialSubmodels(CategoricalSubmodels):
 
 
 def trace_lines(fit: "MultinomialFit", every: int) -> list[str]:
-    """Minus the log likelihood along Newton's iterations, in R's layout. R counts a network's fixed weights too."""
-    width, values = fit.source.width, [deviance / 2 for deviance in fit.optimum.deviances]
+    """Minus the log likelihood along the iterations, in R's layout. R counts a network's fixed weights too."""
+    width, ((_, initial), *later) = fit.source.width, fit._path
     all_weights = (width + 1) * (1 if fit.is_binomial else len(fit.classes)) + bool(fit.terms.offsets)
     return [
         f"# weights:  {all_weights} ({fit.edf} variable)",
-        f"initial  value {values[0]:f} ",
-        *(f"iter{i:4d} value {values[i]:f}" for i in range(every, len(values), every)),
-        f"final  value {values[-1]:f} ",
+        f"initial  value {initial:f} ",
+        *(f"iter{i:4d} value {value:f}" for i, value in later if i % every == 0),
+        f"final  value {fit.deviance / 2:f} ",
         "converged" if fit.converged else f"stopped after {fit.niter} iterations",
     ]

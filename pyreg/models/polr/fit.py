@@ -1,6 +1,7 @@
 """Regression for ordered categories: proportional odds and its kin."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from math import inf, nan
@@ -35,9 +36,12 @@ from pyreg.language.terms import Formula, update_formula
 from pyreg.models.fit import Fit
 from pyreg.models.polr.summary import OrdinalSummary, ordinal_parts
 from pyreg.numerics.categorical import LATENTS, Cumulative
+from pyreg.numerics.families import binomial
 from pyreg.numerics.least_squares import unshift
+from pyreg.numerics.minimising import RELTOL
 from pyreg.numerics.newton import Stopping, constrained_deviance
 from pyreg.numerics.profile_search import ProfileSearch
+from pyreg.numerics.stopping_short import Answer, generalised_inverse, glm_start, search
 from pyreg.report.fits import coefficient_vector
 from pyreg.report.markup import Part
 from pyreg.report.series import PrintedSeries
@@ -65,7 +69,8 @@ def polr(
     """Model a factor with ordered levels: the chance of level k or lower is F(zeta[k] - x'beta).
 
     `method` names F: "logistic", "probit", "loglog", "cloglog" or "cauchit". `start` lists the coefficients and then
-    zeta. `control` may hold `maxit` and `reltol`, for Newton's method. `Hess=True` keeps `.Hessian`.
+    zeta. `control` may hold `maxit` and `reltol`. `Hess=True` keeps `.Hessian`, which as in R is in the coefficients,
+    the first cut and the logs of the gaps between cuts.
 
     >>> fit = polr("Sat ~ Infl", data("housing"), weights="Freq")
     >>> fit.coef.round(2).tolist(), fit.zeta.round(2).tolist()
@@ -82,6 +87,7 @@ class OrdinalFit(Fit, CategoricalFit, HasCuts, HasProfile):
     """
 
     least_decimals = 2
+    tests_all_parameters = True
 
     def __init__(self, frame: Frame, call: CallLine, **options: Any) -> None:
         if not frame.terms.intercept:
@@ -96,15 +102,16 @@ class OrdinalFit(Fit, CategoricalFit, HasCuts, HasProfile):
         self.parameter_names = [self.coefficient_names[j] for j in self._kept]
         self.parameter_names += map("|".join, pairwise(self.classes))
         self.to_parameters = self._raw_transform()
-        self.maximise(self._start(options["start"]))
-        self.parameters = self.to_parameters @ self.optimum.parameters
+        # R cuts off the Cauchy's tails, so its search is of another likelihood.
+        self.maximise(self._start(options["start"]), may_search=self.method != "cauchit")
+        self.parameters = self.to_parameters @ self._own
         self.estimates = np.full(len(self.coefficient_names), nan)
         self.estimates[self._kept] = self.parameters[: len(self._kept)]
         self.zeta = PrintedSeries(
             self.parameters[len(self._kept) :], self.parameter_names[len(self._kept) :], copy=True
         )
-        self.df_residual = self.wald_df = self.n - self.edf
-        self.Hessian = self._labelled(np.linalg.inv(self.parameter_covariance())) if options["Hess"] else None
+        self.df_residual = self.n - self.edf
+        self.Hessian = self._information() if options["Hess"] else None
 
     def outcome_of(self, frame: Frame) -> tuple[tuple[str, ...], Outcome]:
         label = frame.terms.response
@@ -142,6 +149,34 @@ class OrdinalFit(Fit, CategoricalFit, HasCuts, HasProfile):
             raise ArgumentError(f"the last values of start=, for {quoted(names[len(self._kept) :])}, should increase")
         return np.linalg.solve(self.to_parameters, values)
 
+    def search_as_r(self, to_own: Floats) -> Answer:
+        """MASS keeps the cuts in order by searching on the logs of their gaps."""
+        first, given = len(self._kept), self.options["start"]
+
+        def slope(place: Floats) -> tuple[float, Floats]:
+            parameters, jacobian = _from_gaps(place, first)
+            deviance, score, _ = self.likelihood(to_own @ parameters, curved=False)
+            return deviance, score @ to_own @ jacobian
+
+        start = self._binary_start() if given is None else self.to_parameters @ self._start(given)
+        found = search(slope, _to_gaps(start, first), self.stopping, generalised_inverse)
+        parameters, jacobian = _from_gaps(found.parameters, first)
+        return replace(found, parameters=parameters, covariance=jacobian @ found.covariance @ jacobian.T)
+
+    def _binary_start(self) -> Floats:
+        """A glm of the upper half of the levels, with the other cuts spaced as if the levels were equally common."""
+        count, outcome, is_logistic = len(self.classes), self.source.outcome, self.method == "logistic"
+        upper = FrameSource(self.frame, self.design, replace(outcome, y=(outcome.y >= count // 2).astype(float)))
+        coefficients = glm_start(upper, binomial("logit" if is_logistic else "probit"))
+        cuts = LATENTS["logistic"].quantile(np.arange(1, count) / count) / (1 if is_logistic else 1.7)
+        return np.concatenate([coefficients[1:], cuts - cuts[count // 2 - 1] - coefficients[0]])
+
+    def _information(self) -> pd.DataFrame:
+        first = len(self._kept)
+        with np.errstate(divide="ignore"):
+            jacobian = _from_gaps(_to_gaps(self.parameters, first), first)[1]
+        return self._labelled(jacobian.T @ np.linalg.inv(self.parameter_covariance()) @ jacobian)
+
     def _labelled(self, matrix: Floats) -> pd.DataFrame:
         index = label_index(self.parameter_names)
         return RMatrix(matrix, index=index, columns=index)
@@ -175,10 +210,9 @@ class OrdinalFit(Fit, CategoricalFit, HasCuts, HasProfile):
     def profile_limits(self, j: int, level: float) -> Floats:
         row, error = self.to_parameters[self._kept.tolist().index(j)], self.wald_estimates().standard_errors[j]
         walk = partial(constrained_deviance, self.likelihood, self.optimum, row)
-        search = partial(ProfileSearch, self.likelihood, self.optimum.parameters, row)
-        return traced_limits(
-            lambda: walk, search, self.estimates[j], error, self.deviance, 1, inf, level, bool(self.separated_terms)
-        )
+        profile = partial(ProfileSearch, self.likelihood, self.optimum.parameters, row)
+        best, least = row @ self.optimum.parameters, self.optimum.deviance
+        return traced_limits(lambda: walk, profile, best, error, least, 1, inf, level, bool(self.separated_terms))
 
     def modes(self) -> dict[str, Mode]:
         cuts, at = list(self.zeta.index), self.predicted_at
@@ -237,8 +271,20 @@ class OrdinalFit(Fit, CategoricalFit, HasCuts, HasProfile):
         return [*ordinal_parts(self, slopes, cuts), *doubts]
 
 
+def _to_gaps(parameters: Floats, first: int) -> Floats:
+    """With the logs of the gaps in place of the cuts that follow the one at `first`."""
+    return np.concatenate([parameters[: first + 1], np.log(np.diff(parameters[first:]))])
+
+
+def _from_gaps(place: Floats, first: int) -> tuple[Floats, Floats]:
+    """The inverse of `_to_gaps`, and its Jacobian."""
+    gaps, jacobian = np.exp(place[first + 1 :]), np.eye(len(place))
+    jacobian[first:, first:] = np.tri(len(gaps) + 1) * np.append(1, gaps)
+    return np.concatenate([place[:first], np.cumsum(np.append(place[first], gaps))]), jacobian
+
+
 def _read_control(control: Any) -> dict[str, Any]:
-    settings = {"maxit": Stopping().maxit, "reltol": Stopping().reltol}
+    settings = {"maxit": Stopping().maxit, "reltol": RELTOL}
     if control is not None and not (isinstance(control, Mapping) and control.keys() <= settings.keys()):
         raise ArgumentError(f"control={control!r} should be a dict with 'maxit', 'reltol' or both")
     return settings | dict(control or {})

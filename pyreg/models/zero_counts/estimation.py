@@ -9,30 +9,34 @@ import numpy as np
 from scipy.special import gammaln
 
 from pyreg.base.arguments import check_count, check_positive, match_option, quoted
-from pyreg.base.arrays import Floats
+from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, ConvergenceWarning, DataError, LimitError, SeparationWarning, warn
 from pyreg.design.coding import build_design
 from pyreg.design.frame import OFFSET, Frame
-from pyreg.design.sources import Outcome, matrix_of, open_source
+from pyreg.design.sources import FrameSource, Outcome, matrix_of, open_source
 from pyreg.fit.call import CallLine
 from pyreg.fit.capabilities import HasLikelihood, HasScores
 from pyreg.fit.curve import CurveDesign
 from pyreg.fit.estimates import LogLik
 from pyreg.fit.linear import numeric_response
+from pyreg.fit.model import Model
 from pyreg.fit.structures.sides import HasSides, Side
 from pyreg.language.terms import Grammar
 from pyreg.models.fit import Fit
 from pyreg.models.zero_counts.probabilities import binary, count
-from pyreg.models.zero_counts.solver import PartColumns, Piece, maximise, measures, row_scores
+from pyreg.models.zero_counts.solver import PartColumns, Piece, maximise, measures, row_scores, search_as_r, used_by
+from pyreg.numerics.families import binomial, poisson
 from pyreg.numerics.least_squares import least_squares, unshift
 from pyreg.numerics.links import LINKS
 from pyreg.numerics.newton import Stopping
+from pyreg.numerics.stopping_short import Answer, exact_only, glm_start, is_worth_searching, sound_answer
 from pyreg.numerics.threads import one_blas_thread
 
 DISTRIBUTIONS = ("poisson", "negbin", "geometric")
 MOST_CELLS = 200_000_000
 # At a maximum the next step is nil; towards one at infinity, each step moves some predictor by much more than this.
 _DRIFT = 0.01
+_NEWTON, _BFGS = Stopping(500, 1e-12), Stopping(10_000, 2.0 ** (-52 / 1.6))
 
 
 class ZeroCountLikelihood(Fit, HasSides, HasLikelihood, HasScores):
@@ -47,7 +51,7 @@ class ZeroCountLikelihood(Fit, HasSides, HasLikelihood, HasScores):
         self, frame: Frame, call: CallLine, dist: str, link: str, control: Any, maxit: Any, reltol: Any, **more: Any
     ) -> None:
         super().__init__(frame, call, dist=dist, link=link, control=control, maxit=maxit, reltol=reltol, **more)
-        self.dist, stopping = match_option("dist", dist, DISTRIBUTIONS), _stopping(control, maxit, reltol)
+        self.dist, stoppings = match_option("dist", dist, DISTRIBUTIONS), _stoppings(control, maxit, reltol)
         self.link = match_option("link", link, ("logit", "probit", "cloglog", "cauchit", "log"))
         zero_dist = match_option("zero_dist", more.get("zero_dist", "binomial"), ("binomial", *DISTRIBUTIONS))
         if zero_dist != "binomial" and self.link != "logit":
@@ -61,7 +65,8 @@ class ZeroCountLikelihood(Fit, HasSides, HasLikelihood, HasScores):
             raise DataError(f"the response {frame.terms.response!r} is always zero, so there are no counts to model")
         self._lay_out()
         with np.errstate(all="ignore"), one_blas_thread(frame.rows * len(self.coefficient_names) > 8000):
-            self._fit(stopping)
+            self._fit(*stoppings)
+        self._log_thetas = {name: float(self._best[place]) for name, place in self._places.items()}
 
     def subjects(self, response: str) -> tuple[str, str]:
         """What the count part is the mean of, and what the zero part is the probability or the mean of."""
@@ -130,13 +135,13 @@ class ZeroCountLikelihood(Fit, HasSides, HasLikelihood, HasScores):
             ]
         return maximise(pieces, start, Stopping(3, 1e-3), self._constant).parameters
 
-    def _fit(self, stopping: Stopping) -> None:
+    def _fit(self, stopping: Stopping, for_bfgs: Stopping) -> None:
         bases, root, self._kept = self._bases()
         rank, shaped = len(root), [name for name, dist in self.dists.items() if dist == "negbin"]
         self._places = {name: rank + j for j, name in enumerate(shaped)}
         self._constant = 2 * float(gammaln(self._y + 1) @ self._weights)
         best, groups = self._start(bases[0], bases[1], rank + len(shaped)), self.pieces(*bases)
-        self.iterations, self.converged = 0, True
+        self.iterations, self.converged, self.method = 0, True, "Newton"
         for group, constant in zip(groups, (self._constant, 0.0), strict=False):
             found = maximise(group, best, stopping, constant)
             # The last step has not been checked, and is long where the likelihood is flat.
@@ -154,22 +159,55 @@ class ZeroCountLikelihood(Fit, HasSides, HasLikelihood, HasScores):
         self.converged &= bool(score @ step < 1e-4 * max(1, 1e-6 * abs(self.loglik)))
         self.estimates = np.full(len(self.coefficient_names), np.nan)
         self.estimates[self._kept] = root @ best[:rank]
-        self._log_thetas = {name: float(best[place]) for name, place in self._places.items()}
         self.n = len(self._zeros) + len(self._positives)
         self.df_residual = self.n - len(best)
-        self._warn(step, bases, is_flat=sizes[0] < 1e-13 * sizes[-1])
+        is_regular = not self._warn(step, bases, is_flat=sizes[0] < 1e-13 * sizes[-1]) and rank == len(self.estimates)
+        if is_regular and is_worth_searching(self.frame.rows, len(best)):
+            self._stop_short(groups, for_bfgs)
 
-    def _warn(self, step: Floats, bases: list[PartColumns], is_flat: bool) -> None:
+    def _stop_short(self, groups: list[list[Piece]], stopping: Stopping) -> None:
+        to_own, size = np.linalg.inv(self._root), len(self._best)
+
+        def attempt() -> Answer:
+            start = np.concatenate([*map(self._glm_start, self.sides), np.zeros(len(self._places))])
+            place, covariance, deviance, steps = np.zeros(size), np.zeros((size, size)), 0.0, 0
+            for group, constant in zip(groups, (self._constant, 0.0), strict=False):
+                used = used_by(group, size)
+                found = search_as_r(group, to_own[:, used], start[used], stopping, constant)
+                place[used], covariance[np.ix_(used, used)] = found.parameters, found.covariance
+                deviance, steps = deviance + found.deviance, steps + found.iterations
+            return Answer(place, covariance, deviance, steps)
+
+        if answer := sound_answer(attempt, self._root @ self._best, self._covariance):
+            self._best, self._covariance = to_own @ answer.parameters, answer.covariance
+            self.estimates, self.loglik = answer.parameters[: len(self.estimates)], -answer.deviance / 2
+            self.iterations, self.method = answer.iterations, "BFGS"
+
+    def _glm_start(self, name: str) -> Floats:
+        """pscl starts each part from a glm of all the rows."""
+        side, y, family = self.sides[name], self._y, poisson()
+        if name == "zero" and self.dists[name] in ("binomial", "geometric"):
+            y, family = ((y > 0) == self.is_hurdle).astype(float), binomial(self.link)
+        return glm_start(FrameSource(side.frame, side.design, Outcome(y, self._weights, side.frame.offset)), family)
+
+    def refit_rows(self, positions: Integers) -> Model:
+        with exact_only():
+            return super().refit_rows(positions)
+
+    def _warn(self, step: Floats, bases: list[PartColumns], is_flat: bool) -> bool:
+        """Whether there was anything to warn of."""
         if not self.converged:
             cause = "a probability may have reached 1; try another link" if self.link == "log" else "raise maxit="
             warn(f"{self.call.function} did not converge in {self.iterations} iterations: {cause}", ConvergenceWarning)
-            return
+            return True
         moving = [n for n, x in zip(self.sides, bases, strict=True) if np.abs(step[x.span] @ x.rows).max() > _DRIFT]
+        is_doubtful = is_flat or bool(moving)
         for name, place in self._places.items():
             if abs(step[place]) > _DRIFT or abs(self._best[place]) > 18 or (name in moving and self._best[place] < -3):
                 limit = "infinity: a Poisson fits as well" if self._best[place] > 0 else "zero, with the intercept"
                 warn(f"the {name} part's theta runs off to {limit}", ConvergenceWarning)
                 moving, is_flat = [each for each in moving if each != name or self._best[place] > 0], False
+                is_doubtful = True
         self.runaway_sides = moving
         for name in moving:
             cause = "have no excess zeros, or only zeros" if name == "zero" and not self.is_hurdle else "are separated"
@@ -180,6 +218,7 @@ class ZeroCountLikelihood(Fit, HasSides, HasLikelihood, HasScores):
             )
         if is_flat and not moving:
             warn("the data do not determine every coefficient: see the huge standard errors", SeparationWarning)
+        return is_doubtful
 
     def logLik(self) -> LogLik:
         return LogLik(self.loglik, len(self._best), self.n)
@@ -219,8 +258,12 @@ def _counts(frame: Frame) -> Floats:
     return y.round()
 
 
-def _stopping(control: Any, maxit: Any, reltol: Any) -> Stopping:
+def _stoppings(control: Any, maxit: Any, reltol: Any) -> list[Stopping]:
+    """For Newton's method and for BFGS, whose defaults differ."""
     if control is not None and not (isinstance(control, Mapping) and control.keys() <= {"maxit", "reltol"}):
         raise ArgumentError(f"control= should be a dict with any of {quoted(['maxit', 'reltol'])}")
     given = {"maxit": maxit, "reltol": reltol} | dict(control or {})
-    return Stopping(check_count("maxit", given["maxit"]), max(check_positive("reltol", given["reltol"]), 1e-14))
+    checks: dict[str, Any] = {"maxit": check_count, "reltol": check_positive}
+    chosen = {name: checks[name](name, value) for name, value in given.items() if value is not None}
+    exact = replace(_NEWTON, **chosen)
+    return [replace(exact, reltol=max(exact.reltol, 1e-14)), replace(_BFGS, **chosen)]

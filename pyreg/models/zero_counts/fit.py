@@ -19,7 +19,7 @@ from pyreg.fit.rules import Rule
 from pyreg.models.zero_counts.estimation import MOST_CELLS, ZeroCountLikelihood, side_frame
 from pyreg.models.zero_counts.probabilities import count
 from pyreg.models.zero_counts.storing import two_part_rule
-from pyreg.models.zero_counts.summary import ZeroCountSummary, fit_parts
+from pyreg.models.zero_counts.summary import PartTables, ZeroCountSummary, fit_parts
 from pyreg.plots.style import ACCENT, add_legend, finish, new_axes, set_labels
 from pyreg.report.markup import Part
 from pyreg.report.series import PrintedSeries
@@ -71,6 +71,13 @@ class ZeroCountFit(ZeroCountLikelihood):
         """The coefficients of both parts, or of the "count" or the "zero" part."""
         span, names = self._chosen(model)
         return PrintedSeries(self.estimates[span], index=names, copy=True)
+
+    coef = property(coef_of)
+
+    @property
+    def coefficients(self) -> Any:
+        """As in R, a list of `count` and `zero`; `coef` has them in one vector."""
+        return PartTables({name: self.coef_of(name) for name in self.sides})
 
     @checked
     def vcov(self, complete: bool = True, *, model: str = "full") -> pd.DataFrame:

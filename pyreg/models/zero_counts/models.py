@@ -25,13 +25,14 @@ def zeroinfl(
     link: str = "logit",
     control: Mapping[str, float] | None = None,
     *,
-    maxit: int = 500,
-    reltol: float = 1e-12,
+    maxit: int | None = None,
+    reltol: float | None = None,
 ) -> ZeroCountFit:
     """Counts mixed with excess zeros. In "y ~ x | z", x predicts the counts and z the chance of an excess zero.
 
     With no bar, both parts have the same terms. `dist` is "poisson", "negbin" or "geometric"; `link` is "logit",
     "probit", "cloglog", "cauchit" or "log". `offset=` belongs to the counts; either part may have an `offset()`.
+    `maxit` and `reltol` bound the search, which by default goes as far as R's or further.
 
     >>> round(zeroinfl("y ~ lbase + trt | 1", data("epil"), dist="negbin").theta, 2)
     3.05
@@ -52,8 +53,8 @@ def hurdle(
     link: str = "logit",
     control: Mapping[str, float] | None = None,
     *,
-    maxit: int = 500,
-    reltol: float = 1e-12,
+    maxit: int | None = None,
+    reltol: float | None = None,
 ) -> ZeroCountFit:
     """In "y ~ x | z", z predicts whether a count is above zero, and x how large it then is.
 

@@ -9,6 +9,7 @@ import numpy as np
 from pyreg.base.arrays import Floats, Integers
 from pyreg.models.zero_counts.probabilities import LogChance
 from pyreg.numerics.newton import Measures, Optimum, Stopping, newton
+from pyreg.numerics.stopping_short import Answer, search
 
 # No step moves a predictor by more than this, and half its size: beyond lie plateaus where the slope vanishes.
 _REACH = 3.0
@@ -51,8 +52,8 @@ class Piece:
         return self.chance(*etas) if self.place is None else self.chance(*etas, parameters[self.place])
 
 
-def measures(pieces: Sequence[Piece], parameters: Floats) -> Measures:
-    """Minus twice the log likelihood, its score and its observed information."""
+def measures(pieces: Sequence[Piece], parameters: Floats, curved: bool = True) -> Measures:
+    """Minus twice the log likelihood, its score and, if `curved`, its observed information."""
     total, score, information = 0.0, np.zeros(len(parameters)), np.zeros((len(parameters),) * 2)
     for piece in pieces:
         value, slopes, curves = piece.at(parameters)
@@ -60,7 +61,7 @@ def measures(pieces: Sequence[Piece], parameters: Floats) -> Measures:
         slopes, curves = slopes * piece.weights, curves * piece.weights
         for i, one in enumerate(piece.columns):
             score[one.span] += one.rows @ slopes[i]
-            for j, other in enumerate(piece.columns[: i + 1]):
+            for j, other in enumerate(piece.columns[: i + 1] if curved else ()):
                 block = one.rows * curves[i, j] @ other.rows.T
                 information[one.span, other.span] -= block
                 if j < i:
@@ -77,12 +78,28 @@ def row_scores(pieces: Sequence[Piece], parameters: Floats, rows: int) -> Floats
     return scores
 
 
+def used_by(pieces: Sequence[Piece], size: int) -> np.ndarray:
+    """A mask of the parameters on which the pieces depend."""
+    used = np.zeros(size, bool)
+    for piece in pieces:
+        for each in piece.columns:
+            used[each.span] = True
+    return used
+
+
+def search_as_r(pieces: Sequence[Piece], to_own: Floats, start: Floats, stopping: Stopping, constant: float) -> Answer:
+    """pscl's search, on the parameters that the columns of `to_own` take to those of the pieces."""
+
+    def slope(place: Floats) -> tuple[float, Floats]:
+        deviance, score, _ = measures(pieces, to_own @ place, curved=False)
+        return deviance + constant, score @ to_own
+
+    return search(slope, start, stopping, np.linalg.inv)
+
+
 def maximise(pieces: Sequence[Piece], start: Floats, stopping: Stopping, constant: float = 0.0) -> Optimum:
     """Newton's method on the parameters that the pieces use. `constant` is what their deviance leaves out."""
-    used = np.zeros(len(start), bool)
-    columns = [each for piece in pieces for each in piece.columns]
-    for each in columns:
-        used[each.span] = True
+    used, columns = used_by(pieces, len(start)), [each for piece in pieces for each in piece.columns]
 
     def objective(parameters: Floats) -> Measures:
         deviance, score, information = measures(pieces, parameters)

@@ -45,14 +45,14 @@ def fit_parts(fit: Any) -> list[Part]:
     return parts
 
 
-class PartTables(dict[str, pd.DataFrame]):
-    """An R list of two tables: `.count` and `.zero`, or `["count"]` and `["zero"]`."""
+class PartTables(dict[str, Any]):
+    """An R list of two tables or vectors: `.count` and `.zero`, or `["count"]` and `["zero"]`."""
 
     count = property(lambda self: self["count"])
     zero = property(lambda self: self["zero"])
 
     def __missing__(self, name: str) -> Any:
-        raise ArgumentError(f"the coefficients are in two tables, 'count' and 'zero'; take {name!r} from one of those")
+        raise ArgumentError(f"the coefficients are in two parts, 'count' and 'zero'; take {name!r} from one of those")
 
     def __repr__(self) -> str:
         return "\n".join(list_lines(self))
@@ -102,6 +102,6 @@ class ZeroCountSummary(Summary):
             parts.append(f"---\n{LEGEND} ")
         thetas = [f"{name} = {_theta_text(fit, name, digits)}" for name in fit._log_thetas]
         shapes = [f"Theta: {', '.join(thetas)}" if fit.is_hurdle else f"Theta{thetas[0][5:]} "] if thetas else []
-        steps = f"Number of iterations in Newton optimization: {fit.iterations} "
+        steps = f"Number of iterations in {fit.method} optimization: {fit.iterations} "
         likelihood = f"Log-likelihood: {fit.loglik:{digits + 1}.{digits}g} on {fit.logLik().df} Df"
         return [*parts, "\n".join(["", *shapes, steps, likelihood])]
