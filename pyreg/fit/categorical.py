@@ -20,7 +20,7 @@ from pyreg.fit.predictors import prior_weights
 from pyreg.fit.submodels.scores import Columns, Score, Submodels
 from pyreg.numerics.categorical import Likelihood
 from pyreg.numerics.newton import Stopping, newton
-from pyreg.numerics.stopping_short import Answer, exact_only, is_worth_searching, sound_answer
+from pyreg.numerics.quasi_newton.stopping_short import Answer, exact_only, is_worth_searching, sound_answer
 from pyreg.numerics.threads import one_blas_thread
 from pyreg.report.numbers import format_numbers
 from pyreg.values.convert import as_factor

@@ -10,7 +10,14 @@ import numpy as np
 from pyreg.base.arguments import check_count, check_positive, checked, match_option, quoted
 from pyreg.base.arrays import Floats
 from pyreg.base.errors import ArgumentError, ConvergenceWarning, DataError, UnsupportedError, warn
-from pyreg.numerics.minimising import DIFFERENCE, RELTOL, bfgs, central_differences, differenced_hessian, nelder_mead
+from pyreg.numerics.quasi_newton.minimising import (
+    DIFFERENCE,
+    RELTOL,
+    bfgs,
+    central_differences,
+    differenced_hessian,
+    nelder_mead,
+)
 from pyreg.rbase.results import as_result, check_function, matrix_result, names_of
 from pyreg.report.base import Report
 from pyreg.report.fits import list_lines
@@ -174,15 +181,13 @@ def _read_control(control: Any, method: str, size: int) -> dict[str, Any]:
         settings |= {"maxit": 500, "alpha": 1, "beta": 0.5, "gamma": 2}
     if control is not None and not (isinstance(control, Mapping) and control.keys() <= settings.keys()):
         raise ArgumentError(f"control= for {method} should be a dict with any of {quoted(settings, len(settings))}")
-    for name, given in (control or {}).items():
-        values, count = _numbers(given, name), np.size(settings[name])
-        is_usable = (
-            np.isfinite(values) & (values != 0) if name in ("fnscale", "parscale", "ndeps") else values == values
-        )
-        if len(values) != count or not is_usable.all():
-            raise ArgumentError(f"{name}={given!r} should be {count} finite number{'s' * (count > 1)}, other than zero")
-        settings[name] = values if name in ("parscale", "ndeps") else values.item()
-    return settings | {
-        "maxit": check_count("maxit", (control or {}).get("maxit", settings["maxit"])),
-        "ndeps": np.asarray(settings["ndeps"]),
-    }
+    for name, given in (settings | dict(control or {})).items():
+        values, is_vector = _numbers(given, name), name in ("parscale", "ndeps")
+        if is_vector or name == "fnscale":
+            count = size if is_vector else 1
+            if len(values) != count or not (np.isfinite(values) & (values != 0)).all():
+                raise ArgumentError(f"{name}={given!r} should be {count} finite number{'s' * (count > 1)}, not zero")
+        elif len(values) != 1 or np.isnan(values).any():
+            raise ArgumentError(f"{name}={given!r} should be a number")
+        settings[name] = check_count(name, given) if name == "maxit" else values if is_vector else values.item()
+    return settings

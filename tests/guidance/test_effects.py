@@ -30,6 +30,7 @@ def test_a_glm_is_on_the_response_scale_and_names_its_event():
     assert 'churn = "no"' in str(table)
 
 
+@pytest.mark.usefixtures("exact")
 def test_two_class_multinom_has_the_limits_of_glm():
     wanted = r.predict_grid(r.glm("am ~ wt", r.binomial, cars), wt=[2, 3]).to_numpy()
     assert r.predict_grid(r.multinom("am ~ wt", cars, trace=False), wt=[2, 3]).to_numpy() == approx(wanted, rel=1e-4)

@@ -62,6 +62,7 @@ def test_many_blocks_and_a_wide_factor_change_nothing(model, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["multinom", "polr"])
+@pytest.mark.usefixtures("exact")
 def test_a_cubic_in_years_is_as_exact_as_a_centred_one(name):
     raw, centred = (MODELS[name](f"{t} + I({t}^2) + I({t}^3)", sample()) for t in ("year", "I(year - 2005)"))
     np.testing.assert_allclose(raw.estimates[-1], centred.estimates[-1], rtol=1e-6)
@@ -84,12 +85,14 @@ def test_derivatives_match_differences_and_vanish_at_the_fit(method):
         np.testing.assert_allclose((down[1] - up[1]) / 2e-5, information[j], atol=1e-4)
 
 
+@pytest.mark.usefixtures("exact")
 def test_two_categories_are_a_logistic_regression():
     ours, logit = r.multinom("am ~ wt", r.data("mtcars"), trace=False), r.glm("am ~ wt", r.binomial, r.data("mtcars"))
     pd.testing.assert_series_equal(ours.coef, logit.coef)
     assert ours.event == "1"
 
 
+@pytest.mark.usefixtures("exact")
 def test_a_far_start_reaches_the_same_fit():
     near, far = (r.polr("factor(gear) ~ wt", r.data("mtcars"), start=start) for start in (None, [20, 1, 2]))
     np.testing.assert_allclose(far.parameters, near.parameters, rtol=1e-7)

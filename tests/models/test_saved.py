@@ -51,6 +51,7 @@ def same(ours, theirs):
 
 
 @pytest.mark.parametrize("name", FITS)
+@pytest.mark.usefixtures("exact")
 def test_a_new_file_and_the_committed_one_predict_as_the_fit_does(name, again):
     fit = FITS[name]()
     fresh, old = again(fit), r.read_fit(FOLDER / f"{name}.fit")

@@ -122,6 +122,7 @@ def categories(seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.usefixtures("exact")
 def test_multinom(seed):
     d, x = categories(seed)
     fit, w = r.multinom("y ~ x + z", d, weights="w", trace=False), d.w.to_numpy()
@@ -133,6 +134,7 @@ def test_multinom(seed):
     ("method", "latent"),
     {"logistic": stats.logistic, "probit": stats.norm, "cauchit": stats.cauchy, "cloglog": stats.gumbel_l}.items(),
 )
+@pytest.mark.usefixtures("exact")
 def test_polr(method, latent):
     for seed in SEEDS:
         d, x = categories(seed)

@@ -42,6 +42,7 @@ def likelihood(d, is_hurdle, dist, link, p):
 @pytest.mark.parametrize(
     ("dist", "link"), [*(("negbin", link) for link in LINKS), ("poisson", "logit"), ("geometric", "logit")]
 )
+@pytest.mark.usefixtures("exact")
 def test_the_fit_solves_its_score_equations(model, dist, link):
     d = simulated()
     fit = model("y ~ x | z", d, weights="w", dist=dist, link=link)

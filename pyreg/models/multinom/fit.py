@@ -32,7 +32,7 @@ from pyreg.models.fit import Fit
 from pyreg.models.multinom.summary import MultinomialSummary
 from pyreg.numerics.categorical import Multinomial
 from pyreg.numerics.least_squares import unshift
-from pyreg.numerics.stopping_short import Answer, generalised_inverse, search
+from pyreg.numerics.quasi_newton.stopping_short import Answer, generalised_inverse, search
 from pyreg.report.fits import coefficient_vector
 from pyreg.report.markup import Part
 from pyreg.report.rounded import Slices, number_cells
@@ -63,7 +63,7 @@ def multinom(
 
     >>> multinom("gear ~ wt", data("mtcars"), trace=False).coef.round(2)
        (Intercept)    wt
-    4        11.04 -3.46
+    4        11.04 -3.47
     5        10.07 -3.43
     """
     return MultinomialFit.called(multinom, locals())

@@ -38,10 +38,10 @@ from pyreg.models.polr.summary import OrdinalSummary, ordinal_parts
 from pyreg.numerics.categorical import LATENTS, Cumulative
 from pyreg.numerics.families import binomial
 from pyreg.numerics.least_squares import unshift
-from pyreg.numerics.minimising import RELTOL
 from pyreg.numerics.newton import Stopping, constrained_deviance
 from pyreg.numerics.profile_search import ProfileSearch
-from pyreg.numerics.stopping_short import Answer, generalised_inverse, glm_start, search
+from pyreg.numerics.quasi_newton.minimising import RELTOL
+from pyreg.numerics.quasi_newton.stopping_short import Answer, generalised_inverse, glm_start, search
 from pyreg.report.fits import coefficient_vector
 from pyreg.report.markup import Part
 from pyreg.report.series import PrintedSeries
@@ -159,7 +159,10 @@ class OrdinalFit(Fit, CategoricalFit, HasCuts, HasProfile):
             return deviance, score @ to_own @ jacobian
 
         start = self._binary_start() if given is None else self.to_parameters @ self._start(given)
-        found = search(slope, _to_gaps(start, first), self.stopping, generalised_inverse)
+        stopping = (
+            self.stopping if "reltol" in (self.options["control"] or {}) else Stopping(self.stopping.maxit, RELTOL)
+        )
+        found = search(slope, _to_gaps(start, first), stopping, generalised_inverse)
         parameters, jacobian = _from_gaps(found.parameters, first)
         return replace(found, parameters=parameters, covariance=jacobian @ found.covariance @ jacobian.T)
 
@@ -284,7 +287,7 @@ def _from_gaps(place: Floats, first: int) -> tuple[Floats, Floats]:
 
 
 def _read_control(control: Any) -> dict[str, Any]:
-    settings = {"maxit": Stopping().maxit, "reltol": RELTOL}
+    settings = {"maxit": Stopping().maxit, "reltol": Stopping().reltol}
     if control is not None and not (isinstance(control, Mapping) and control.keys() <= settings.keys()):
         raise ArgumentError(f"control={control!r} should be a dict with 'maxit', 'reltol' or both")
     return settings | dict(control or {})

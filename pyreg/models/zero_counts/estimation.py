@@ -29,7 +29,7 @@ from pyreg.numerics.families import binomial, poisson
 from pyreg.numerics.least_squares import least_squares, unshift
 from pyreg.numerics.links import LINKS
 from pyreg.numerics.newton import Stopping
-from pyreg.numerics.stopping_short import Answer, exact_only, glm_start, is_worth_searching, sound_answer
+from pyreg.numerics.quasi_newton.stopping_short import Answer, exact_only, glm_start, is_worth_searching, sound_answer
 from pyreg.numerics.threads import one_blas_thread
 
 DISTRIBUTIONS = ("poisson", "negbin", "geometric")
@@ -147,7 +147,8 @@ class ZeroCountLikelihood(Fit, HasSides, HasLikelihood, HasScores):
             # The last step has not been checked, and is long where the likelihood is flat.
             best = found.parameters - found.step * (found.drop < 1e-8 and np.abs(found.step).max() > 1e-4)
             self.iterations += len(found.deviances) - 1
-            self.converged &= found.converged
+            # As theta vanishes the likelihood creeps up a curved ridge, and more steps would gain nothing.
+            self.converged &= found.converged or bool(found.drop < 1e-6 and (best[rank:] < -10).any())
         pieces = [piece for group in groups for piece in group]
         deviance, score, information = measures(pieces, best)
         self.loglik, self._best, self._root = -(deviance + self._constant) / 2, best, np.eye(len(best))

@@ -8,6 +8,7 @@ from scipy.special import digamma, gammaln, log_ndtr, zeta
 from pyreg.base.arrays import Floats
 
 _MOST_TABLED = 1000
+_LARGEST_ETA = 600.0
 
 
 class LogChance(NamedTuple):
@@ -56,11 +57,15 @@ def binary(link: str, happened: bool, eta: Floats) -> LogChance:
 
 def count(dist: str, y: Floats | None, eta: Floats, log_theta: float = 0.0) -> LogChance:
     """That of the counts `y`, or of zero, but for the term -log(y!). Only "negbin" has derivatives in log(theta)."""
-    mu, counts = np.exp(eta), 0.0 if y is None else y
+    # With a tiny theta, a zero is still likely at a mean that would overflow.
+    is_vast = dist != "poisson" and (eta > _LARGEST_ETA).any()
+    mu, counts = np.exp(np.minimum(eta, _LARGEST_ETA) if is_vast else eta), 0.0 if y is None else y
     if dist == "poisson":
         return _of_one(counts * eta - mu, counts - mu, -mu)
     theta = np.exp(log_theta)
     logs, share, size = np.log1p(mu / theta), mu / (mu + theta), counts + theta
+    if is_vast:
+        logs = np.logaddexp(0, eta - log_theta)
     rising, pull = (0.0, 0.0, 0.0) if y is None else _rising(y, theta), size * share
     value, slope, curve = rising[0] + counts * eta - size * logs, counts - pull, pull * (share - 1)
     if dist == "geometric":

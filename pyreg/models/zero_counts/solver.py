@@ -9,7 +9,7 @@ import numpy as np
 from pyreg.base.arrays import Floats, Integers
 from pyreg.models.zero_counts.probabilities import LogChance
 from pyreg.numerics.newton import Measures, Optimum, Stopping, newton
-from pyreg.numerics.stopping_short import Answer, search
+from pyreg.numerics.quasi_newton.stopping_short import Answer, search
 
 # No step moves a predictor by more than this, and half its size: beyond lie plateaus where the slope vanishes.
 _REACH = 3.0

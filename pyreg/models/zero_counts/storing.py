@@ -20,7 +20,10 @@ _CHANCES = {
 
 
 def _log_of_zero(dist: str, part: str) -> str:
-    return f"(-exp({part}))" if dist == "poisson" else f"(-{part}_theta * log1p(exp({part}) / {part}_theta))"
+    if dist == "poisson":
+        return f"(-exp({part}))"
+    ratio = f"{part} - log({part}_theta)"  # Its exponential may overflow.
+    return f"(-{part}_theta * (pmax({ratio}, 0) + log1p(exp(-abs({ratio})))))"
 
 
 def two_part_rule(fit: Any, log_thetas: dict[str, float], most: float) -> Rule:

@@ -19,8 +19,8 @@ from pyreg.numerics.blocks import Source
 from pyreg.numerics.families import Family
 from pyreg.numerics.irls import Control, Iterate, irls
 from pyreg.numerics.least_squares import unshift
-from pyreg.numerics.minimising import RELTOL, bfgs, differenced_hessian
 from pyreg.numerics.newton import Stopping
+from pyreg.numerics.quasi_newton.minimising import RELTOL, bfgs, differenced_hessian
 
 # Rows times parameters.
 MOST_CELLS = 250_000

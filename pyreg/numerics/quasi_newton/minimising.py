@@ -88,13 +88,13 @@ def nelder_mead(
     function: Value, start: Floats, maxit: int, reltol: float, abstol: float, alpha: float, beta: float, gamma: float
 ) -> Minimum:
     """Nash's simplex, which contracts after every reflection that is not the best point yet."""
+    first, evaluations, count = _first_value(function, start), 1, len(start)
 
     def height(point: Floats) -> float:
         nonlocal evaluations
         evaluations += 1
         return value if isfinite(value := function(point)) else _HUGE
 
-    first, evaluations, count = _first_value(function, start), 1, len(start)
     level, edge = reltol * (abs(first) + reltol), 0.1 * np.abs(start).max() or 0.1
     points, heights = np.vstack([start, start + edge * np.eye(count)]), np.full(count + 1, first)
     best, size, is_stale, code = 0, edge * count, True, 0

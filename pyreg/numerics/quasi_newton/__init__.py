@@ -1,0 +1,1 @@
+"""R's optimisers, and when a fit stops where they do."""
