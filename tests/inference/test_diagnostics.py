@@ -127,7 +127,7 @@ def test_other_models_are_served_through_the_fit_protocol(d):
     ordinal = r.polr("band ~ x + z", d)
     assert r.augment(ordinal)[".fitted"].tolist() == list(r.predict(ordinal))
     assert r.vif(ordinal).index.tolist() == ["x", "z"]
-    assert_allclose(r.coeftest(ordinal)["Std. Error"], r.tidy(ordinal)["std.error"][:2])
+    assert_allclose(r.coeftest(ordinal)["Std. Error"], r.tidy(ordinal)["std.error"])
 
 
 def test_abbreviations_stay_distinct():
