@@ -52,7 +52,7 @@ FIRST_LARGE_LASSO = """
 import numpy as np
 from pyreg import glmnet
 x = np.random.default_rng(1).normal(size=(300, 150))
-glmnet(x, x[:, 0] + x[:, 1], nlambda=5)
+glmnet(x, x[:, 0] + x[:, 1] > 0, family="binomial", nlambda=5)
 """
 
 

@@ -1,6 +1,7 @@
 """How the user spelt the arguments of a call, for `Call:` and `data:` lines."""
 
 import ast
+import builtins
 import json
 import linecache
 import re
@@ -14,6 +15,7 @@ from pyreg.base.caller import user_frame
 from pyreg.base.type_names import type_name
 
 _LONGEST_SHOWN_LIST = 12
+_SPELLINGS: dict[str, str] = {}
 # The functions that are passed to others, and have a dot in R.
 _DOTTED_IN_R = re.compile(
     r"contr_(treatment|sum|helmert|poly|SAS|sdif)|na_(omit|exclude|fail)|glm_control|inverse_gaussian"
@@ -71,8 +73,16 @@ def _backticked(name: Any) -> str:
     return name if str(name).replace(".", "_").isidentifier() else f"`{name}`"
 
 
+def spell_as(spellings: Mapping[str, str]) -> None:
+    """From now on, quote these variables by the names that they have in R."""
+    _SPELLINGS.update(spellings)
+    _read_call.cache_clear()
+
+
 def _r_spelling(name: str) -> str:
-    return name.replace("_", ".") if _DOTTED_IN_R.fullmatch(name) else name
+    if name[-1:] == "_" and hasattr(builtins, name[:-1]):
+        return name[:-1]
+    return name.replace("_", ".") if _DOTTED_IN_R.fullmatch(name) else _SPELLINGS.get(name, name)
 
 
 def _describe(value: Any) -> str:

@@ -203,7 +203,7 @@ class Parser:
         names: list[str | None] = []
         while args or tokens[self.at] != closer:
             name = None
-            if tokens[self.at] and tokens[self.at + 1] == "=":
+            if tokens[self.at] not in ("", closer) and tokens[self.at + 1] == "=":
                 name = self.label()
                 self.at += 1
             names.append(name)

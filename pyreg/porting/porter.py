@@ -5,7 +5,7 @@ import warnings
 
 from pyreg.base.errors import LimitError
 from pyreg.porting.reading.documents import Chunk, read_document
-from pyreg.porting.translating import graphics, refitting, session, special  # noqa: F401  (registers its rules)
+from pyreg.porting.translating import graphics, mixed, refitting, session, special  # noqa: F401  (registers its rules)
 from pyreg.porting.translating.context import Context
 from pyreg.porting.translating.statements import SHOW, block
 from pyreg.porting.translating.survey import Survey

@@ -16,6 +16,7 @@ from pyreg.base.errors import DataError, UnsupportedError, needs_memory
 from pyreg.base.labels import same_order
 from pyreg.base.type_names import type_name
 from pyreg.report.arrays import RVector
+from pyreg.report.base import Report
 from pyreg.report.numbers import number_text
 from pyreg.values.convert import as_factor, foreign_as_pandas, is_dask, to_value, with_contrasts
 from pyreg.values.kinds import Factor
@@ -116,7 +117,11 @@ def as_column(x: Any, name: str) -> Any:
     refuse_lazy(x)
     if isinstance(x, range):
         return np.arange(x.start, x.stop, x.step)
-    if isinstance(x, Mapping | set | frozenset) or (callable(x) and not isinstance(x, float)):
+    if (
+        isinstance(x, Mapping | set | frozenset)
+        or (isinstance(x, Report) and not hasattr(x, "__len__") and not isinstance(x, float))
+        or (callable(x) and not isinstance(x, float))
+    ):
         raise DataError(f"{name!r} should be a vector or a single value, not a {type_name(x)}")
     if isinstance(x, np.ma.MaskedArray):
         x = x.tolist()

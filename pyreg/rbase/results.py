@@ -1,5 +1,6 @@
 """R's vectors and matrices as results: which inputs have names, and how results carry them."""
 
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,17 @@ def _index(names: Any) -> pd.Index | None:
 def check_function(FUN: Any, name: str = "FUN") -> None:
     if not callable(FUN):
         raise ArgumentError(f"{name}={FUN!r} should be a function, such as mean, without quotes")
+
+
+def with_arguments(FUN: Any, args: tuple[Any, ...], options: Mapping[str, Any]) -> Callable[[Any], Any]:
+    """`FUN` as a function of each item. As in R, the item takes the first parameter that `options` leaves."""
+    check_function(FUN)
+    code = getattr(FUN, "__code__", None)
+    own = code.co_varnames[: code.co_argcount] if code else ()
+    free = [name for name in own if name not in options]
+    if free and not args and own[0] in options:
+        return lambda item: FUN(**{free[0]: item}, **options)
+    return lambda item: FUN(item, *args, **options)
 
 
 def prediction_parts(x: Any) -> dict[str, Any]:

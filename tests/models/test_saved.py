@@ -28,7 +28,7 @@ FITS = {
     "polr": lambda: r.polr("ordered(gear) ~ wt", CARS),
     "multinom": lambda: r.multinom("gear ~ wt", CARS, trace=False),
     "nls": lambda: r.nls("mpg ~ a + b / (wt - mean(wt) + 4)", CARS, {"a": 1, "b": 10}),
-    "glmnet": lambda: r.glmnet("mpg ~ wt + hp + factor(cyl)", data=CARS, nlambda=5),
+    "glmnet": lambda: r.glmnet("mpg ~ wt + hp + factor(cyl)", data=CARS, nlambda=5, thresh=1e-24),
     "cv_glmnet": lambda: r.cv_glmnet("am ~ wt + hp", data=CARS, family="binomial", foldid=np.arange(32) % 4 + 1),
     "rq": lambda: r.rq("mpg ~ wt + hp", data=CARS),
     "quantiles": lambda: r.rq("mpg ~ wt", [0.25, 0.75], CARS),

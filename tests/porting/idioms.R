@@ -46,3 +46,5 @@ for (k in 1:2) assign(paste0("m.", k), k^2); m.2; get(paste0("m.", 1)); l <- lis
 f <- function(type = c("one", "two")) match.arg(type); f(); f("tw"); tryCatch(log(-1), warning = function(w) "warned"); inherits(try(log("a"), silent = TRUE), "try-error")
 d <- head(cars, 8); f <- lm(dist ~ speed, d); d$z <- c(1, 3, 2, 5, 4, 4, 9, 0); d$dist <- 2 * d$dist; coef(update(f, . ~ . + z)); add1(f, ~ . + z)$RSS[2]
 d <- head(cars, 2); d$m <- cbind(a = 1:2, b = 3:4); d; a <- array(1:8, c(2, 2, 2)); apply(a, 3, sum); class(a)
+m = matrix(0, 2, 2); m[1,] = c(1, 2); m[, 2] = 5; m; gap <- function(actual, predicted) sum(actual - predicted); sapply(list(1:2, 3:4), gap, actual = 1:2)
+fit.1 <- lm(dist ~ speed, cars); zip <- lm(dist ~ 1, cars); AIC(fit.1, zip); aggregate(breaks ~ wool, warpbreaks, function(x) c(m = mean(x), n = length(x))); hist(cars$dist, nclass = 3, plot = FALSE)$counts

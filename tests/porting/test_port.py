@@ -188,3 +188,18 @@ shell.run_cell_magic("port", "", "df[-1]")
 """
     shown = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert shown.split("\n\n") == ["df_ = c(5, 6)", "print_(R(df_)[-1])", "[1] 6\n"]
+
+
+def test_lmertest_adds_p_values_to_the_fits_that_follow_it():
+    fit = "m <- lmer(Reaction ~ Days + (1 | Subject), sleepstudy)\nsummary(m)\nanova(m)\nanova(m, m)"
+    assert port(f"library(lmerTest)\n{fit}").code.count('m, ddf="Satterthwaite")') == 2
+    assert "ddf" not in port(f"library(lme4)\n{fit}").code
+
+
+def test_plot_of_null_sets_up_the_axes():
+    assert printed("plot(NULL, xlim = c(0, 2), ylim = c(1, 3))\npar('usr')").split()[1:] == [
+        "-0.08",
+        "2.08",
+        "0.92",
+        "3.08",
+    ]

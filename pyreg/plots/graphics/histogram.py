@@ -47,6 +47,7 @@ def hist(
     prob: bool | None = None,
     add: bool = False,
     labels: bool = False,
+    nclass: int | None = None,
     ax: Axes | None = None,
     **look: Unpack[Titles],
 ) -> Any:
@@ -59,7 +60,9 @@ def hist(
     [6, 12, 8, 2, 4]
     """
     check_names("hist", look, Titles)
-    sample = numbers(x, "x")
+    if nclass is not None and not (isinstance(breaks, str) and breaks == "Sturges"):
+        raise ArgumentError("nclass= is another name for breaks=; give only one of them")
+    sample, breaks = numbers(x, "x"), breaks if nclass is None else nclass
     bins = histogram(sample.values[np.isfinite(sample.values)], breaks, right)
     if not plot:
         return bins

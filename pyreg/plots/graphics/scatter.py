@@ -79,7 +79,7 @@ def plot_data(
 
 def _draw(ax: Axes, x: Plotted, y: Plotted, look: Mapping[str, Any]) -> None:
     present = np.isfinite(x.values) & np.isfinite(y.values)
-    if not present.any():
+    if not present.any() and not (len(present) == 1 and look.get("xlim") is not None and look.get("ylim") is not None):
         raise DataError(f"no row has finite values of both {x.label!r} and {y.label!r}, so there is nothing to plot")
     if x.levels is None and y.levels is None:
         set_frame(ax, look, None, x.label, y.label)

@@ -27,7 +27,7 @@ def read_document(text: str, is_markdown: bool = False) -> list[Chunk | str]:
         raise LimitError(f"the script has {len(text):,} characters; the most that is ported is {MAX_CHARACTERS:,}")
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")).replace("\0", " ")
     lines = text.encode(errors="replace").decode().split("\n")
-    if is_markdown or any(_CHUNK.fullmatch(line.rstrip()) for line in lines):
+    if is_markdown or lines[0].rstrip() == "---" or any(_CHUNK.fullmatch(line.rstrip()) for line in lines):
         return _markdown(lines)
     return [Chunk(read_statements("\n".join(_typed(lines) if _is_transcript(lines) else lines)))]
 

@@ -18,7 +18,7 @@ MAX_HEIGHT = 100  # of a tree, in which a pipeline is as high as it is long
 _TOKEN = re.compile(
     rf"""\#[^\n]* | [rR](["'])(-*+)(?:\(.*?(?:\)\2\1|\Z)|\[.*?(?:\]\2\1|\Z)|\{{.*?(?:\}}\2\1|\Z))
     | 0[xX][0-9a-fA-F]+L? | (?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?[Li]?
-    | (?:{LETTER})++(?::::?(?:{LETTER})++)?
+    | (?:{LETTER})++(?::::?(?:(?:{LETTER})++|`[^`]++`))?
     | "(?:[^"\\]|\\.)*+"? | '(?:[^'\\]|\\.)*+'? | `(?:[^`\\]|\\.)*+`? | [“”„][^“”„"]*+[“”"] | [‘’][^‘’']*+[’']
     | %[^%\n]*+% | \*\* | \[\[ | <<?- | ->>? | \|> | := | [<>=!]= | && | \|\| | [^\s\u200b\ufeff]""",
     re.VERBOSE | re.DOTALL,
@@ -200,7 +200,7 @@ class _ScriptParser(Parser):
             self.fail("this quote is never closed")
         if re.fullmatch(r"\.?[0-9].*i", token):
             return call("complex", super().literal(token[:-1]))
-        return Name(token) if "::" in token and token[0].isalpha() else super().literal(token)
+        return Name(token.replace("`", "")) if "::" in token and token[0].isalpha() else super().literal(token)
 
     def postfix(self, node: Node) -> Node:
         opener = self.tokens[self.at]

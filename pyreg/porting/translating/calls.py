@@ -30,6 +30,8 @@ _ROW_CODE = {"subset", "weights", "offset"}
 _FUNCTIONS = {"FUN", "what", "na_action"}
 # They change how R works, or what it keeps, and not the answer.
 _IDLE = {"model", "Hess", "x", "y", "qr", "ask", "singular.ok", "useFancyQuotes", "warn.conflicts", "no.readonly"}
+# Their results are labelled by the names of the variables that they were given.
+_QUOTING = {"AIC", "BIC", "anova", "roc", "boot_ci"}
 # Books give these, and car now passes over them.
 _OF_CAR = {"qqPlot", "avPlot", "avPlots", "crPlot", "crPlots", "influencePlot", "residualPlots"}
 _RETIRED = {"id.method", "id.n", "id.cex", "labels"}
@@ -58,6 +60,8 @@ def call_of(context: Context, node: Call) -> Py:
     if found.text in _LABELLING:
         node = _in_order(context, node, found.text)
     node = _without_trimmings(context, node, found.text)
+    if found.text in _QUOTING and (dotted := _respelled(context, node)):
+        context.loads.append(f"{context.helper('printed_as')}({', '.join(map(quote, dotted))})")
     written, values = _arguments(context, node, found.kind.cls, found.text)
     kind = _result(found, values)
     if getattr(exported().get(found.text), "__module__", "").startswith("pyreg.plots.graphics"):
@@ -72,6 +76,14 @@ def call_of(context: Context, node: Call) -> Py:
         found = Py(context.helper("names_of"))
     context.draws |= kind == INVISIBLE and found.text not in ("cat", "print_", "set_seed", "str_", "attach", "detach")
     return Py(f"{found}({', '.join(written)})", kind)
+
+
+def _respelled(context: Context, node: Call) -> list[str]:
+    """The variables among the arguments that have a dot in R."""
+    if node.function == "anova" and len(node.args) > 1 and not {"lme4", "nlme"} & {*context.packages}:
+        return []  # only mixed models are named in its table
+    given = [arg.id for arg in node.args if isinstance(arg, Name) and "." in arg.id]
+    return given if len(node.args) > 1 or node.function == "boot.ci" else []
 
 
 def _without_trimmings(context: Context, node: Call, function: str) -> Call:
@@ -199,7 +211,8 @@ def _arguments(context: Context, node: Call, signature: Any, function: str) -> t
         matched = [("data" if key in unnamed else key, arg) for key, arg in matched]
     data = next((context.value(arg) for key, arg in matched if key == "data" and function), None)
     values: dict[Any, Py] = {}
-    if data is None and has_formula and context.mask and function and function != "update":
+    takes_data = "data" in parameters or function == "plot"
+    if data is None and has_formula and context.mask and takes_data and function != "update":
         data = context.mask.frame
         matched.append(("data", EMPTY))
     scope = data.kind if data else kinds.new_frame() if function in ("update", "subset") else None

@@ -1,8 +1,8 @@
 """Calls that draw, where they differ from pyreg's in name or in what R prints."""
 
-from pyreg.language.syntax import Call
+from pyreg.language.syntax import Call, Constant
 from pyreg.porting.translating.calls import call_of
-from pyreg.porting.translating.context import Context, rule
+from pyreg.porting.translating.context import Context, rule, texts
 from pyreg.porting.translating.kinds import UNKNOWN, Py
 
 
@@ -17,6 +17,20 @@ def _pairs(context: Context, node: Call) -> Py:
     return Py(found.text)
 
 
-@rule("dev.off")
-def _close(context: Context, node: Call) -> Py:
-    return Py(call_of(context, node).text)
+@rule("dev.off", "par")
+def _of_the_device(context: Context, node: Call) -> Py:
+    """R prints the device that is left, and a parameter that is asked for by name."""
+    found = call_of(context, node)
+    return (
+        Py(found.text)
+        if node.function == "dev.off" or (node.args and all(map(texts, node.args)) and not any(node.names))
+        else found
+    )
+
+
+@rule("plot")
+def _plot(context: Context, node: Call) -> Py:
+    """`plot(NULL, xlim =, ylim =)` sets up empty axes."""
+    if node.args[:1] == (Constant(None),):
+        node = Call("plot", (Constant(float("nan")), *node.args[1:]), node.names)
+    return call_of(context, node)

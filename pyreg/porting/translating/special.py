@@ -12,6 +12,8 @@ from pyreg.porting.translating.kinds import INVISIBLE, UNKNOWN, Kind, Py, Unport
 from pyreg.porting.translating.operators import condition
 from pyreg.porting.translating.survey import names_in
 
+_CORRELATION = {"correlation", "corr", "cor"}
+
 _SYNONYMS = {
     "seq.int": "seq",
     "sample.int": "sample",
@@ -287,6 +289,10 @@ def _print(context: Context, node: Call) -> Py:
     given = arguments(node, "x", rest=True) if sum(not name for name in node.names) == 1 else {}
     if given.keys() == {"x", "n"} and (table := context.value(given["x"])).kind.tibble:
         return Py(f"print_({context.helper('as_tibble')}({table}, rows={context.value(given['n'])}))", INVISIBLE)
+    if isinstance(shown := given.get("x"), Call) and shown.function == "summary" and given.keys() & _CORRELATION:
+        asked = given.pop((given.keys() & _CORRELATION).pop())
+        given["x"] = Call("summary", (*shown.args, asked), (*shown.names, "correlation"))
+        return _print(context, Call("print", (given.pop("x"), *given.values()), (None, *given)))
     if "signif.stars" in given:
         stars = given.pop("signif.stars")
         rest = Call("print", (given.pop("x"), *given.values()), (None, *given))

@@ -1,6 +1,6 @@
 """Splitting a frame into groups, and a statistic of each."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stdout
 from io import StringIO
 from itertools import product
@@ -29,9 +29,23 @@ from pyreg.rbase.tables.tabulation import cells_of, groupings_of
 from pyreg.rbase.vectors.arranging import as_vector
 from pyreg.report.arrays import printed
 from pyreg.report.base import Report
-from pyreg.report.printing import print_
+from pyreg.report.printing import format_, print_
 from pyreg.report.settings import SETTINGS
 from pyreg.report.tables import RFrame
+
+
+class WithMatrices(RFrame):
+    """A frame in which R has some runs of columns as one matrix, whose numbers share a format."""
+
+    _metadata = ["matrices"]  # noqa: RUF012
+    matrices: Sequence[list[str]] = ()
+
+    def lines(self) -> list[str]:
+        shown = RFrame(self.copy())
+        for names in self.matrices:
+            if {*names} <= {*self.columns}:
+                shown[names] = format_(self[names].to_numpy())
+        return shown.lines()
 
 
 @printed
@@ -72,9 +86,13 @@ def aggregate(
         cells = np.unique(cells * len(factor.levels) + factor.codes, return_inverse=True)[1]
     groups = [kept[rows] for rows in rows_by_code(cells, cells.max() + 1)]
     found = [(name, key[[rows[0] for rows in groups]]) for name, key in keys]
-    for name, column in columns:
-        found += _statistics(name, [FUN(column[rows], *args, **options) for rows in groups])
-    return RFrame(assemble([name for name, _ in found], [column for _, column in found], numbered_rows(len(groups))))
+    matrices = [_statistics(name, [FUN(column[rows], *args, **options) for rows in groups]) for name, column in columns]
+    found += [pair for matrix in matrices for pair in matrix]
+    result = RFrame(assemble([name for name, _ in found], [column for _, column in found], numbered_rows(len(groups))))
+    if together := [[name for name, _ in matrix] for matrix in matrices if len(matrix) > 1]:
+        result = WithMatrices(result)
+        result.matrices = together
+    return result
 
 
 @checked

@@ -216,6 +216,7 @@ def as_integer(x: Any) -> Any:
 
 
 @printed
+@checked
 def unlist(x: Any, *, use_names: bool = True) -> Any:
     """The vectors of a list, dict or frame joined into one; a dict's keys become names.
 

@@ -9,7 +9,7 @@ import pandas as pd
 from pyreg.base.arguments import check_count, checked
 from pyreg.base.errors import ArgumentError
 from pyreg.rbase.columns import as_column, as_frame, is_tabular
-from pyreg.rbase.results import as_result, check_function, matrix_result, names_of
+from pyreg.rbase.results import as_result, check_function, matrix_result, names_of, with_arguments
 from pyreg.rbase.vectors.arranging import as_vector
 from pyreg.report.arrays import printed
 from pyreg.report.tables import RMatrix
@@ -22,9 +22,8 @@ def lapply(X: Any, FUN: Callable[..., Any], *args: Any, **options: Any) -> Any:
     >>> lapply(data("cars"), median)
     {'speed': 15.0, 'dist': 36.0}
     """
-    check_function(FUN)
-    names, items = _elements(X)
-    return _listed([FUN(item, *args, **options) for item in items], names)
+    each, (names, items) = with_arguments(FUN, args, options), _elements(X)
+    return _listed(list(map(each, items)), names)
 
 
 @printed
@@ -35,11 +34,10 @@ def sapply(X: Any, FUN: Callable[..., Any], *args: Any, simplify: bool = True, *
     >>> sapply(data("cars"), median).to_dict()
     {'speed': 15.0, 'dist': 36.0}
     """
-    check_function(FUN)
-    names, items = _elements(X)
+    each, (names, items) = with_arguments(FUN, args, options), _elements(X)
     if names is None and items and all(isinstance(item, str) for item in items):
         names = items
-    results = [FUN(item, *args, **options) for item in items]
+    results = list(map(each, items))
     return simplified(results, names) if simplify else _listed(results, names)
 
 

@@ -2,11 +2,12 @@
 
 from typing import Any
 
+from pyreg.base.call_site import spell_as
 from pyreg.base.caller import user_frame, user_scope
 from pyreg.base.errors import DataError
 from pyreg.porting.runtime.names import identifier
 
-__all__ = ["assign", "get"]
+__all__ = ["assign", "get", "printed_as"]
 
 
 def assign(x: str, value: Any) -> None:
@@ -21,3 +22,8 @@ def get(x: str) -> Any:
         if spelling in scope:
             return scope[spelling]
     raise DataError(f"there is no variable {x!r}")
+
+
+def printed_as(*names: str) -> None:
+    """Where a result names one of these variables, it does so with R's dots."""
+    spell_as({identifier(name): name for name in names})
