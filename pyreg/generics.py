@@ -169,13 +169,13 @@ def coef(object: Report, *args: Any, s: Any = None, id: Any = None, **options: A
 
 
 @checked
-def residuals(object: Report, type: str | None = None) -> pd.Series | pd.DataFrame:
+def residuals(object: Report, type: str | None = None, **options: Any) -> pd.Series | pd.DataFrame:
     """Residuals: "response", "working", "pearson", "deviance" (a glm's default) or "partial".
 
     >>> residuals(lm("mpg ~ wt", data("mtcars"))).round(2).head(1).to_dict()
     {'Mazda RX4': -2.28}
     """
-    return _ask(object, ["residuals_of", "residuals"], *([] if type is None else [type]))
+    return _ask(object, ["residuals_of", "residuals"], *([] if type is None else [type]), **options)
 
 
 @checked
@@ -198,7 +198,7 @@ def vcov(object: Report, *args: Any, complete: bool | None = None, **options: An
     >>> vcov(lm("mpg ~ wt", data("mtcars"))).round(3)["wt"].tolist()
     [-1.006, 0.313]
     """
-    return _ask(object, ["vcov"], *args, **_given(complete=complete), **options)
+    return _ask(object, ["vcov_of", "vcov"], *args, **_given(complete=complete), **options)
 
 
 @checked

@@ -1,5 +1,6 @@
 """The model frame and model matrix as pandas, for users to look at."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -27,6 +28,9 @@ from pyreg.report.arrays import printed
 from pyreg.report.tables import RFrame
 from pyreg.values.convert import to_python, to_value
 from pyreg.values.kinds import Matrix, Text
+
+# A matrix with these column names, such as a Surv, stays one column of a model frame, with a cell made of each row.
+ROW_CELLS: dict[Any, Callable[[Any], Any]] = {}
 
 
 @checked
@@ -107,7 +111,9 @@ def frame_as_pandas(frame: Frame) -> pd.DataFrame:
     for label in (*frame.terms.variables, WEIGHTS, OFFSET):
         node, value = frame.terms.variables.get(label), frame.values.get(label)
         name = node.id if isinstance(node, Name) else label
-        if isinstance(value, Matrix):
+        if isinstance(value, Matrix) and value.names in ROW_CELLS:
+            columns[name] = list(map(ROW_CELLS[value.names], map(tuple, value.values.tolist())))
+        elif isinstance(value, Matrix):
             suffixes = value.names or range(1, value.values.shape[1] + 1)
             names = [f"{name}.{suffix}" for suffix in suffixes] if len(suffixes) > 1 else [name]
             columns |= zip(names, value.values.T, strict=True)

@@ -217,6 +217,8 @@ def indexed_lines(cells: Sequence[str], gap: int, right: bool = True) -> list[st
 
 def column_texts(column: pd.Series, digits: int | None = None) -> list[str]:
     """A column's values, unquoted, as R formats their type."""
+    if column.dtype == object and len(kinds := set(map(type, column))) == 1 and hasattr(kinds.pop(), "column_texts"):
+        return list(column.iloc[0].column_texts(column.tolist(), digits))
     if column.dtype == object and pd.api.types.infer_dtype(column) in ("floating", "mixed-integer-float"):
         column = pd.to_numeric(column).astype(float)
     kind = column.dtype.kind

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_count, checked
+from pyreg.base.arguments import check_count, checked, refuse_unknown
 from pyreg.base.errors import UnsupportedError
 from pyreg.report.arrays import RVector
 from pyreg.report.base import Report
@@ -25,11 +25,11 @@ _ALWAYS = 1000  # a penalty that no width outweighs
 
 
 @checked
-def print_(x: Any, digits: int | None = None, *, quote: bool = True, row_names: bool = True) -> None:
+def print_(x: Any, digits: int | None = None, *, quote: bool = True, row_names: bool = True, **options: Any) -> None:
     """Print anything as R would: a number, text, array, list, dict, Series, DataFrame, factor, fit or summary.
 
     A list of single values of one type is a vector; any other, and a dict, is an R list. `quote=False` drops the
-    quotes around text, and `row_names=False` the labels of a data frame's rows.
+    quotes around text, and `row_names=False` the labels of a data frame's rows. `VarCorr` takes `comp=`.
 
     >>> print_([1 / 3, 20], digits=3)
     [1]  0.333 20.000
@@ -38,8 +38,10 @@ def print_(x: Any, digits: int | None = None, *, quote: bool = True, row_names: 
     [1] 3
     <BLANKLINE>
     """
+    if options:
+        refuse_unknown(getattr(x, "lines_with", lambda: None), options, "print_", " for this object")
     with printing_with(digits):
-        print("\n".join(_lines(x, "", quote, row_names)))
+        print("\n".join(x.lines_with(**options) if options else _lines(x, "", quote, row_names)))
 
 
 @checked

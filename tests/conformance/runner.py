@@ -24,7 +24,7 @@ import warnings
 from pathlib import Path
 
 CASES = Path(__file__).with_name("cases")
-UNDERSCORED_IN_R = {"naive_bayes"}
+UNDERSCORED_IN_R = {"naive_bayes", "ref_grid"}
 HOLDS_R_CODE = {"subset", "weights", "offset"}
 OPERATORS = {
     ast.Add: "+",

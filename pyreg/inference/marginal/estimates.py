@@ -26,6 +26,7 @@ from pyreg.inference.marginal.contrasts import (
 from pyreg.inference.marginal.picture import plot_means
 from pyreg.inference.marginal.scales import MeansScale
 from pyreg.inference.marginal.table import MarginalTable
+from pyreg.report.arrays import RVector
 from pyreg.report.base import Report
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number, round_to
@@ -60,6 +61,8 @@ class MarginalMeans(Report):
     # The name of a scale from which there is no way back.
     scale_note: str | None = None
     covariance_note: str | None = None
+    # For a reference grid: the fit, and the arguments that `emmeans` inherits.
+    origin: tuple[Any, dict[str, Any]] | None = None
 
     def with_defaults(
         self, infer: Infer = None, level: float | None = None, adjust: str | None = None, type: str | None = None
@@ -151,6 +154,7 @@ class MarginalMeans(Report):
             name="estimate",
             infer=(False, True),
             is_pairwise=family.is_pairwise,
+            origin=None,
         )
         return contrasts.with_defaults(infer, level, adjust or family.adjust, type)
 
@@ -163,11 +167,16 @@ class MarginalMeans(Report):
         linear = self.functions @ self.coefficients
         values, slopes = self.scale.inverse(linear + self.offsets)
         functions, offsets = self.functions * slopes[:, None], values - slopes * linear
-        return replace(self, functions=functions, offsets=offsets, scale=None, name=self.scale.label)
+        return replace(self, functions=functions, offsets=offsets, scale=None, name=self.scale.label, origin=None)
 
     def plot(self, *, level: float | None = None, type: str | None = None, ax: Any = None, **look: Any) -> Any:
         """The estimates with their intervals, in a colour for each `by` group."""
         return plot_means(self.confint(level=level, type=type), level or self.level, ax, look)
+
+    def predict(self, type: str | None = None) -> Floats:
+        """The estimates alone."""
+        table = self.summary(False, type=type)
+        return np.array(table[table.estimate_name], dtype=float).view(RVector)
 
     def __getitem__(self, column: str) -> pd.Series:
         return self.summary()[column]

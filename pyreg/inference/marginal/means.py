@@ -33,12 +33,12 @@ Levels = dict[str, list[Any]]
 
 @checked
 def emmeans(
-    object: Model,
+    object: Model | MarginalMeans,
     specs: Names | Formula,
     by: Names | None = None,
     *,
     at: Mapping[str, Any] | None = None,
-    type: str = "link",
+    type: str | None = None,
     level: float = 0.95,
     weights: str = "equal",
     adjust: str | None = None,
@@ -52,10 +52,17 @@ def emmeans(
     Other factors are averaged over, with `weights` "equal", "proportional", "outer" or "cells". Numbers are held at
     their means, unless `at` gives values. `type="response"` undoes a link or a log response. The result has
     `summary()`, `confint()`, `test()`, `pairs()` and `contrast()`; "pairwise ~ a" gives `.emmeans` and `.contrasts`.
+    `object` is a fit, or a grid from `ref_grid`.
 
     >>> emmeans(lm("breaks ~ wool + tension", data("warpbreaks")), "tension")["emmean"].round(1).tolist()
     [36.4, 26.4, 21.7]
     """
+    if isinstance(object, MarginalMeans) and object.origin is not None:
+        object, inherited = object.origin
+        at, type = {**(inherited["at"] or {}), **(at or {})}, type or inherited["type"]
+        offset, vcov, mode = (
+            inherited[k] if x is None else x for k, x in (("offset", offset), ("vcov", vcov), ("mode", mode))
+        )
     fit = need(object, HasCurve, "emmeans")
     modes = fit.modes()
     chosen = modes[match_option("mode", mode or next(iter(modes)), list(modes))]
@@ -74,7 +81,7 @@ def emmeans(
     averaged = [name for name in known if name not in kept and len(levels[name]) > 1]
     _warn_of_interactions(fit, set(kept), set(known) - set(kept))
     kind = match_option("weights", weights, ("equal", "proportional", "outer", "cells"))
-    undone = match_option("type", type, ("link", "response")) == "response"
+    undone = match_option("type", type or "link", ("link", "response")) == "response"
     tally = None if kind == "equal" or not averaged else _Tally(fit, levels, list(kept), averaged, known, chosen.name)
     if isinstance(fit, HasLinearPredictor):
         numbers = _linear_means(
@@ -97,6 +104,29 @@ def emmeans(
     if method is None:
         return means.with_defaults(infer=infer, adjust=adjust)
     return MeansAndContrasts(means.with_defaults(infer=infer), means.contrast(method, adjust=adjust, infer=infer))
+
+
+@checked
+def ref_grid(
+    object: Model,
+    at: Mapping[str, Any] | None = None,
+    *,
+    type: str = "link",
+    offset: float | None = None,
+    vcov: Any = None,
+    mode: str | None = None,
+) -> MarginalMeans:
+    """The predictions that `emmeans` averages: one for each combination of levels, with numbers at their means or `at`.
+
+    >>> grid = ref_grid(lm("mpg ~ wt + factor(cyl)", data("mtcars")), at={"wt": [2, 3]})
+    >>> emmeans(grid, "wt")["emmean"].round(1).tolist()
+    [24.1, 20.9]
+    """
+    fit = need(object, HasCurve, "ref_grid")
+    modes, options = fit.modes(), {"at": at, "type": type, "offset": offset, "vcov": vcov, "mode": mode}
+    across = modes[match_option("mode", mode or next(iter(modes)), list(modes))].name
+    means = emmeans(fit, [*predictors(fit), *([across] if across else [])], infer=False, **options)
+    return replace(means, name="prediction" if means.name == "emmean" else means.name, origin=(fit, options))
 
 
 def contrast(object: Any, method: Any = "eff", interaction: Any = False, **options: Any) -> MarginalMeans:

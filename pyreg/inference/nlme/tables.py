@@ -21,6 +21,7 @@ from pyreg.report.fits import QUARTILES, LeftAligned, named_numbers
 from pyreg.report.layout import Cells
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number, format_numbers, round_all, zap_small
+from pyreg.report.settings import shown_digits
 from pyreg.report.tables import PrintedFrame, RMatrix
 
 
@@ -39,7 +40,7 @@ class NlmeTable(PrintedFrame):
                 shown = iter(format_numbers([p for p in rounded if p]))
                 values = [next(shown) if p else "<.0001" for p in rounded]
             elif name != "Test":
-                values = format_numbers(zap_small(values))
+                values = format_numbers(zap_small(values, shown_digits()))
             texts = iter(values)
             columns.append(["" if gap else next(texts) for gap in column.isna()])
         return Cells(list(self.index), list(self.columns), columns)
@@ -106,7 +107,7 @@ class NlmeSummary(Report):
             [" "], ["AIC", "BIC", "logLik"], [[format_number(x)] for x in (self.AIC, self.BIC, self.logLik)]
         )
         columns = [
-            format_numbers(round_all(x.tolist(), 4) if name == "p-value" else zap_small(x.tolist()))
+            format_numbers(round_all(x.tolist(), 4) if name == "p-value" else zap_small(x.tolist(), shown_digits()))
             for name, x in self.tTable.items()
         ]
         correlations: list[Part] = []

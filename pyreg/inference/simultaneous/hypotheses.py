@@ -109,8 +109,21 @@ class _Fields(dict[str, Any]):
         vars(self).update(items)
 
 
+class LinearFunctions(RMatrix):
+    """The matrix `linfct`, which prints the kind of comparisons that `mcp` made."""
+
+    _metadata = ["kind"]  # noqa: RUF012
+    kind: str | None = None
+
+    def lines(self) -> list[str]:
+        return [*super().lines(), *(['attr(,"type")', f'[1] "{self.kind}"'] if self.kind else [])]
+
+
 class LinearHypotheses(Report):
-    """The result of `glht`, with `linfct`, `rhs`, `alternative` and `df`."""
+    """The result of `glht`, with `linfct`, `rhs`, `alternative` and `df`.
+
+    As in R, the fields `coef` and `vcov` are the model's, and the functions of those names give the hypotheses'.
+    """
 
     def __init__(self, fit: HasEstimates, linfct: Any, alternative: Any, rhs: Any, vcov: Any, df: Any) -> None:
         found = read_functions(linfct, fit)
@@ -126,7 +139,8 @@ class LinearHypotheses(Report):
         self.df = fit.df_residual if isinstance(fit, HasSumsOfSquares) else inf
         if df is not None:
             self.df = inf if df in (0, inf) else check_positive("df", df)
-        self.linfct = RMatrix(found.matrix, index=found.labels, columns=fit.coefficient_names)
+        self.linfct = LinearFunctions(found.matrix, index=found.labels, columns=fit.coefficient_names)
+        self.linfct.kind = found.kind
         used = np.flatnonzero(found.matrix.any(axis=0))
         if aliased := [fit.coefficient_names[j] for j in used if np.isnan(fit.estimates[j])]:
             raise FitError(f"the hypotheses involve {quoted(aliased)}, which the fit could not estimate")
@@ -134,18 +148,27 @@ class LinearHypotheses(Report):
             raise ArgumentError("each hypothesis must involve a coefficient")
         matrix = found.matrix[:, used]
         self._values = matrix @ fit.estimates[used]
-        self._covariance = matrix @ wald_covariance(fit, vcov, False)[np.ix_(used, used)] @ matrix.T
+        self._model_covariance = wald_covariance(fit, vcov, False)
+        self._covariance = matrix @ self._model_covariance[np.ix_(used, used)] @ matrix.T
         if not (self._covariance.diagonal() > 0).all():
             raise FitError("the estimates have no standard errors, as when a fit has no residual degrees of freedom")
         self._errors = np.sqrt(self._covariance.diagonal())
 
     @property
     def coef(self) -> pd.Series:
+        return PrintedSeries(self.model.estimates, index=self.model.coefficient_names, copy=True).dropna()
+
+    @property
+    def vcov(self) -> pd.DataFrame:
+        kept, names = ~np.isnan(self.model.estimates), self.coef.index
+        return RMatrix(self._model_covariance[np.ix_(kept, kept)], index=names, columns=names)
+
+    def coef_of(self) -> pd.Series:
+        """For `coef`: the estimates of the linear functions."""
         return PrintedSeries(self._values, index=self._labels, copy=True)
 
-    coefficients = coef
-
-    def vcov(self) -> pd.DataFrame:
+    def vcov_of(self) -> pd.DataFrame:
+        """For `vcov`: their covariance."""
         return RMatrix(self._covariance, index=self._labels, columns=self._labels, copy=True)
 
     @property

@@ -57,7 +57,8 @@ def gls(
 class GlsFit(Fit, HasCorrelatedRows, HasLinearPredictor, HasLikelihood):
     """The result of `gls`. `modelStruct` has the parameters of its structures."""
 
-    plumbing = "summary_parts variance_limits"
+    called_fields = ("sigma",)
+    plumbing = "summary_parts variance_limits called_fields"
 
     def __init__(self, frame: Frame, call: CallLine, correlation: Any, variance: Any, method: str) -> None:
         super().__init__(frame, call, correlation=correlation, variance=variance, method=method)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_positive, checked
+from pyreg.base.arguments import check_positive, checked, match_option
 from pyreg.base.arrays import Floats
 from pyreg.base.labels import label_index
 from pyreg.fit.model import need
@@ -18,6 +18,7 @@ from pyreg.report.fits import LeftAligned
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_numbers, round_all
 from pyreg.report.series import PrintedSeries
+from pyreg.report.settings import shown_digits
 from pyreg.report.tables import RFrame, RMatrix
 
 
@@ -44,7 +45,7 @@ def fixef(object: Any, effect: str | None = None, type: str | None = None) -> An
 
 @checked
 def ranef(object: Any, condVar: bool = True) -> Any:
-    """Each group's predicted effects, by grouping factor. `as_data_frame()` lists them with their conditional
+    """Each group's predicted effects, by grouping factor. `as_data_frame` lists them with their conditional
     standard deviations, and `plot` draws them.
 
     >>> ranef(lmer("weight ~ Time + (Time | Chick)", data("ChickWeight")))["Chick"].shape
@@ -56,6 +57,9 @@ def ranef(object: Any, condVar: bool = True) -> Any:
 @checked
 def VarCorr(x: Any) -> Any:
     """The covariance of each term's random effects, printed as standard deviations and correlations.
+
+    `print_(x, comp="Variance")` shows the variances, and `as_data_frame` lists both. For `lme` it is nlme's table,
+    which as in R holds text.
 
     >>> VarCorr(lmer("weight ~ Time + (1 | Chick)", data("ChickWeight")))
      Groups   Name        Std.Dev.
@@ -97,6 +101,16 @@ def REMLcrit(object: Any) -> float:
     return float(fit.point.value)
 
 
+class FixedCovariance(RMatrix):
+    """In lme4 this is an object of the Matrix package, which prints its class."""
+
+    def lines(self) -> list[str]:
+        return ['{} x {} Matrix of class "dpoMatrix"'.format(*self.shape), *super().lines()]
+
+    def parts(self) -> Sequence[Part]:
+        return [self.cells()]
+
+
 class _Tables(Report, dict[str, Any]):
     """Tables by name, which are also fields, as R's `$` makes them."""
 
@@ -136,7 +150,12 @@ class GroupEffects(_Tables):
             for name, table in self.items()
             for j, term in enumerate(table.columns)
         ]
-        return _numbered(pd.concat(parts))
+        long = pd.concat(parts)
+        # The levels are in the order of their first effect, which sorts a caterpillar plot.
+        ranked = (table.index[np.argsort(table.iloc[:, 0].to_numpy(), kind="stable")] for table in self.values())
+        long["grp"] = pd.Categorical(long["grp"], list(dict.fromkeys(level for own in ranked for level in own)))
+        long["term"] = pd.Categorical(long["term"], long["term"].unique())
+        return _numbered(long)
 
     def plot(self, **options: Any) -> Any:
         """A caterpillar plot of each effect: the levels in order, with 95% intervals."""
@@ -203,7 +222,8 @@ class VarianceComponents(_Tables):
         found.sc = fit.sigma() if fit.family is None else None
         return found
 
-    def cells(self, digits: int = 5, variances: bool = False) -> LeftAligned:
+    def cells(self, digits: int | None = None, comp: Sequence[str] = ("Std.Dev.",)) -> LeftAligned:
+        digits = shown_digits(2, digits)
         rows: list[list[str]] = []
         sizes: list[float] = []
         for group, table in self.items():
@@ -216,8 +236,8 @@ class VarianceComponents(_Tables):
             rows, sizes = [*rows, ["Residual", ""]], [*sizes, self.sc]
         width = max(map(len, rows))
         groups, names, *others = zip(*(row + [""] * (width + (width > 2) - len(row)) for row in rows), strict=True)
-        numbers = {"Variance": np.square(sizes).tolist()} if variances else {}
-        numbers["Std.Dev."] = sizes
+        both = {"Variance": np.square(sizes).tolist(), "Std.Dev.": sizes}
+        numbers = {name: values for name, values in both.items() if name in comp}
         headings = ["Groups", "Name", *numbers, *["Corr", *[""] * len(others)][: len(others)]]
         shown = (format_numbers(values, digits) for values in numbers.values())
         return LeftAligned([""] * len(rows), headings, [groups, names, *shown, *others])
@@ -225,14 +245,21 @@ class VarianceComponents(_Tables):
     def parts(self) -> Sequence[Part]:
         return [self.cells()]
 
-    def as_data_frame(self) -> pd.DataFrame:
-        """A row for each variance, then for each covariance, of each term."""
+    def lines_with(self, comp: str | Sequence[str] = "Std.Dev.") -> list[str]:
+        """For `print_`: `comp` is "Variance", "Std.Dev." or both."""
+        chosen = [match_option("comp", name, ("Variance", "Std.Dev.")) for name in np.atleast_1d(comp).tolist()]
+        return self.cells(comp=chosen).lines()
+
+    def as_data_frame(self, order: str = "cov.last") -> pd.DataFrame:
+        """A row for each variance, then for each covariance, of each term; or in the `order` of its "lower.tri"."""
         rows: list[tuple[Any, ...]] = []
+        variances_first = match_option("order", order, ("cov.last", "lower.tri")) == "cov.last"
         for group, table in self.items():
             values, names = table.to_numpy(), table.index
             sizes, correlations = spreads(values)
-            rows += [(group, name, None, values[i, i], sizes[i]) for i, name in enumerate(names)]
-            pairs = zip(*np.triu_indices(len(names), 1), strict=True)
-            rows += [(group, names[i], names[j], values[i, j], correlations[i, j]) for i, j in pairs]
+            pairs = zip(*np.triu_indices(len(names)), strict=True)
+            for i, j in sorted(pairs, key=lambda pair: variances_first and pair[0] != pair[1]):
+                other, spread = (None, sizes[i]) if i == j else (names[j], correlations[i, j])
+                rows.append((group, names[i], other, values[i, j], spread))
         rows += [] if self.sc is None else [("Residual", None, None, self.sc**2, self.sc)]
         return _numbered(pd.DataFrame(rows, columns=["grp", "var1", "var2", "vcov", "sdcor"]))

@@ -122,7 +122,7 @@ class MixedFit(Fit, HasRandomEffects, HasLinearPredictor, HasLikelihood):
     @checked
     def vcov(self, complete: bool = False) -> pd.DataFrame:
         """The covariance of the fixed effects."""
-        return super().vcov(complete)
+        return effects.FixedCovariance(super().vcov(complete))
 
     def sigma(self) -> float:
         return float(np.sqrt(self.point.state.variance))
@@ -270,7 +270,12 @@ class MixedFit(Fit, HasRandomEffects, HasLinearPredictor, HasLikelihood):
 
     @checked
     def summary(
-        self, correlation: bool | None = None, *, ddf: str = "lme4", digits: int = 4, signif_stars: bool = True
+        self,
+        correlation: bool | None = None,
+        *,
+        ddf: str = "lme4",
+        digits: int | None = None,
+        signif_stars: bool | None = None,
     ) -> Any:
         """lme4's summary; with `ddf="Satterthwaite"`, lmerTest's, which has p-values."""
         return summary.MixedSummary(self, comparison.wants_satterthwaite(self, ddf), correlation, digits, signif_stars)

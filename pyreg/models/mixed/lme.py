@@ -1,8 +1,8 @@
 """Linear mixed models with nlme's spelling, printing and degrees of freedom."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ from pyreg.inference.influence.abbreviation import abbreviate
 from pyreg.inference.nlme.intervals import COLUMNS, normal_limits
 from pyreg.inference.nlme.tables import NlmeSummary, heading, likelihood_line, model_tests, term_tests
 from pyreg.language.deparse import deparse
-from pyreg.language.syntax import Call, call, chain
+from pyreg.language.syntax import Call, Name, Node, call, chain
 from pyreg.language.terms import Formula, read_formula, update_formula
 from pyreg.models.mixed.effects import spreads
 from pyreg.models.mixed.groups import BARS
@@ -47,33 +47,78 @@ def lme(
 ) -> "LmeFit":
     """A linear mixed model as nlme writes it: `random="~ x | g"`, or `"~ 1 | a/b"` for nested groups.
 
+    `random={"a": "~ x", "b": "~ 1"}` gives each level its own effects, from the outermost in.
     The estimates are those of `lmer`; the tests have nlme's degrees of freedom.
 
     >>> fixef(lme("distance ~ age", data("Orthodont"), random="~ 1 | Subject")).round(2).tolist()
     [16.76, 0.66]
     """
     given = {"fixed": fixed, "data": data, "random": random, "subset": subset, "method": method, "na_action": na_action}
-    inputs = gather(_joined(fixed, random), data, subset=subset, na_action=na_action, grammar=BARS)
-    given |= {"fixed": read_formula(fixed), "random": read_formula(random)}
+    inputs = gather(_joined(fixed, _bars(random)), data, subset=subset, na_action=na_action, grammar=BARS)
+    given |= {"fixed": read_formula(fixed), "random": _shown(random)}
     return LmeFit.build(inputs, record_call("lme", given, {"method": "REML"}), method=method)
 
 
-def _joined(fixed: Any, random: Any) -> Formula:
-    bar = None if random is None else read_formula(random).rhs
-    if not isinstance(bar, Call) or bar.function != "|":
-        raise FormulaError('random= should name the effects and their groups, as in "~ 1 | Subject"')
+def _joined(fixed: Any, bars: Sequence[Node]) -> Formula:
     formula = read_formula(fixed)
-    return Formula(formula.lhs, chain("+", [formula.rhs, call("(", bar)]), formula.environment)
+    return Formula(formula.lhs, chain("+", [formula.rhs, *(call("(", bar) for bar in bars)]), formula.environment)
+
+
+def _is_bar(node: Node) -> bool:
+    return isinstance(node, Call) and node.function == "|"
+
+
+def _bars(random: Any) -> list[Node]:
+    """The terms of `random=` as lmer has them, from the innermost out."""
+    if isinstance(random, Mapping):
+        sides, groups = [read_formula(side).rhs for side in random.values()], [Name(str(name)) for name in random]
+        if sides and not any(map(_is_bar, sides)):
+            return [call("|", side, chain(":", groups[k::-1])) for k, side in enumerate(sides)][::-1]
+    elif random is not None and _is_bar(bar := read_formula(random).rhs):
+        return [bar]
+    raise FormulaError('random= should name the effects and their groups, as in "~ 1 | Subject" or {"Subject": "~ 1"}')
+
+
+def _shown(random: Any) -> Any:
+    if not isinstance(random, Mapping):
+        return read_formula(random)
+    sides = tuple(read_formula(side).as_node() for side in random.values())
+    return Formula(None, Call("list", sides, tuple(map(str, random))))
+
+
+class NlmeVariances(RMatrix):
+    """nlme's table of variances: text, beneath a title if there is one level of grouping."""
+
+    _metadata = ["heading"]  # noqa: RUF012
+    heading: Sequence[str] = ()
+
+    def cells(self) -> Cells:
+        return LeftAligned(list(self.index), list(self.columns), self.to_numpy().T.tolist())
+
+    def lines(self) -> list[str]:
+        return [*self.heading, *self.cells().lines()]
+
+    def parts(self) -> Sequence[Part]:
+        return [*self.heading, self.cells()]
+
+
+def _correlation_columns(names: Sequence[str], correlations: Floats) -> list[list[str]]:
+    """The lower triangle, with the columns' short names in the first row."""
+    k, short = len(names), abbreviate(names, 6)
+    texts = iter(format_numbers(round_all(correlations[np.triu_indices(k, 1)].tolist(), 3)))
+    return [[short[j], *(next(texts) if j < i else "" for i in range(1, k))] for j in range(k - 1)]
 
 
 class LmeFit(LmerFit):
     """The result of `lme`."""
 
     streams = False
-    plumbing = "summary_parts variance_limits"
+    called_fields = ("sigma",)
+    plumbing = "summary_parts variance_limits called_fields"
 
     def __init__(self, frame: Frame, call: CallLine, method: str = "REML", REML: bool | None = None) -> None:
-        if len(frame.terms.specials) > 1:
+        groups = [deparse(special.node.args[1]) for special in frame.terms.specials]
+        if not all(inner.endswith(f":{outer}") for inner, outer in pairwise(groups)):
             raise FormulaError("lme() takes its random effects from random=; for several terms use lmer()")
         super().__init__(frame, call, match_option("method", method, ("REML", "ML")) == "REML" and REML is None)
         self.options = {"method": "REML" if self.reml else "ML"}
@@ -83,11 +128,10 @@ class LmeFit(LmerFit):
     def update(self, formula: Any = None, *, random: Any = None, **changes: Any) -> Any:
         """Fit again with other fixed effects, `random=` or other arguments."""
         fixed = self._fixed if formula is None else update_formula(self._fixed, formula)
-        random = Formula(None, self.whole.terms.specials[0].node) if random is None else read_formula(random)
-        fit = super().update(_joined(fixed, random), **changes)
-        fit.call = self.call.changed(
-            {name: fit.call.arguments[name] for name in changes} | {"fixed": fixed, "random": random}
-        )
+        bars = [special.node for special in self.whole.terms.specials] if random is None else _bars(random)
+        fit = super().update(_joined(fixed, bars), **changes)
+        shown = {"fixed": fixed} | ({} if random is None else {"random": _shown(random)})
+        fit.call = self.call.changed({name: fit.call.arguments[name] for name in changes} | shown)
         return fit
 
     @property
@@ -107,8 +151,9 @@ class LmeFit(LmerFit):
             codes = self.known_codes[group.name]
             varies = (x != x[np.unique(codes, return_index=True)[1]][codes]).any(axis=0)
             level += np.isin(self.design.assign, self.design.assign[varies])
-        counts = [int(self.design.intercept), *(len(group.levels) for group in groups), self.nobs()]
+        counts = [1, *(len(group.levels) for group in groups), self.nobs()]
         df = np.diff(counts) - np.bincount(level[int(self.design.intercept) :], minlength=len(groups) + 1)
+        df += not self.design.intercept  # nlme gives it back at every level
         level[: self.design.intercept] = len(groups)
         return df[level].astype(float)
 
@@ -132,6 +177,28 @@ class LmeFit(LmerFit):
     def residuals_of(self, type: str | None = None, pad: bool = True) -> pd.Series:
         kind = match_option("type", type or "response", ("response", "pearson", "normalized"))
         return super().residuals_of(None, pad) / (1 if kind == "response" else self.sigma())
+
+    @checked
+    def vcov(self, complete: bool = False) -> pd.DataFrame:
+        """The covariance of the fixed effects."""
+        return RMatrix(super().vcov(complete))
+
+    def variance_components(self) -> NlmeVariances:
+        found = [spreads(covariance * self.sigma() ** 2) for covariance in self.term_covariances()[::-1]]
+        sizes = np.concatenate([*(own for own, _ in found), [self.sigma()]])
+        numbers = zip(format_numbers((sizes**2).tolist()), format_numbers(sizes.tolist()), strict=True)
+        rows: list[list[str]] = []
+        for term, (_, correlations) in zip(self.random.terms[::-1], found, strict=True):
+            rows.append([f"{term.group.labels[0]} =", f"pdLogChol({deparse(term.terms.written.rhs)})"])
+            lower = _correlation_columns(term.design.names, correlations)
+            rows += [[name, *next(numbers), *(x[i] for x in lower)] for i, name in enumerate(term.design.names)]
+        rows.append(["Residual", *next(numbers)])
+        heading = [" ".join(rows.pop(0)) + " "] if len(found) == 1 else []
+        width = max(map(len, rows))
+        names = ["Variance", "StdDev", "Corr", *[""] * width][: width - 1]
+        table = NlmeVariances([row[1:] + [""] * (width - len(row)) for row in rows], [row[0] for row in rows], names)
+        table.heading = heading
+        return table
 
     def random_effects(self, with_variances: bool) -> Any:
         """With one level of grouping, its table alone."""
@@ -201,11 +268,7 @@ class LmeFit(LmerFit):
             if k == 1:
                 parts += [Cells(["StdDev:"], names, [format_numbers([x]) for x in sizes.tolist()]), ""]
                 continue
-            texts = iter(format_numbers(round_all(correlations[np.triu_indices(k, 1)].tolist(), 3)))
-            short = abbreviate(names[:k], 6)
-            lower = [
-                [short[j], *(next(texts) if j < i < k else "" for i in range(1, len(names)))] for j in range(k - 1)
-            ]
+            lower = [column + [""] * (len(names) - k) for column in _correlation_columns(names[:k], correlations)]
             table = LeftAligned(names, ["StdDev", "Corr", *[""] * (k - 2)], [format_numbers(sizes.tolist()), *lower])
             parts += [" Structure: General positive-definite, Log-Cholesky parametrization", table, ""]
         return parts

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_count, match_option
+from pyreg.base.arguments import match_option
 from pyreg.base.labels import label_index
 from pyreg.fit.capabilities import HasEstimates
 from pyreg.fit.estimates import tidy_frame
@@ -21,6 +21,7 @@ from pyreg.report.fits import QUARTILES, LeftAligned, coefficient_vector, quarti
 from pyreg.report.layout import WIDTH, vector_lines
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number, format_numbers, round_all, round_to, signif
+from pyreg.report.settings import Digits, check_digits, printing_with, shown_digits
 from pyreg.report.tables import RMatrix
 
 _MOST_CORRELATED = 12
@@ -73,15 +74,20 @@ def fit_parts(fit: Any) -> list[Part]:
             "Fixed Effects:",
             coefficient_vector(fit.parameter_names, [signif(x, 13) for x in fit.parameters.tolist()]),
         ]
-    head = [_heading(fit, fit.title), _criteria(fit, 4), "Random effects:"]
-    return [*head, VarianceComponents.of(fit).cells(4), _counts(fit), *fixed, *_doubts(fit, True)]
+    with printing_with(None):  # The criteria follow the option alone.
+        head = [_heading(fit, fit.title), _criteria(fit, 4), "Random effects:"]
+    return [*head, VarianceComponents.of(fit).cells(shown_digits(3)), _counts(fit), *fixed, *_doubts(fit, True)]
 
 
 class MixedSummary(Report):
     """The summary of a mixed model: `coefficients`, `varcor`, `sigma`, `logLik`, `ngrps` and `vcov`."""
 
-    def __init__(self, fit: Any, tested: bool, correlation: bool | None, digits: int, stars: bool) -> None:
-        self._fit, self._tested, self._digits, self._stars = fit, tested, check_count("digits", digits), stars
+    _digits = Digits(3)
+
+    def __init__(
+        self, fit: Any, tested: bool, correlation: bool | None, digits: int | None, stars: bool | None
+    ) -> None:
+        self._fit, self._tested, self._digits, self._stars = fit, tested, check_digits(digits), stars
         self._correlation = fit.rank <= _MOST_CORRELATED if correlation is None else correlation
         estimates = fit.wald_estimates() if tested else HasEstimates.wald_estimates(fit)
         if fit.rank < len(fit.estimates):
@@ -115,7 +121,7 @@ class MixedSummary(Report):
         if not fit.frame.partitioned:
             scaled = fit.residuals_of("pearson", False).to_numpy()[fit.weights_or_ones() > 0] / self.sigma
             parts += ["Scaled residuals: ", quartile_text(np.quantile(scaled, QUARTILES).tolist(), digits), ""]
-        parts += ["Random effects:", self.varcor.cells(digits, variances=True), _counts(fit)]
+        parts += ["Random effects:", self.varcor.cells(digits, ("Variance", "Std.Dev.")), _counts(fit)]
         if fit.rank:
             place = 2 + self._tested
             options = {"estimate_columns": range(place), "statistic_columns": [place], "has_pvalue": table.shape[1] > 3}

@@ -29,7 +29,7 @@ def panel_sandwich(fit: Any, type: str, method: str, cluster: str) -> PanelCovar
     count = np.count_nonzero(sizes)
     if count < 2 and (method == "arellano" or kind == "sss"):
         raise DataError(f"the panel has one {cluster}, but at least 2 clusters are needed")
-    basis, errors = fit.solution.whitener().T @ fit.columns[:-1], fit.errors
+    basis, errors = fit.solution.whitener().T @ fit.projected[:-1], fit.errors
     if fit.row_weights is not None:
         basis, errors = basis * np.sqrt(fit.row_weights), errors * np.sqrt(fit.row_weights)
     if kind in ("HC2", "HC3", "HC4"):

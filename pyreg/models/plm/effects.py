@@ -11,6 +11,7 @@ from pyreg.report.coefficients import coefficient_cells
 from pyreg.report.layout import Cells, label_texts
 from pyreg.report.numbers import format_numbers
 from pyreg.report.series import PrintedSeries
+from pyreg.report.settings import shown_digits
 from pyreg.report.tables import PrintedFrame
 
 
@@ -18,7 +19,9 @@ class EffectTests(PrintedFrame):
     """Each effect with its standard error and t test."""
 
     def cells(self) -> Cells:
-        return coefficient_cells(label_texts(self.index), list(self.columns), self.to_numpy().tolist(), digits=5)
+        return coefficient_cells(
+            label_texts(self.index), list(self.columns), self.to_numpy().tolist(), digits=shown_digits(2)
+        )
 
 
 class PanelEffects(PrintedSeries):
@@ -28,7 +31,7 @@ class PanelEffects(PrintedSeries):
     _estimates: Estimates | None = None
 
     def texts(self) -> list[str]:
-        return format_numbers(self.tolist(), 5)
+        return format_numbers(self.tolist(), shown_digits(2))
 
     def summary(self) -> EffectTests:
         """The effects with their standard errors."""

@@ -1,5 +1,6 @@
 """Panel models: least squares after a transformation within or between the groups."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -13,7 +14,7 @@ from pyreg.base.arguments import checked, match_option, quoted
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.call_site import argument_texts
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, FitError, UnsupportedError, warn
-from pyreg.design.coding import build_design
+from pyreg.design.coding import Design, build_design
 from pyreg.design.frame import Frame, build_frame
 from pyreg.design.inputs import Inputs
 from pyreg.design.recipe import Recipe
@@ -25,17 +26,19 @@ from pyreg.fit.structures.absorbed import HasAbsorbedEffects, grouping_terms, st
 from pyreg.fit.structures.absorption import leftover, regress
 from pyreg.inference.fit_plots.plain_residuals import residual_plots
 from pyreg.language.deparse import deparse
-from pyreg.language.syntax import Name
-from pyreg.language.terms import Formula, Grammar
+from pyreg.language.syntax import Call, Name, chain, rewritten
+from pyreg.language.terms import Formula, Grammar, Terms
 from pyreg.models.fit import Fit
-from pyreg.models.plm.components import ErrorComponents, absorbed_count, within
+from pyreg.models.plm.components import METHODS, ErrorComponents, absorbed_count, within
 from pyreg.models.plm.covariance import panel_sandwich
 from pyreg.models.plm.effects import PanelEffects, effects_of
+from pyreg.models.plm.instruments import two_stages
 from pyreg.models.plm.panel import Panel, has_shifts, index_names, panel_values
 from pyreg.models.plm.summary import PanelSummary
 from pyreg.report.fits import named_numbers
 from pyreg.report.markup import Part
 from pyreg.report.series import PrintedSeries
+from pyreg.report.settings import shown_digits
 
 EFFECTS = ("individual", "time", "twoways")
 _MODELS = ("within", "random", "between", "pooling", "fd")
@@ -57,7 +60,9 @@ def plm(
     """A linear model for panel data: "within" (fixed effects), "random", "between", "pooling" or "fd" (differences).
 
     `index` names the individual and the time, by default the first two columns. `effect` is "individual", "time" or
-    "twoways". In the formula, `lag`, `lead` and `diff` follow each individual through time.
+    "twoways". In the formula, `lag`, `lead` and `diff` follow each individual through time. Instruments come after
+    a bar, with the exogenous regressors: "y ~ x + w | z + w". `random_method` is "swar", "walhus", "amemiya" or
+    "nerlove".
 
     >>> fit = plm("weight ~ as.numeric(Time)", data("ChickWeight"), index=["Chick", "Time"])
     >>> coef(fit).round(3).tolist()
@@ -68,50 +73,67 @@ def plm(
     return fit
 
 
+def _without_dot(formula: Formula) -> Formula:
+    """Among the instruments, a dot stands for the regressors."""
+    if not isinstance(formula.rhs, Call) or formula.rhs.function != "|":
+        return formula
+    own, *others = formula.rhs.args
+    others = [rewritten(side, lambda node: own if node == Name(".") else node) for side in others]
+    return replace(formula, rhs=chain("|", [own, *others]))
+
+
 class PanelFit(Fit, HasAbsorbedEffects):
     """The result of `plm`. Its residuals and fitted values are those of the transformed model, as in R."""
 
     grammar = Grammar(parts=2)
     sandwich_options = ("method", "cluster")
     plumbing = "panel columns errors places row_weights effect estimator components test_df mixes_rows"
+    plumbing += " projected is_instrumented"
 
     @classmethod
     def build(cls, inputs: Inputs, call: CallLine, **options: Any) -> Self:
         options["effect"] = effect = match_option("effect", options["effect"], EFFECTS)
         options["model"] = model = match_option("model", options["model"], _MODELS)
-        if options["random_method"] not in (None, "swar", "walhus"):
-            raise UnsupportedError('random_method= can be "swar" (Swamy and Arora) or "walhus" (Wallace and Hussain)')
+        options["random_method"] = match_option("random_method", options["random_method"] or "swar", list(METHODS))
         if (model, effect) in (("between", "twoways"), ("fd", "twoways"), ("fd", "time")):
             raise ArgumentError(f'model="{model}" is not defined for effect="{effect}"')
-        inputs = replace(inputs, evaluated={})
+        inputs = replace(inputs, formula=_without_dot(inputs.formula), evaluated={})
         panel, terms = Panel.of(inputs, options["index"]), inputs.terms()
-        if terms.parts or terms.offsets:
-            raise UnsupportedError("plm() takes no instruments after '|' and no offset; feols() takes both")
+        if terms.all_offsets():
+            raise UnsupportedError("plm() takes no offset; feols() does")
+        instruments = terms.parts[0] if terms.parts else None
         inputs = replace(inputs, evaluated=panel_values(inputs, terms, panel))
         names = [name for name, kind in zip(panel.names, EFFECTS, strict=False) if effect in (kind, "twoways")]
         if model == "within" and len(names) == 1 + (effect == "twoways"):
             part = grouping_terms([{deparse(Name(name)): Name(name)} for name in names], Name(names[0]))
-            terms = replace(terms, variables=terms.variables | part.variables, parts=(part,))
+            terms = replace(terms, variables=terms.variables | part.variables, parts=(part, *terms.parts))
         frame = build_frame(inputs, terms)
-        return cls(frame, call, panel.at(frame.positions), **options)
+        return cls(frame, call, panel.at(frame.positions), instruments, **options)
 
-    def __init__(self, frame: Frame, call: CallLine, panel: Panel, **options: Any) -> None:
+    def __init__(self, frame: Frame, call: CallLine, panel: Panel, instruments: Terms | None, **options: Any) -> None:
         super().__init__(frame, call, **options)
         self.panel, self.effect, self.estimator = panel, options["effect"], options["model"]
         both = {"individual": panel.individuals, "time": panel.times}
         groupings = {kind: each for kind, each in both.items() if self.effect in (kind, "twoways")}
-        self.design, self.row_weights = build_design(frame), frame.weights
+        self.row_weights, self._instruments = frame.weights, instruments
         if self.row_weights is not None:
-            if self.estimator not in ("within", "pooling"):
-                raise UnsupportedError('weights= is for model="within" and model="pooling"')
+            if self.estimator not in ("within", "pooling") or instruments:
+                raise UnsupportedError('weights= is for model="within" and model="pooling", without instruments')
             frame.refuse(self.row_weights == 0, "a panel's weights must be positive; leave such rows out with subset=")
-        if self.estimator == "within":
-            self.design = without_intercept(build_design(frame, replace(frame.terms, intercept=True)), frame.rows)
+        self.design, first = self._design_of(frame.terms), [self._design_of(instruments)] if instruments else []
+        count = sum(len(design.names) for design in first)
         # The frame's row for each transformed row.
         self.places: Any = slice(None)
-        self.columns = stacked(frame, [self.design], numeric_response(frame))
-        self._transform(groupings)
-        self.adopt(regress(self.columns, self.row_weights))
+        self.columns = stacked(frame, [*first, self.design], numeric_response(frame))
+        self._transform(groupings, first)
+        solution, self.projected, squares = two_stages(self.columns, count, self.row_weights)
+        self.columns, self.swept = self.columns[count:], [each[count:] for each in self.swept]
+        if instruments and (not count or solution.rank < regress(self.columns).rank):
+            raise FitError(
+                f"the {self.estimator} model has too few instruments; after '|', list the exogenous regressors as "
+                "well as one instrument for each of the others"
+            )
+        self.adopt(solution)
         if not self.rank:
             cause = f"nothing is left of {quoted(self.design.names)}" if self.design.names else "it has no regressor"
             raise FitError(f'the {self.estimator} model is empty: {cause}; try model="random" or "pooling"')
@@ -126,16 +148,21 @@ class PanelFit(Fit, HasAbsorbedEffects):
         self.wald_df = self.df_residual = self.nobs() - self.rank - absorbed_count(self.groupings)
         if self.df_residual < 1:
             raise FitError(f"the {self.estimator} model has no residual degrees of freedom; it needs more rows")
-        self.deviance = float(self.errors @ self.errors) if self.mixes_rows else self.solution.rss
+        self.deviance = float(self.errors @ self.errors) if self.mixes_rows else squares
 
-    def _transform(self, groupings: dict[str, Any]) -> None:
-        panel = self.panel
+    def _design_of(self, terms: Terms) -> Design:
+        if self.estimator != "within":
+            return build_design(self.frame, terms)
+        return without_intercept(build_design(self.frame, replace(terms, intercept=True)), self.frame.rows)
+
+    def _transform(self, groupings: dict[str, Any], instruments: list[Design]) -> None:
+        panel, count = self.panel, sum(len(design.names) for design in instruments)
         if self.estimator == "within":
             self.groupings = list(groupings.values())
             self.swept = within(self.columns, self.groupings)
         elif self.estimator == "random":
             self.components = ErrorComponents(
-                self.columns, groupings, panel.shape().balanced, self.options["random_method"]
+                self.columns, groupings, panel.shape().balanced, self.options["random_method"], count
             )
             self.components.transform(self.columns)
         elif self.estimator == "between":
@@ -149,7 +176,12 @@ class PanelFit(Fit, HasAbsorbedEffects):
             if gaps := np.count_nonzero(panel.times.codes[self.places] - panel.times.codes[before] > 1):
                 warn(f"{gaps} difference(s) span more than one period, as rows are missing between", DataWarning)
             self.columns = self.columns.take(self.places, axis=1) - self.columns.take(before, axis=1)
-            self.columns[: self.design.intercept] = 1
+            for start, design in ((count, self.design), *((0, design) for design in instruments)):
+                self.columns[start : start + design.intercept] = 1
+
+    @property
+    def is_instrumented(self) -> bool:
+        return self._instruments is not None
 
     @property
     def kind(self) -> str:
@@ -161,7 +193,7 @@ class PanelFit(Fit, HasAbsorbedEffects):
 
     @property
     def test_df(self) -> float:
-        return inf if self.estimator == "random" else self.df_residual
+        return inf if self.estimator == "random" or self.is_instrumented else self.df_residual
 
     def nobs(self) -> int:
         return self.columns.shape[1]
@@ -187,7 +219,7 @@ class PanelFit(Fit, HasAbsorbedEffects):
     def estfun(self) -> Floats:
         self._need_rows()
         scores = np.zeros((self.frame.rows, self.rank))
-        scores[self.places] = (self.columns[self.solution.kept] * self.errors).T
+        scores[self.places] = (self.projected[self.solution.kept] * self.errors).T
         return scores if self.row_weights is None else scores * self.row_weights[:, None]
 
     def _need_rows(self) -> None:
@@ -219,12 +251,19 @@ class PanelFit(Fit, HasAbsorbedEffects):
     def recipe(self) -> Recipe:
         if has_shifts(self.formula.as_node()):
             raise self.lacks("predictions for other rows, as its formula has lags; make those columns of the data")
-        return Recipe.of(self.frame, self.design)
+        if not self.is_instrumented:
+            return Recipe.of(self.frame, self.design)
+        # New rows need no instruments.
+        frame = copy.copy(self.frame)
+        vars(frame).pop("predictor_names", None)
+        frame.terms = replace(frame.terms, parts=frame.terms.parts[:-1])
+        frame.ranges = {name: ends for name, ends in self.frame.ranges.items() if name in frame.predictor_names}
+        return Recipe.of(frame, self.design)
 
     def predictor_on(self, frame: Frame, parameters: Floats) -> Floats:
         if self.estimator == "fd":
             raise self.lacks('predictions of the response, as model="fd" fits its changes; see fitted()')
-        if self.groupings and not self.frame.terms.parts:
+        if self.groupings and len(self.frame.terms.parts) == self.is_instrumented:
             raise self.lacks("predictions, as its index= names no time")
         return super().predictor_on(frame, parameters)
 
@@ -277,5 +316,5 @@ class PanelFit(Fit, HasAbsorbedEffects):
         return one_row(row | {"deviance": self.deviance, "df.residual": self.df_residual, "nobs": self.nobs()})
 
     def parts(self) -> list[Part]:
-        values = named_numbers(self.parameter_names, self.parameters.tolist(), 5)
+        values = named_numbers(self.parameter_names, self.parameters.tolist(), shown_digits(2))
         return [f"\nModel Formula: {self.formula}\n", "Coefficients:", values, ""]

@@ -1,6 +1,6 @@
 """The summary of a panel model."""
 
-from math import nan
+from math import inf, nan
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from pyreg.base.errors import FitError
 from pyreg.fit.estimates import Estimates
 from pyreg.fit.summary import Summary
 from pyreg.inference.sandwich.chosen import chosen_covariance, wald_for_zero
-from pyreg.models.plm.components import SIX_NAMES, six_numbers
+from pyreg.models.plm.components import METHODS, SIX_NAMES, six_numbers
 from pyreg.models.plm.covariance import PanelCovariance
 from pyreg.report.coefficients import coefficient_cells
 from pyreg.report.fits import named_numbers
@@ -18,13 +18,13 @@ from pyreg.report.htest import HTest
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number, format_pvalues, signif, zap_small
 from pyreg.report.series import PrintedSeries
-from pyreg.report.settings import shown_digits
+from pyreg.report.settings import printing_with, shown_digits
 
 _TITLES = {
     "within": "Within Model",
     "between": "Between Model",
     "fd": "First-Difference Model",
-    "random": "Random Effect Model \n   (Swamy-Arora's transformation)",
+    "random": "Random Effect Model ",
 }
 
 
@@ -52,13 +52,14 @@ class PanelSummary(Summary):
             statistic = wald_for_zero(self._fit, covariance, slopes)
         except FitError:
             statistic = nan
-        count, is_random = len(slopes), self._fit.estimator == "random"
+        count, is_large_sample = len(slopes), self._fit.test_df == inf
+        name = "Wald" if is_large_sample else "F"
         return HTest(
-            method=f"{'Wald' if is_random else 'F'} test for joint significance{' (robust)' * bool(self._supplied)}",
+            method=f"{name} test for joint significance{' (robust)' * bool(self._supplied)}",
             data_name=str(self._fit.formula),
-            statistic={"Chisq": statistic} if is_random else {"F": statistic / count},
-            parameter={"df": count} if is_random else {"df1": count, "df2": df},
-            p_value=chdtrc(count, statistic) if is_random else fdtrc(count, df, statistic / count),
+            statistic={"Chisq": statistic} if is_large_sample else {"F": statistic / count},
+            parameter={"df": count} if is_large_sample else {"df1": count, "df2": df},
+            p_value=chdtrc(count, statistic) if is_large_sample else fdtrc(count, df, statistic / count),
             alternative="at least one coefficient is not null",
         )
 
@@ -70,21 +71,25 @@ class PanelSummary(Summary):
         numbers = six_numbers(errors)
         if abs(numbers[3]) < 1e-8 * np.abs(errors).max():
             return named_numbers(SIX_NAMES[:3] + SIX_NAMES[4:], numbers[:3] + numbers[4:], self._digits)
-        return named_numbers(SIX_NAMES, zap_small(numbers), self._digits - 2)
+        return named_numbers(SIX_NAMES, zap_small(numbers), max(3, self._digits - 2))
 
     def parts(self) -> list[Part]:
         fit, digits = self._fit, self._digits
         effect = "Twoways effects" if fit.effect == "twoways" else f"Oneway ({fit.effect}) effect"
         parts: list[Part] = ["Pooling Model" if fit.estimator == "pooling" else f"{effect} {_TITLES[fit.estimator]}"]
-        if fit.options["random_method"] == "walhus":
-            parts[0] = str(parts[0]).replace("Swamy-Arora", "Wallace-Hussain")
+        if fit.estimator == "random":
+            parts[0] = f"{parts[0]}\n   ({METHODS[fit.options['random_method']]}'s transformation)"
+        if fit.is_instrumented:
+            method = "\n   (Balestra-Varadharajan-Krishnakumar's transformation)" * (fit.estimator != "within")
+            parts[0] = f"{parts[0]}\nInstrumental variable estimation{method}"
         if self._supplied:
             parts.append(f"\nNote: Coefficient variance-covariance matrix supplied: {self._supplied}")
         parts += [f"\nCall:\n{self.call}\n", str(fit.panel.shape())]
         if fit.estimator in ("fd", "between"):
             parts.append(f"Observations used in estimation: {fit.nobs()}")
         if fit.estimator == "random":
-            parts += ["\nEffects:", *fit.components.parts()]
+            with printing_with(None):  # R gives them none of the summary's digits
+                parts += ["\nEffects:", *fit.components.parts()]
         # Columns of which the transformation leaves nothing are not counted.
         dropped = sum(bool(fit.columns[j].any()) for j in fit.solution.aliased)
         heading = "\nCoefficients:" + (f" ({dropped} dropped because of singularities)" if dropped else "")
@@ -97,7 +102,7 @@ class PanelSummary(Summary):
         parts += [f"R-Squared:      {plain}", f"Adj. R-Squared: {adjusted}"]
         test: Any = self.fstatistic
         if test is not None:
-            name, df = "Chisq" if fit.estimator == "random" else "F-statistic", [f"{x:.0f}" for x in test.parameter]
+            name, df = "Chisq" if fit.test_df == inf else "F-statistic", [f"{x:.0f}" for x in test.parameter]
             statistic, chance = format_number(test.statistic.iloc[0], 6), format_pvalues([test.p_value], digits)[0]
             parts.append(f"{name}: {statistic} on {' and '.join(df)} DF, p-value: {chance}")
         return parts

@@ -1,20 +1,21 @@
 """A penalised cubic B-spline on [0, 1], by banded Cholesky; and Brent's search for its smoothness."""
 
 from collections.abc import Callable
-from math import copysign, sqrt
+from math import copysign, isfinite, sqrt
 from typing import Any
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import FitError
-from pyreg.numerics.compiled import Loop
 
 _FOUR = np.arange(4)[:, None]
 _PAIRS = [(i, j) for i in range(4) for j in range(i, 4)]
 # R integrates the squared second derivative with this for a third, and its lambda is on that scale.
 _THIRD = 0.333
+# An element of the inverse's bands depends on others within this many places.
+_REACH = 10
 
 
 def b_splines(knots: Floats, x: Floats, deriv: int = 0, first: Integers | None = None) -> tuple[Integers, Floats]:
@@ -47,16 +48,26 @@ def _bands(first: Integers, left: Floats, right: Floats, count: int) -> Floats:
     )
 
 
-@Loop
-def _inverse_bands(root: Floats, out: Floats) -> None:
-    """The central bands of the inverse, from its Cholesky root (Hutchinson and de Hoog 1985)."""
-    count = root.shape[1]
-    for i in range(count - 1, -1, -1):
-        for gap in range(min(3, count - 1 - i), -1, -1):
-            total = 1 / root[0, i] if gap == 0 else 0.0
-            for k in range(1, min(3, count - 1 - i) + 1):
-                total -= root[k, i] * out[abs(k - gap), i + min(k, gap)]
-            out[gap, i] = total / root[0, i]
+def _recurrence() -> Floats:
+    """For each band of the root, its places in the four equations of one column of the inverse."""
+    places = np.zeros((4, 4, _REACH))
+    for k, gap in np.ndindex(4, 4):
+        places[k, gap, 4 * min(k, gap) + abs(k - gap) - gap] = 1
+    return places.reshape(4, -1)
+
+
+_RECURRENCE = _recurrence()
+
+
+def _inverse_bands(root: Floats) -> Floats:
+    """The central bands of the inverse, from its Cholesky root.
+
+    Hutchinson and de Hoog's (1985) recurrence is itself a banded triangular system, so BLAS runs its loop.
+    """
+    sides = np.zeros(root.size)
+    sides[::4] = 1 / root[0]
+    system = root.T.dot(_RECURRENCE).reshape(-1, _REACH).T
+    return blas.dtbsv(_REACH - 1, system, sides, lower=1, trans=1, overwrite_x=1).reshape(-1, 4).T
 
 
 class Smoother:
@@ -73,15 +84,16 @@ class Smoother:
         self.penalty = _bands(pieces, start * gaps, start + rise / 2, count)
         self.penalty += _bands(pieces, rise * gaps, start / 2 + rise * _THIRD, count)
         self.ratio = float(self.gram[0, 2:-3].sum() / self.penalty[0, 2:-3].sum())
+        # A band off the diagonal stands for two.
+        self._trace_weights = (self.gram * (1 + (_FOUR > 0))).ravel("F")
 
     def solve(self, lambda_: float) -> None:
         root, failed = lapack.dpbtrf(self.gram + lambda_ * self.penalty, lower=1)
         if failed:
             raise FitError(f"the spline cannot be solved at lambda = {lambda_:g}; give a spar nearer to 0.5, or df=")
-        self.lambda_, self.coefficients, count = lambda_, lapack.dpbtrs(root, self.moments, lower=1)[0], root.shape[1]
-        self.inverse = np.zeros((4, count))
-        _inverse_bands.sized(8 * count)(root, self.inverse)
-        self.df = float(2 * np.vdot(self.inverse, self.gram) - self.inverse[0] @ self.gram[0])
+        self.lambda_, self.coefficients = lambda_, lapack.dpbtrs(root, self.moments, lower=1)[0]
+        self.inverse = _inverse_bands(root)
+        self.df = float(self.inverse.ravel("F").dot(self._trace_weights))
 
     def fitted(self) -> Floats:
         return combined(self.coefficients, self.first, self.values)
@@ -104,7 +116,7 @@ def brent(f: Callable[[float], float], a: float, b: float, tol: float, eps: floa
         if abs(x - middle) <= 2 * near - (b - a) / 2 or step > most:
             break
         is_parabolic = False
-        if abs(e) > near and np.isfinite(fx + fw + fv):
+        if abs(e) > near and isfinite(fx + fw + fv):
             r, q = (x - w) * (fx - fv), (x - v) * (fx - fw)
             p, q = (x - v) * q - (x - w) * r, 2 * (q - r)
             p, q, last, e = -p if q > 0 else p, abs(q), e, d

@@ -25,6 +25,7 @@ from pyreg.models.fit import Fit
 from pyreg.models.survival.groups import SURVIVAL, by_cluster, group_code, special_labels
 from pyreg.models.survival.pairs import Pairs
 from pyreg.numerics.newton import Stopping
+from pyreg.report.settings import SETTINGS
 from pyreg.report.tables import RMatrix
 from pyreg.values.kinds import Factor
 
@@ -205,6 +206,11 @@ def exact_product(x: Floats, coefficients: Floats) -> Floats:
 def errors_of(rows: Floats, covariance: Floats) -> Floats:
     """The standard error of each row's combination of the parameters."""
     return np.sqrt(np.einsum("ij,ij->i", rows @ covariance, rows).clip(0))
+
+
+def digits_less(fewer: int) -> int:
+    """Where R's other reports keep three digits whatever the option says, some of survival's go down to one."""
+    return max(1, SETTINGS.digits - fewer)
 
 
 def missing_note(omitted: int) -> str:

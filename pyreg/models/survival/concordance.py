@@ -11,7 +11,7 @@ from pyreg.design.inputs import gather
 from pyreg.fit.call import CallLine, function_of, record_call
 from pyreg.fit.model import need
 from pyreg.language.terms import Formula
-from pyreg.models.survival.base import CensoredFit, missing_note
+from pyreg.models.survival.base import CensoredFit, digits_less, missing_note
 from pyreg.models.survival.groups import SURVIVAL, clusters_of, strata_of
 from pyreg.models.survival.pairs import PAIR_KINDS, Pairs, count_pairs
 from pyreg.models.survival.response import FollowUp, follow_up
@@ -84,6 +84,6 @@ class Concordance(Report):
             self.count = RMatrix(pairs.counts, list(strata.levels[: len(pairs.counts)]), list(PAIR_KINDS))
 
     def lines(self) -> list[str]:
-        share, error = (format_number(x, shown_digits(3)) for x in (self.concordance, self.var**0.5))
+        share, error = (format_number(x, shown_digits(given=digits_less(3))) for x in (self.concordance, self.var**0.5))
         rows = f"n={self.n} ({missing_note(self._omitted)})" if self._omitted else f"n= {self.n} "
         return f"Call:\n{self.call}\n\n{rows}\nConcordance= {share} se= {error}\n{self.count.round(2)}".split("\n")

@@ -1,6 +1,8 @@
 """`Surv`: a response that is known only to lie in some range. It is a matrix, whose column names tell its type."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +13,7 @@ from pyreg.base.arrays import Booleans, Floats
 from pyreg.base.errors import DataError, DataWarning, UnsupportedError, warn
 from pyreg.base.labels import own_labels, same_order
 from pyreg.design.frame import Frame
+from pyreg.design.matrices import ROW_CELLS
 from pyreg.language.builtin import Site, builtin
 from pyreg.report.layout import vector_lines
 from pyreg.report.numbers import format_number, format_numbers
@@ -37,19 +40,40 @@ class SurvivalTimes(PrintedFrame):
         kind = _TYPES.get(tuple(self.columns))
         if kind is None:
             return super().lines()
-        *times, status = self.to_numpy(float).T
-        first, last = format_numbers(times[0].tolist()), format_numbers(times[-1].tolist())
-        censored = "-" if kind == "left" else "+"
-        marks = [{RIGHT: censored, EXACT: " ", LEFT: "-"}.get(code, "?") for code in status.tolist()]
-        if kind == "counting":
-            cells = [f"({a},{b}{mark.strip()}]" for a, b, mark in zip(first, last, marks, strict=True)]
-        elif kind == "interval":
-            rows = zip(first, last, marks, status, strict=True)
-            cells = [f"[{a}, {b}]" if code == BETWEEN else a + mark.strip(" ?") for a, b, mark, code in rows]
-        else:
-            cells = [time + mark for time, mark in zip(first, marks, strict=True)]
+        cells = _texts(kind, self.to_numpy(float))
         width = max(map(len, cells), default=0)
         return vector_lines(None, [cell.ljust(width) for cell in cells])
+
+
+@dataclass(frozen=True, repr=False)
+class SurvivalTime:
+    """A cell of a model frame's response: the `values` of one row of a `Surv` of this `kind`."""
+
+    kind: str
+    values: Sequence[float]
+
+    def column_texts(self, column: Sequence["SurvivalTime"], digits: int | None) -> list[str]:
+        """The cells of a column share their decimals."""
+        return [text.rstrip() for text in _texts(self.kind, np.array([cell.values for cell in column]), digits)]
+
+    def __repr__(self) -> str:
+        return self.column_texts([self], None)[0]
+
+
+ROW_CELLS.update({names: partial(SurvivalTime, kind) for kind, names in COLUMNS.items()})
+
+
+def _texts(kind: str, table: Floats, digits: int | None = None) -> list[str]:
+    *times, status = table.T
+    first, last = format_numbers(times[0].tolist(), digits), format_numbers(times[-1].tolist(), digits)
+    censored = "-" if kind == "left" else "+"
+    marks = [{RIGHT: censored, EXACT: " ", LEFT: "-"}.get(code, "?") for code in status.tolist()]
+    if kind == "counting":
+        return [f"({a},{b}{mark.strip()}]" for a, b, mark in zip(first, last, marks, strict=True)]
+    if kind == "interval":
+        rows = zip(first, last, marks, status, strict=True)
+        return [f"[{a}, {b}]" if code == BETWEEN else a + mark.strip(" ?") for a, b, mark, code in rows]
+    return [time + mark for time, mark in zip(first, marks, strict=True)]
 
 
 @checked

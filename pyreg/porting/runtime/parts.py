@@ -154,6 +154,8 @@ def field(x: Any, name: str) -> Any:
     text = name.replace(".", "_")
     if isinstance(x, Mapping):
         return x[text]
+    if text in getattr(type(x), "called_fields", ()):  # a field in R, and here a verb's method
+        return getattr(x, text)()
     known = [each for each in dir(x) if each[0] != "_" and not callable(getattr(type(x), each, None))]
     known += [each for each in getattr(x, "__dict__", ()) if each[0] != "_" and each not in known]
     begun = [each for each in (text, text + "_") if each in known] or [k for k in known if k.startswith(text)]

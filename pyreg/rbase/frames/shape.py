@@ -46,12 +46,16 @@ def tail(x: Any, n: int = 6) -> Any:
 
 
 @checked
-def dim(x: Any) -> tuple[int, ...]:
-    """The numbers of rows and columns.
+def dim(x: Any) -> Any:
+    """The numbers of rows and columns; for survival curves, of strata and of rows of new data.
 
     >>> dim(data("cars"))
     (50, 2)
     """
+    return x.dimensions() if hasattr(type(x), "dimensions") else _shape(x)
+
+
+def _shape(x: Any) -> tuple[int, ...]:
     refuse_lazy(x, "counting rows")
     shape = x.index.levshape if isinstance(x, ManyWayTable) else getattr(x, "shape", ())
     if len(shape) < 2:
@@ -66,7 +70,7 @@ def nrow(x: Any) -> int:
     >>> nrow(data("cars"))
     50
     """
-    return dim(x)[0]
+    return _shape(x)[0]
 
 
 @checked
@@ -76,7 +80,7 @@ def ncol(x: Any) -> int:
     >>> ncol(data("cars"))
     2
     """
-    return len(x.columns) if hasattr(x, "columns") else dim(x)[1]
+    return len(x.columns) if hasattr(x, "columns") else _shape(x)[1]
 
 
 @checked

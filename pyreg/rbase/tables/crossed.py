@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arguments import check_count, checked
+from pyreg.base.arguments import check_count, checked, refuse_unknown
 from pyreg.base.errors import ArgumentError
 from pyreg.rbase.columns import as_categorical, as_frame, assemble, is_tabular, numbered_rows, numeric_matrix, r_class
 from pyreg.rbase.frames.building import data_frame, expand_grid
@@ -135,14 +135,22 @@ def array(data: Any = None, dim: Any = None, dimnames: Any = None) -> Any:
 
 @printed
 @checked
-def as_data_frame(x: Any, *, responseName: str = "Freq", stringsAsFactors: bool | None = None) -> pd.DataFrame:
+def as_data_frame(
+    x: Any, *, responseName: str = "Freq", stringsAsFactors: bool | None = None, **options: Any
+) -> pd.DataFrame:
     """A matrix, dict or vector as a frame; a table as a frame with a row for each cell.
+
+    The results of `ranef` and `VarCorr` give lme4's long tables, and the latter takes `order=`.
 
     >>> as_data_frame(table(am=data("mtcars")["am"]))
       am Freq
     1  0   19
     2  1   13
     """
+    own = getattr(type(x), "as_data_frame", None)
+    refuse_unknown(own or (lambda: None), options, "as_data_frame", " for this object")
+    if own:
+        return own(x, **options)
     if isinstance(x, _TABLES):
         values, sides = unpacked(x, "as_data_frame")
         grid = expand_grid(*[side.astype(str) for side in sides], stringsAsFactors=stringsAsFactors is not False)

@@ -186,22 +186,29 @@ class CoxFit(CoxModel):
     def augment(
         self, data: Any = None, newdata: Any = None, type_predict: str = "lp", type_residuals: str = "martingale"
     ) -> pd.DataFrame:
-        """The rows with their predictions of `type_predict`, the errors of those and, if fitted, their residuals."""
-        kind = match_option("type_predict", type_predict, ("lp", "risk", "expected", "survival"))
+        """The rows with their predictions of `type_predict`, the errors of those and, if fitted, their residuals.
+
+        As in broom, "terms" repeats the rows, once for each term.
+        """
+        kind = match_option("type_predict", type_predict, ("lp", "risk", "expected", "terms", "survival"))
         if data is not None and newdata is not None:
             raise ArgumentError("data= is the fit's own frame, so it does not go with newdata=")
         if data is None and newdata is None and (data := self.frame.inputs.table) is None:
             raise ArgumentError("this fit has no frame of its own; give data=")
         found = self.predict(newdata, kind, se_fit=True)
-        columns = {".fitted": np.asarray(found.fit), ".se.fit": np.asarray(found.se_fit)}
+        columns = {".fitted": np.asarray(found.fit).ravel("F"), ".se.fit": np.asarray(found.se_fit).ravel("F")}
+        copies = len(self.terms.labels) if kind == "terms" else 1
         table = as_table(data if newdata is None else newdata).to_pandas()
         if newdata is None:
             self.frame.check_order(data, "data=")
             residuals = self.residuals_of(type_residuals)
             if residuals.ndim > 1 or len(residuals) != len(found.fit) or len(table) != self.frame.data_rows:
                 raise ArgumentError("data= should have the fit's rows, and type_residuals= one value for each")
-            columns[".resid"] = residuals.to_numpy()
+            columns[".resid"] = np.tile(residuals.to_numpy(), copies)
             table = table if len(table) == len(residuals) else table.iloc[self.frame.positions]
+        if copies != 1:
+            rows = np.tile(np.arange(len(table)), copies)
+            table = table.iloc[rows].set_axis(pd.RangeIndex(1, len(rows) + 1))
         return RFrame(table).assign(**columns)
 
     def plot(self, *args: Any, **options: Any) -> Any:

@@ -16,7 +16,7 @@ from pyreg.design.sources import matrix_of
 from pyreg.fit.call import CallLine, function_of
 from pyreg.fit.capabilities import terms_of_columns
 from pyreg.fit.estimates import LogLik
-from pyreg.fit.prediction import Prediction
+from pyreg.fit.prediction import Prediction, TermShares
 from pyreg.fit.rules import Linear, Rule, places_of
 from pyreg.fit.submodels.scores import Submodels
 from pyreg.models.survival.base import (
@@ -136,7 +136,7 @@ class CoxModel(CensoredFit):
             found = maximise(model.on(columns), np.zeros(len(columns)), self.stopping)
             return found.hazards.loglik, len(found.kept)
 
-        return RefittedSubmodels(maximum, frame.rows)
+        return RefittedSubmodels(maximum, len(model.sets.deaths))
 
     def nobs(self) -> int:
         """The number of events, as in R: it is they that carry the information."""
@@ -268,7 +268,11 @@ class CoxModel(CensoredFit):
             if kind == "risk":
                 values, errors = np.exp(values), errors * np.exp(values)
         fit = frame.label(values, names, newdata is None)
-        return Prediction(fit, frame.label(errors, names, newdata is None)) if se_fit else fit
+        constant = float(self._reference[self.maximum.kept] @ self.parameters) if kind == "terms" else None
+        if constant is not None:
+            fit = TermShares(fit)
+            fit.attrs["constant"] = constant
+        return Prediction(fit, frame.label(errors, names, newdata is None), constant=constant) if se_fit else fit
 
     def fitted_of(self, pad: bool = True) -> pd.Series:
         eta = self._from_reference(self.frame, "sample") @ self.parameters

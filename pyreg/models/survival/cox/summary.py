@@ -8,9 +8,10 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from pyreg.base.arrays import Floats
+from pyreg.base.labels import label_index
 from pyreg.fit.call import CallLine
 from pyreg.fit.estimates import Estimates
-from pyreg.models.survival.base import missing_note
+from pyreg.models.survival.base import digits_less, missing_note
 from pyreg.models.survival.cox.model import CoxModel
 from pyreg.models.survival.pairs import Pairs
 from pyreg.report.base import Report
@@ -30,19 +31,24 @@ def coefficient_table(fit: CoxModel, naive: Floats, last: str) -> RMatrix:
         columns = {"coef": values, "exp(coef)": np.exp(values), "se(coef)": naive}
     if fit.is_robust:
         columns["robust se"] = np.nan_to_num(errors)
-    return RMatrix(columns | {"z": z, last: p}, index=fit.coefficient_names)
+    columns |= {"z": z, last: p}
+    return RMatrix(np.array(list(columns.values())).T, label_index(fit.coefficient_names), label_index(columns))
 
 
-def _table_cells(table: pd.DataFrame, stars: bool | None) -> Cells:
+def _table_cells(table: pd.DataFrame, stars: bool | None, digits: int | None = None) -> Cells:
     z = table.shape[1] - 2
     rows = table.to_numpy().tolist()
     return coefficient_cells(
-        table.index, table.columns, rows, estimate_columns=range(z), statistic_columns=[z], stars=stars
+        table.index, table.columns, rows, estimate_columns=range(z), statistic_columns=[z], stars=stars, digits=digits
     )
 
 
-def _rounded(x: float, places: int = 2) -> str:
-    return format_number(round_to(x, places), shown_digits(3))
+def _rounded(x: float, places: int = 2, digits: int | None = None) -> str:
+    return format_number(round_to(x, places), shown_digits(3, digits))
+
+
+def _named(values: list[float], *names: str) -> PrintedSeries:
+    return PrintedSeries(np.array(values, dtype=float), label_index(names))
 
 
 def _counts(fit: CoxModel, indent: str) -> list[str]:
@@ -54,12 +60,12 @@ def fit_parts(fit: CoxModel, call: str, naive: Floats) -> list[Part]:
     if not fit.coefficient_names:
         count = f"n={fit.n} ({missing_note(fit.frame.omitted)})" if fit.frame.omitted else f"n= {fit.n} "
         return [f"Call:  {call}\n\nNull model\n  log likelihood= {format_number(fit.hazards.loglik)} \n  {count}"]
-    ratio = 2 * (fit.loglik[1] - fit.loglik[0])
-    p = format_pvalues([chdtrc(fit.rank, ratio)], shown_digits(3))[0]
+    ratio, digits = 2 * (fit.loglik[1] - fit.loglik[0]), shown_digits(given=digits_less(3))
+    p = format_pvalues([chdtrc(fit.rank, ratio)], digits)[0]
     return [
         f"Call:\n{call}\n",
-        _table_cells(coefficient_table(fit, naive, "p"), False),
-        f"\nLikelihood ratio test={_rounded(ratio)}  on {fit.rank} df, p={p}",
+        _table_cells(coefficient_table(fit, naive, "p"), False, digits),
+        f"\nLikelihood ratio test={_rounded(ratio, digits=digits)}  on {fit.rank} df, p={p}",
         *_counts(fit, ""),
     ]
 
@@ -77,18 +83,18 @@ class CoxSummary(Report):
         with np.errstate(over="ignore"):
             ratios = np.exp(np.column_stack([estimates.values, -estimates.values, estimates.limits(level, "conf_int")]))
         names = ["exp(coef)", "exp(-coef)", f"lower .{percent}", f"upper .{percent}"]
-        self.conf_int = RMatrix(ratios, fit.coefficient_names, names)
+        self.conf_int = RMatrix(ratios, self.coef.index, label_index(names))
 
         def test(name: str, shown: float | None = None) -> pd.Series:
             values = [tests[name] if shown is None else shown, fit.rank, chdtrc(fit.rank, tests[name])]
-            return PrintedSeries(values, ["test", "df", "pvalue"], dtype=float)
+            return _named(values, "test", "df", "pvalue")
 
         self.logtest, self.sctest = test("ratio"), test("score")
         self.waldtest = test("wald", round_to(tests["wald"], 2))
         self.robscore = test("robust") if fit.is_robust else None
-        self.concordance = PrintedSeries([pairs.share, pairs.variance**0.5], ["C", "se(C)"])
+        self.concordance = _named([pairs.share, pairs.variance**0.5], "C", "se(C)")
         shares = [1 - exp(-tests["ratio"] / fit.n), 1 - exp(2 * fit.loglik[0] / fit.n)]
-        self.rsq = PrintedSeries(shares, ["rsq", "maxrsq"])
+        self.rsq = _named(shares, "rsq", "maxrsq")
 
     def parts(self) -> list[Part]:
         def p_value(test: pd.Series) -> str:

@@ -45,6 +45,7 @@ class StepCurve:
     std_err: Floats
     cumhaz: Floats
     std_chaz: Floats
+    is_product: bool = False
 
     def limits(self, kind: str, level: float) -> tuple[Floats, Floats]:
         """Symmetric on the scale that `kind` names."""
@@ -62,6 +63,24 @@ class StepCurve:
                 ends = np.sin((np.arcsin(np.sqrt(p)) + half * np.sqrt(p / (1 - p)) / 2).clip(0, np.pi / 2)) ** 2
         lower, upper = np.where(p == 0, nan, np.where(self.std_err == 0, p, ends.clip(0, 1)))
         return lower, upper
+
+    def influence(self, times: Floats, kind: str) -> Floats:
+        """The derivative by each row's weight of the "surv", the "cumhaz" or the area "auc", at each of `times`."""
+        counts, hazard = self.counts, np.diff(self.cumhaz, prepend=0)
+        sizes = counts.n_risk * (1 - hazard * (self.is_product and kind != "cumhaz"))
+        pull = np.divide(1, sizes, out=np.zeros(len(sizes)), where=(hazard > 0) & (sizes > _NEAR * counts.n_risk))
+        found, entries = np.empty((counts.records, len(times))), 0 if counts.entries is None else counts.entries
+        for j, time in enumerate(times):
+            # What a change in the hazard at each earlier time does to the quantity at this one.
+            if kind == "auc":
+                areas = np.diff(np.minimum(counts.time, time), append=time) * self.surv
+                effect = -np.cumsum(areas[::-1])[::-1] * pull
+            else:
+                height = np.append(1, self.surv)[np.searchsorted(counts.time, time, "right")]
+                effect = (counts.time <= time) * pull * (1 if kind == "cumhaz" else -height)
+            drift = np.append(0, np.cumsum(effect * hazard))
+            found[:, j] = counts.rows.event * effect[counts.places] - (drift[counts.places + 1] - drift[entries])
+        return found
 
     def restricted_mean(self, end: float) -> tuple[float, float]:
         """The area under the curve up to `end`, and its standard error."""
@@ -94,7 +113,7 @@ def product_limit(counts: ExitCounts, robust: bool, exponential: bool) -> StepCu
     cumulative = np.cumsum(hazard)
     if exponential:
         return StepCurve(counts, np.exp(-cumulative), of_hazard, cumulative, of_hazard)
-    return StepCurve(counts, np.cumprod(1 - hazard), of_log, cumulative, of_hazard)
+    return StepCurve(counts, np.cumprod(1 - hazard), of_log, cumulative, of_hazard, True)
 
 
 def _jackknife(counts: ExitCounts, hazard: Floats, pull: Floats) -> Floats:

@@ -60,8 +60,8 @@ def survfit(
         frame = grouped_frame("survfit", formula, data, weights=weights, subset=subset, na_action=na_action)
         call = record_call("survfit", given | {"formula": frame.inputs.formula}, defaults)
         exponential = match_option("type", type or _ESTIMATORS[0], _ESTIMATORS) == _ESTIMATORS[1]
-        curves, names = _observed_curves(frame, robust, exponential)
-        return SurvivalCurves(call, curves, names, conf_int=conf_int, conf_type=conf_type, omitted=frame.omitted)
+        curves, names, members = _observed_curves(frame, robust, exponential)
+        return SurvivalCurves(call, curves, names, conf_int=conf_int, conf_type=conf_type, frame=frame, members=members)
     fit, call = need(formula, CoxModel, "survfit"), record_call("survfit", given, defaults)
     for name in ("weights", "subset", "na_action", "robust", "type", *["data"] * (newdata is not None)):
         if given[name] is not None:
@@ -89,7 +89,9 @@ def _members(codes: Integers) -> list[Integers]:
     return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
 
 
-def _observed_curves(frame: Frame, robust: bool | None, exponential: bool) -> tuple[list[list[StepCurve]], Any]:
+def _observed_curves(
+    frame: Frame, robust: bool | None, exponential: bool
+) -> tuple[list[list[StepCurve]], Any, list[Any]]:
     times, weights = follow_up(frame, "survfit"), np.ones(frame.rows) if frame.weights is None else frame.weights
     if not weights.any():
         raise DataError("every weight is zero, so there is no curve")
@@ -101,7 +103,7 @@ def _observed_curves(frame: Frame, robust: bool | None, exponential: bool) -> tu
     groups = crossed(factors) if factors else None
     members: list[Any] = [slice(None)] if groups is None else _members(groups.codes)
     curves = [[product_limit(ExitCounts(times.at(rows), weights[rows]), robust, exponential)] for rows in members]
-    return curves, None if groups is None or len(members) == 1 else groups.levels
+    return curves, None if groups is None or len(members) == 1 else groups.levels, members
 
 
 def _new_frame(fit: CoxModel, newdata: Any) -> Frame:

@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.arguments import check_positive, check_probability, checked, match_option
-from pyreg.base.errors import ArgumentError
+from pyreg.base.arrays import Floats
+from pyreg.base.errors import ArgumentError, UnsupportedError
+from pyreg.design.frame import Frame
 from pyreg.fit.call import CallLine
 from pyreg.fit.estimates import one_row
 from pyreg.models.survival.base import missing_note
@@ -22,7 +24,8 @@ from pyreg.report.base import Report
 from pyreg.report.fits import list_lines
 from pyreg.report.layout import Cells
 from pyreg.report.markup import Part
-from pyreg.report.numbers import format_number, format_numbers
+from pyreg.report.numbers import format_number, format_numbers, number_text
+from pyreg.report.printed import GroupMatrix
 from pyreg.report.series import PrintedSeries
 from pyreg.report.settings import shown_digits
 from pyreg.report.tables import RFrame, RMatrix
@@ -30,6 +33,24 @@ from pyreg.values.convert import as_numbers, to_value
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_INFLUENCES = {"pstate": "surv", "survival": "surv", "cumhaz": "cumhaz", "chaz": "cumhaz"}
+_INFLUENCES |= dict.fromkeys(("auc", "rmst", "rmts", "sojourn"), "auc")
+
+
+def _finite_times(times: Any) -> Floats:
+    numbers = np.sort(as_numbers(to_value(times, "times"), "times"))
+    if not len(numbers) or not np.isfinite(numbers).all():
+        raise ArgumentError("times= should be one or more finite numbers")
+    return numbers
+
+
+class CurveResiduals(GroupMatrix):
+    """A row for each of the data's and a column for each time, whose title stays on a part of it."""
+
+    @property
+    def _constructor(self) -> type[pd.DataFrame]:
+        return CurveResiduals
 
 
 class CurveQuantiles(Report):
@@ -58,10 +79,16 @@ class SurvivalCurves(CurveFields):
         *,
         conf_int: float,
         conf_type: str,
-        omitted: int = 0,
+        frame: Frame | None = None,
+        members: Sequence[Any] = (),
     ) -> None:
-        """`curves` has, for each of the `strata`, one curve or one for each of the `rows` of new data."""
-        self.call, self._curves, self._names, self._rows, self._omitted = call, curves, strata, rows, omitted
+        """`curves` has, for each of the `strata`, one curve or one for each of the `rows` of new data.
+
+        Curves from the data alone have their `frame`, and the rows of it that are the `members` of each.
+        """
+        self.call, self._curves, self._names, self._rows = call, curves, strata, rows
+        self._omitted, self._members = 0 if frame is None else frame.omitted, members
+        self._labels = None if frame is None else frame.labels
         self.conf_int = check_probability("conf_int", conf_int)
         self.conf_type = match_option("conf_type", conf_type, CONF_TYPES)
         self._grid = [[curve_columns(curve, self.conf_type, self.conf_int) for curve in row] for row in curves]
@@ -75,6 +102,27 @@ class SurvivalCurves(CurveFields):
         """The number of times in each curve."""
         sizes = [len(row[0].surv) for row in self._curves]
         return None if self._names is None else PrintedSeries(sizes, list(self._names))
+
+    def dimensions(self) -> pd.Series | None:
+        """For `dim`: the numbers of strata and of rows of new data, where there are several; None for a lone curve."""
+        counts = {"strata": len(self._curves), "data": len(self._curves[0])}
+        several = {name: count for name, count in counts.items() if count > 1}
+        return PrintedSeries(several) if several else None
+
+    @checked
+    def residuals(self, type: str = "pstate", *, times: Any = None) -> pd.DataFrame:
+        """Each row's influence on its curve at `times`: on the survival ("pstate"), the "cumhaz" or the area "auc"."""
+        if self._labels is None:
+            raise UnsupportedError("the curves of a Cox fit have no residuals; see residuals() of the fit")
+        if times is None:
+            raise ArgumentError("the residuals of a curve need times=")
+        kind = _INFLUENCES[match_option("type", type, list(_INFLUENCES))]
+        times = np.unique(_finite_times(times))
+        values = np.empty((len(self._labels), len(times)))
+        for (curve,), rows in zip(self._curves, self._members, strict=True):
+            values[rows] = curve.influence(times, kind)
+        columns = pd.Index(list(map(number_text, times.tolist())), name="times")
+        return CurveResiduals(values, self._labels.rename(""), columns)
 
     @cached_property
     def _listed(self) -> list[tuple[str, StepCurve, Columns]]:
@@ -125,10 +173,7 @@ class SurvivalCurves(CurveFields):
 
         Its `table` has the mean up to `rmean`: a time, the "common" last time, or each curve's "individual" last.
         """
-        if times is not None:
-            times = np.sort(as_numbers(to_value(times, "times"), "times"))
-            if not len(times) or not np.isfinite(times).all():
-                raise ArgumentError("times= should be one or more finite numbers")
+        times = None if times is None else _finite_times(times)
         grid = [
             [at_times(curve, columns, times, censored, extend) for curve, columns in zip(*row, strict=True)]
             for row in zip(self._curves, self._grid, strict=True)

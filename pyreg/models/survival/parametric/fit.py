@@ -15,13 +15,13 @@ from pyreg.fit.comparable import check_alike
 from pyreg.fit.estimates import Estimates, one_row, tidy_frame
 from pyreg.language.deparse import deparse
 from pyreg.language.terms import Formula
-from pyreg.models.survival.base import missing_note
+from pyreg.models.survival.base import digits_less, missing_note
 from pyreg.models.survival.parametric.model import ParametricModel
 from pyreg.report.base import Report
 from pyreg.report.coefficients import coefficient_cells
-from pyreg.report.fits import coefficient_vector, named_numbers
+from pyreg.report.fits import LeftAligned, coefficient_vector, named_numbers
 from pyreg.report.markup import Part
-from pyreg.report.numbers import format_number, format_pvalues, round_to, signif
+from pyreg.report.numbers import format_number, format_numbers, format_pvalues, round_all, round_to, signif
 from pyreg.report.settings import shown_digits
 from pyreg.report.tables import AnovaTable, RFrame, RMatrix
 
@@ -78,11 +78,11 @@ class SurvregFit(ParametricModel):
             return "\nScale:\n" + named_numbers(self.scale.index, self.scale.tolist(), digits)
         return f"\nScale{' fixed at' if self.problem.scale else sign} {format_number(self.scale, digits)} "
 
-    def likelihood_lines(self, digits: int) -> list[str]:
+    def likelihood_lines(self, in_summary: bool) -> list[str]:
         (null, own), (statistic, df, p) = (format_number(round_to(x, 1)) for x in self.loglik), self.ratio_test()
         lines = [f"Loglik(model)= {own}   Loglik(intercept only)= {null}"]
         if df > 0:
-            shown = format_pvalues([p], digits)[0] if digits > 2 else format_number(signif(p, digits))
+            shown = format_number(signif(p, 2)) if in_summary else format_pvalues([p], digits_less(4))[0]
             lines.append(f"\tChisq= {format_number(round_to(statistic, 2))} on {df} degrees of freedom, p= {shown} ")
         return lines
 
@@ -100,12 +100,13 @@ class SurvregFit(ParametricModel):
             self._heading(),
             coefficient_vector(self.coefficient_names, self.estimates.tolist(), shown_digits(), gap=1),
             self.scale_text(None),
-            "\n".join(["", *self.likelihood_lines(shown_digits(4)), self.count_line()]),
+            "\n".join(["", *self.likelihood_lines(False), self.count_line()]),
         ]
 
-    def summary(self) -> Any:
+    @checked
+    def summary(self, correlation: bool = False) -> Any:
         """A Wald test of each coefficient and log scale, and a likelihood ratio test of the whole model."""
-        return SurvregSummary(self)
+        return SurvregSummary(self, correlation)
 
     def anova(self, *others: Any, test: str | bool | None = "Chisq") -> pd.DataFrame:
         """Likelihood ratio tests of the terms in turn, or between nested fits."""
@@ -160,7 +161,7 @@ def _change(place: int, before: SurvregFit, after: SurvregFit) -> str:
 class SurvregSummary(Report):
     """The `table` of coefficients and log scales, and `chi`, the likelihood ratio against an intercept alone."""
 
-    def __init__(self, fit: SurvregFit) -> None:
+    def __init__(self, fit: SurvregFit, correlation: bool = False) -> None:
         self._fit, self.call, self.scale, self.loglik, self.iter = (
             fit,
             fit.shown_call(),
@@ -175,15 +176,28 @@ class SurvregSummary(Report):
         if fit.is_robust:
             spreads = {"Std. Err": errors, "(Naive SE)": fit.all_estimates(naive=True).standard_errors}
         self.table = RMatrix({"Value": values, **spreads, "z": z, "p": p}, estimates.names)
+        self.correlation = None
+        if correlation:
+            kept, names = ~np.isnan(values), np.array(estimates.names)[~np.isnan(values)].tolist()
+            self.correlation = RMatrix(fit.parameter_covariance() / np.outer(errors[kept], errors[kept]), names, names)
 
     def parts(self) -> list[Part]:
         fit, table, z, digits = self._fit, self.table, self.table.shape[1] - 2, shown_digits(4)
         layout: Any = {"digits": digits, "estimate_columns": range(z), "statistic_columns": [z], "stars": False}
-        lines = ["", fit.distribution.title, *fit.likelihood_lines(2)]
+        lines = ["", fit.distribution.title, *fit.likelihood_lines(True)]
         lines += ["(Loglikelihood assumes independent observations)"] * fit.is_robust
         return [
             f"\nCall:\n{self.call}",
             coefficient_cells(table.index, table.columns, table.to_numpy().tolist(), **layout),
             fit.scale_text(digits),
             "\n".join([*lines, f"Number of Newton-Raphson Iterations: {self.iter} ", fit.count_line(), ""]),
+            *self._correlation_parts(digits),
         ]
+
+    def _correlation_parts(self, digits: int) -> list[Part]:
+        if self.correlation is None or (count := len(self.correlation)) < 2:
+            return []
+        names, lower = list(self.correlation.index), self.correlation.to_numpy()[np.triu_indices(count, 1)]
+        texts = iter(format_numbers(round_all(lower.tolist(), digits)))
+        columns = [[next(texts) if i > j else "" for i in range(1, count)] for j in range(count - 1)]
+        return ["Correlation of Coefficients:", LeftAligned(names[1:], names[:-1], columns), ""]

@@ -1,6 +1,7 @@
 """Maximum likelihood for a location-scale model of censored rows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import isfinite
 from typing import NamedTuple
 
@@ -52,7 +53,7 @@ class LocationScale:
     scale: float
     stopping: Stopping
 
-    @property
+    @cached_property
     def scales(self) -> int:
         """How many are estimated."""
         return 0 if self.scale else 1 if self.strata is None else int(self.strata.max()) + 1
@@ -76,22 +77,26 @@ class LocationScale:
         weighted = self.weights * values
         return (weighted @ x)[None] if self.strata is None else group_sums(self.strata, x, self.scales, weighted)
 
+    def _totals(self, values: Floats) -> Floats:
+        return values[None] @ self.weights if self.strata is None else np.bincount(self.strata, self.weights * values)
+
     def slopes(self, x: Floats, point: TrialValues) -> tuple[Floats, Floats]:
         """The score and the information."""
         _, dg, ddg, ds, dds, dsg = point.derivatives
         score, information = (self.weights * dg) @ x, -cross_products(x, self.weights * ddg)
         if not self.scales:
             return score, information
-        ones = np.ones((len(x), 1))
-        across, own = -self._by_stratum(dsg, x), np.diag(-self._by_stratum(dds, ones)[:, 0])
-        return np.append(score, self._by_stratum(ds, ones)), np.vstack(
-            [np.hstack([information, across.T]), np.hstack([across, own])]
-        )
+        width, size = len(score), len(score) + self.scales
+        whole = np.zeros((size, size))
+        whole[:width, :width], whole[width:, :width] = information, -self._by_stratum(dsg, x)
+        whole[:width, width:] = whole[width:, :width].T
+        whole.flat[width * (size + 1) :: size + 1] = -self._totals(dds)
+        return np.concatenate((score, self._totals(ds))), whole
 
     def first_scales(self) -> Floats:
         """Twice the spread of the response, as a start that is too wide is much safer than one too narrow."""
-        y = self.rows.middle - self.offset
-        variance = np.average((y - np.average(y, weights=self.weights)) ** 2, weights=self.weights)
+        y, shares = self.rows.middle - self.offset, self.weights / self.weights.sum()
+        variance = shares @ (y - shares @ y) ** 2
         if self.scales and np.ptp(y) == 0:
             raise DataError("the response is the same in every row, so its scale cannot be estimated")
         return np.full(self.scales, np.log(4 * variance / self.rows.errors.variance) / 2 if self.scales else 0)
@@ -139,7 +144,7 @@ class LocationScale:
                 trial = self.at(x, point.parameters + step)
                 if not retreats and abs(trial.loglik - point.loglik) <= slack:
                     return trial, iteration, True
-                if trial.loglik >= point.loglik and isfinite(sum(each.sum() for each in trial.derivatives)):
+                if trial.loglik >= point.loglik and isfinite(sum(map(self.weights.dot, trial.derivatives))):
                     break
                 step = step / 3
                 step[x.shape[1] :] = step[x.shape[1] :].clip(-1.1)
