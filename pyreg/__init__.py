@@ -268,6 +268,7 @@ if not _defer_imports(globals()):
     from pyreg.inference.influence.tables import influence, influence_measures, lm_influence, outlierTest
     from pyreg.inference.intervals.limits import confint_default
     from pyreg.inference.marginal.effects import avg_comparisons, avg_predictions, avg_slopes
+    from pyreg.inference.marginal.interaction import emmip
     from pyreg.inference.marginal.means import contrast, emmeans, ref_grid, regrid
     from pyreg.inference.marginal.trends import emtrends
     from pyreg.inference.nlme.intervals import intervals
@@ -624,6 +625,7 @@ __all__ = [
     "effect",
     "eigen",
     "emmeans",
+    "emmip",
     "emtrends",
     "ercomp",
     "exp",

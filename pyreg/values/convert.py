@@ -127,6 +127,8 @@ def _from_numpy(array: np.ndarray, name: str) -> Value:
         return array.astype(float, copy=False)
     if kind == "b":
         return Logical(array.view(np.int8))
+    if kind == "O" and len(array) and hasattr(type(array[0]), "column_matrix"):  # a Surv in a model frame
+        return array[0].column_matrix(array)
     return _from_objects(array if kind in "OMm" else array.astype(object), name)
 
 

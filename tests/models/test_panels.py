@@ -173,3 +173,34 @@ def test_verbs(fit):
 def test_refusals(code, message):
     with pytest.raises(r.PyregError, match=message):
         code()
+
+
+def test_a_within_fit_with_instruments_is_two_stages_with_dummies():
+    fit = r.plm("y ~ x + e | x + z + z2", D)
+    dummies = r.ivreg("y ~ x + e + factor(id) | x + z + z2 + factor(id)", data=D)
+    np.testing.assert_allclose(r.vcov(fit), r.vcov(dummies).loc[["x", "e"], ["x", "e"]])
+    np.testing.assert_allclose(r.predict(fit, D[["id", "x", "e"]].head()), r.predict(dummies, D.head()))
+
+
+def test_a_refitted_panel_keeps_its_instruments():
+    fit, wanted = r.plm("y ~ x + e | x + z + z2", D), r.coef(r.plm("y ~ e | x + z + z2", D))
+    np.testing.assert_allclose(r.coef(r.update(fit, ". ~ . - x")), wanted)
+    np.testing.assert_allclose(r.coef(fit.refit(r.plm("y ~ e", D).formula)), wanted)
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "message"),
+    [
+        ("y ~ x + e | z", {}, "too few instruments"),
+        ("y ~ e | g", {}, "too few instruments"),
+        ("y ~ e | 1", {}, "too few instruments"),
+        ("y ~ x + e | z", {"model": "random"}, "too few instruments"),
+        ("y ~ e | z", {"weights": "w"}, "without instruments"),
+        ("y ~ e | z", {"model": "random", "effect": "twoways"}, "one effect"),
+        ("y ~ e + g", {"model": "random", "random_method": "amemiya"}, "vary within"),
+        ("y ~ e", {"model": "random", "effect": "twoways", "random_method": "nerlove"}, "balanced"),
+    ],
+)
+def test_a_panel_refuses_what_its_method_cannot_estimate(formula, options, message):
+    with pytest.raises(r.PyregError, match=message):
+        r.plm(formula, D, **options)

@@ -177,3 +177,18 @@ def test_compare_and_explain():
 def test_bad_input_names_its_cause(call, cause):
     with pytest.raises(r.PyregError, match=cause):
         call()
+
+
+def test_the_response_of_a_model_frame_is_still_a_response():
+    fit = r.coxph("Surv(time, status) ~ age", r.data("lung"))
+    frame = r.model_frame(fit)
+    assert r.model_matrix("Surv(time, status) ~ age", frame).shape == (228, 2)
+    np.testing.assert_allclose(r.coef(r.coxph("y ~ age", frame.set_axis(["y", "age"], axis=1))), r.coef(fit))
+
+
+def test_only_observed_curves_have_residuals_and_they_need_times():
+    lung = r.data("lung")
+    with pytest.raises(r.PyregError, match="times="):
+        r.residuals(r.survfit("Surv(time, status) ~ 1", lung))
+    with pytest.raises(r.PyregError, match="Cox"):
+        r.residuals(r.survfit(r.coxph("Surv(time, status) ~ age", lung)), times=100)

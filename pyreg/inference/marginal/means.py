@@ -60,9 +60,8 @@ def emmeans(
     if isinstance(object, MarginalMeans) and object.origin is not None:
         object, inherited = object.origin
         at, type = {**(inherited["at"] or {}), **(at or {})}, type or inherited["type"]
-        offset, vcov, mode = (
-            inherited[k] if x is None else x for k, x in (("offset", offset), ("vcov", vcov), ("mode", mode))
-        )
+        offset, mode = inherited["offset"] if offset is None else offset, mode or inherited["mode"]
+        vcov = inherited["vcov"] if vcov is None else vcov
     fit = need(object, HasCurve, "emmeans")
     modes = fit.modes()
     chosen = modes[match_option("mode", mode or next(iter(modes)), list(modes))]

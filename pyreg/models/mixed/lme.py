@@ -55,8 +55,8 @@ def lme(
     """
     given = {"fixed": fixed, "data": data, "random": random, "subset": subset, "method": method, "na_action": na_action}
     inputs = gather(_joined(fixed, _bars(random)), data, subset=subset, na_action=na_action, grammar=BARS)
-    given |= {"fixed": read_formula(fixed), "random": _shown(random)}
-    return LmeFit.build(inputs, record_call("lme", given, {"method": "REML"}), method=method)
+    written = record_call("lme", given | {"fixed": read_formula(fixed)}, {"method": "REML"})
+    return LmeFit.build(inputs, written.changed({"random": _shown(random)}), method=method)
 
 
 def _joined(fixed: Any, bars: Sequence[Node]) -> Formula:
@@ -68,7 +68,7 @@ def _is_bar(node: Node) -> bool:
     return isinstance(node, Call) and node.function == "|"
 
 
-def _bars(random: Any) -> list[Node]:
+def _bars(random: Any) -> Sequence[Node]:
     """The terms of `random=` as lmer has them, from the innermost out."""
     if isinstance(random, Mapping):
         sides, groups = [read_formula(side).rhs for side in random.values()], [Name(str(name)) for name in random]
@@ -83,7 +83,7 @@ def _shown(random: Any) -> Any:
     if not isinstance(random, Mapping):
         return read_formula(random)
     sides = tuple(read_formula(side).as_node() for side in random.values())
-    return Formula(None, Call("list", sides, tuple(map(str, random))))
+    return deparse(Call("list", sides, tuple(map(str, random))))
 
 
 class NlmeVariances(RMatrix):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from math import inf, nan, sqrt
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -73,11 +73,15 @@ def plm(
     return fit
 
 
+def _has_bar(formula: Formula) -> bool:
+    return isinstance(formula.rhs, Call) and formula.rhs.function == "|"
+
+
 def _without_dot(formula: Formula) -> Formula:
     """Among the instruments, a dot stands for the regressors."""
-    if not isinstance(formula.rhs, Call) or formula.rhs.function != "|":
+    if not _has_bar(formula):
         return formula
-    own, *others = formula.rhs.args
+    own, *others = cast(Call, formula.rhs).args
     others = [rewritten(side, lambda node: own if node == Name(".") else node) for side in others]
     return replace(formula, rhs=chain("|", [own, *others]))
 
@@ -182,6 +186,11 @@ class PanelFit(Fit, HasAbsorbedEffects):
     @property
     def is_instrumented(self) -> bool:
         return self._instruments is not None
+
+    def refit(self, formula: Formula, rows_of: Frame | None = None, **options: Any) -> Self:
+        if self._instruments and not _has_bar(formula):
+            formula = replace(formula, rhs=chain("|", [formula.rhs, self._instruments.written.rhs]))
+        return super().refit(formula, rows_of, **options)
 
     @property
     def kind(self) -> str:

@@ -83,6 +83,8 @@ def pFtest(x: Any, z: Any) -> HTest:
     other = z if isinstance(z, HasSumsOfSquares) else _panel_fit(z, "pFtest", "pooling", "within")
     if reason := why_not_comparable([fit, other]):
         raise incomparable(reason)
+    if fit.is_instrumented or getattr(other, "is_instrumented", False):
+        raise fit.lacks("an F test of its effects, which needs least squares without instruments")
     fit.need_own_covariance("an F test of its effects")
     df1, df2 = other.df_residual - fit.df_residual, fit.df_residual
     if df1 < 1:

@@ -52,9 +52,13 @@ class SurvivalTime:
     kind: str
     values: Sequence[float]
 
+    def column_matrix(self, column: Sequence["SurvivalTime"]) -> Matrix:
+        """A column of cells as the response that it was."""
+        return Matrix(np.array([cell.values for cell in column]), COLUMNS[self.kind])
+
     def column_texts(self, column: Sequence["SurvivalTime"], digits: int | None) -> list[str]:
         """The cells of a column share their decimals."""
-        return [text.rstrip() for text in _texts(self.kind, np.array([cell.values for cell in column]), digits)]
+        return [text.rstrip() for text in _texts(self.kind, self.column_matrix(column).values, digits)]
 
     def __repr__(self) -> str:
         return self.column_texts([self], None)[0]

@@ -136,7 +136,7 @@ def array(data: Any = None, dim: Any = None, dimnames: Any = None) -> Any:
 @printed
 @checked
 def as_data_frame(
-    x: Any, *, responseName: str = "Freq", stringsAsFactors: bool | None = None, **options: Any
+    x: Any, *, responseName: str = "Freq", stringsAsFactors: bool | None = None, **own_options: Any
 ) -> pd.DataFrame:
     """A matrix, dict or vector as a frame; a table as a frame with a row for each cell.
 
@@ -148,9 +148,9 @@ def as_data_frame(
     2  1   13
     """
     own = getattr(type(x), "as_data_frame", None)
-    refuse_unknown(own or (lambda: None), options, "as_data_frame", " for this object")
+    refuse_unknown(own or (lambda: None), own_options, "as_data_frame", " for this object")
     if own:
-        return own(x, **options)
+        return own(x, **own_options)
     if isinstance(x, _TABLES):
         values, sides = unpacked(x, "as_data_frame")
         grid = expand_grid(*[side.astype(str) for side in sides], stringsAsFactors=stringsAsFactors is not False)
