@@ -331,7 +331,16 @@ if not _defer_imports(globals()):
     from pyreg.models.knn.plot import kNN_plot
     from pyreg.models.loess.fit import LoessFit, loess, loess_control
     from pyreg.models.lqs.fit import lmsreg, lqs, ltsreg
-    from pyreg.models.mixed.effects import REMLcrit, VarCorr, fixef, isSingular, ngrps, ranef
+    from pyreg.models.mixed.effects import (
+        REMLcrit,
+        VarCorr,
+        fixed_effects,
+        fixef,
+        isSingular,
+        ngrps,
+        random_effects,
+        ranef,
+    )
     from pyreg.models.mixed.fit import glmerControl, lmerControl
     from pyreg.models.mixed.glmer import GlmerFit, glmer
     from pyreg.models.mixed.lme import lme
@@ -642,6 +651,7 @@ __all__ = [
     "fitted",
     "fitted_values",
     "fivenum",
+    "fixed_effects",
     "fixef",
     "floor",
     "format_",
@@ -862,6 +872,7 @@ __all__ = [
     "quasibinomial",
     "quasipoisson",
     "raintest",
+    "random_effects",
     "ranef",
     "range_",
     "rank",

@@ -22,6 +22,7 @@ from pyreg.inference.marginal.contrasts import (
     critical_ratio,
     family_size,
     interaction_family,
+    level_text,
 )
 from pyreg.inference.marginal.picture import plot_means
 from pyreg.inference.marginal.scales import MeansScale
@@ -29,7 +30,7 @@ from pyreg.inference.marginal.table import MarginalTable
 from pyreg.report.arrays import RVector
 from pyreg.report.base import Report
 from pyreg.report.markup import Part
-from pyreg.report.numbers import format_number, round_to
+from pyreg.report.numbers import format_number, format_numbers, round_to
 
 Infer = bool | Sequence[bool] | None
 _ESTIMABLE_WITHIN = 1e-6
@@ -63,6 +64,8 @@ class MarginalMeans(Report):
     covariance_note: str | None = None
     # For a reference grid: the fit, and the arguments that `emmeans` inherits.
     origin: tuple[Any, dict[str, Any]] | None = None
+    # Its variable for the columns of a response that has several.
+    across: str | None = None
 
     def with_defaults(
         self, infer: Infer = None, level: float | None = None, adjust: str | None = None, type: str | None = None
@@ -186,7 +189,18 @@ class MarginalMeans(Report):
         return pd.DataFrame(self.summary())
 
     def parts(self) -> Sequence[Part]:
-        return self.summary().parts()
+        return self.summary().parts() if self.origin is None else ["\n".join(self._grid_lines())]
+
+    def _grid_lines(self) -> list[str]:
+        lines = ["'emmGrid' object with variables:"]
+        for name, column in self.labels.items():
+            values = [1] if name == "1" else column.drop_duplicates().tolist()
+            if len(values) > 9:
+                texts = [*map(level_text, values[:9]), "...", level_text(values[-1])]
+            else:
+                texts = format_numbers(values, 5) if type(values[0]) in (int, float) else list(map(level_text, values))
+            lines.append(f"    {name} = {'multivariate response levels: ' * (name == self.across)}{', '.join(texts)}")
+        return lines + ([f'Transformation: "{self.scale.name}" '] if self.scale else [])
 
     def _grouped(self, by: Sequence[str]) -> "MarginalMeans":
         for name in by:

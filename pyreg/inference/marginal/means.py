@@ -117,6 +117,8 @@ def ref_grid(
 ) -> MarginalMeans:
     """The predictions that `emmeans` averages: one for each combination of levels, with numbers at their means or `at`.
 
+    It prints its variables' values, and `summary` gives the predictions.
+
     >>> grid = ref_grid(lm("mpg ~ wt + factor(cyl)", data("mtcars")), at={"wt": [2, 3]})
     >>> emmeans(grid, "wt")["emmean"].round(1).tolist()
     [24.1, 20.9]
@@ -125,7 +127,8 @@ def ref_grid(
     modes, options = fit.modes(), {"at": at, "type": type, "offset": offset, "vcov": vcov, "mode": mode}
     across = modes[match_option("mode", mode or next(iter(modes)), list(modes))].name
     means = emmeans(fit, [*predictors(fit), *([across] if across else [])], infer=False, **options)
-    return replace(means, name="prediction" if means.name == "emmean" else means.name, origin=(fit, options))
+    name = "prediction" if means.name == "emmean" else means.name
+    return replace(means, name=name, origin=(fit, options), across=across)
 
 
 def contrast(object: Any, method: Any = "eff", interaction: Any = False, **options: Any) -> MarginalMeans:

@@ -54,6 +54,10 @@ def ranef(object: Any, condVar: bool = True) -> Any:
     return _mixed(object, "ranef").random_effects(condVar)
 
 
+# nlme's longer names.
+fixed_effects, random_effects = fixef, ranef
+
+
 @checked
 def VarCorr(x: Any) -> Any:
     """The covariance of each term's random effects, printed as standard deviations and correlations.

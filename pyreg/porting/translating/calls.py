@@ -52,7 +52,8 @@ def call_of(context: Context, node: Call) -> Py:
     written, values = _arguments(context, node, found.kind.cls, found.text)
     kind = _result(found, values)
     if getattr(exported().get(found.text), "__module__", "").startswith("pyreg.plots.graphics"):
-        kind = INVISIBLE
+        is_of_means = found.text == "pairs" and next(iter(values.values()), found).kind.shape == "object"
+        kind = kind if is_of_means else INVISIBLE
     if found.text in ("cbind", "rbind") and kind.shape != "frame":
         found = Py(context.helper(found.text + "_"))
     if found.text == "names" and next(iter(values.values()), found).kind.shape not in ("frame", "named"):

@@ -95,6 +95,10 @@ def result_of(function: str, declared: Kind, values: dict[Any, Py]) -> Kind:
         return Kind("named", "number", values["newdata"].kind.rows if "newdata" in values else None)
     if function in ("options", "par", "attach", "detach", "set_seed"):
         return INVISIBLE
+    if function == "emmip" and "plotit" not in values:
+        return INVISIBLE
+    if function in ("emmeans", "emtrends"):
+        return Kind("object")
     if function in ("which_max", "which_min"):
         return Kind(type="number", cls="position" if first.shape == "named" else None)
     if getattr(declared.cls, "__name__", "") in _SINGLE_RESPONSE and not any(
