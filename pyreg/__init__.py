@@ -267,7 +267,8 @@ if not _defer_imports(globals()):
     from pyreg.inference.influence.tables import influence, influence_measures, lm_influence, outlierTest
     from pyreg.inference.intervals.limits import confint_default
     from pyreg.inference.marginal.effects import avg_comparisons, avg_predictions, avg_slopes
-    from pyreg.inference.marginal.means import contrast, emmeans, regrid
+    from pyreg.inference.marginal.interaction import emmip
+    from pyreg.inference.marginal.means import contrast, emmeans, ref_grid, regrid
     from pyreg.inference.marginal.trends import emtrends
     from pyreg.inference.nlme.intervals import intervals
     from pyreg.inference.reading.displays import Effect, effect
@@ -329,7 +330,16 @@ if not _defer_imports(globals()):
     from pyreg.models.knn.plot import kNN_plot
     from pyreg.models.loess.fit import LoessFit, loess, loess_control
     from pyreg.models.lqs.fit import lmsreg, lqs, ltsreg
-    from pyreg.models.mixed.effects import REMLcrit, VarCorr, fixef, isSingular, ngrps, ranef
+    from pyreg.models.mixed.effects import (
+        REMLcrit,
+        VarCorr,
+        fixed_effects,
+        fixef,
+        isSingular,
+        ngrps,
+        random_effects,
+        ranef,
+    )
     from pyreg.models.mixed.fit import glmerControl, lmerControl
     from pyreg.models.mixed.glmer import GlmerFit, glmer
     from pyreg.models.mixed.lme import lme
@@ -624,6 +634,7 @@ __all__ = [
     "effect",
     "eigen",
     "emmeans",
+    "emmip",
     "emtrends",
     "ercomp",
     "exp",
@@ -640,6 +651,7 @@ __all__ = [
     "fitted",
     "fitted_values",
     "fivenum",
+    "fixed_effects",
     "fixef",
     "floor",
     "format_",
@@ -861,6 +873,7 @@ __all__ = [
     "quasibinomial",
     "quasipoisson",
     "raintest",
+    "random_effects",
     "ranef",
     "range_",
     "rank",
@@ -876,6 +889,7 @@ __all__ = [
     "read_fit",
     "read_table",
     "rect",
+    "ref_grid",
     "refit",
     "reformulate",
     "regrid",
