@@ -10,6 +10,7 @@ from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from pyreg.base.arguments import check_probability, positions_in
 from pyreg.base.arrays import Floats
+from pyreg.base.errors import FitError
 from pyreg.base.labels import label_index
 from pyreg.report.numbers import format_number
 from pyreg.report.tables import RFrame, RMatrix
@@ -89,11 +90,10 @@ def delta_method(function: Callable[[Floats], Floats], best: Floats, covariance:
 
     So the slopes' lengths are standard errors, and their cross-products a covariance.
     """
-    values, scales = function(best), np.sqrt(covariance.diagonal())
-    if not (np.isfinite(covariance).all() and scales.all()):
+    values = function(best)
+    if not np.isfinite(covariance).all():
         return values, np.full((*values.shape, len(best)), nan)
-    sizes, directions = np.linalg.eigh(covariance / np.outer(scales, scales))
-    steps = (directions * np.sqrt(sizes.clip(0))).T * scales * _STEP_IN_ERRORS
+    steps = covariance_root(covariance).T * _STEP_IN_ERRORS
     slopes = [function(best + step) - function(best - step) for step in steps]
     return values, np.stack(slopes, axis=-1) / (2 * _STEP_IN_ERRORS)
 
@@ -144,3 +144,15 @@ def normal_likelihood(squares: float, rows: int, log_weights: float, parameters:
     """That of least squares, with the variance as one more parameter."""
     value = 0.5 * (log_weights - rows * (log(2 * pi * squares / rows) + 1)) if squares else inf
     return LogLik(value, parameters + 1, rows)
+
+
+def covariance_root(covariance: Floats) -> Floats:
+    """A matrix that gives the covariance when multiplied by its own transpose."""
+    scales = np.sqrt(covariance.diagonal())
+    if not np.isfinite(covariance).all():
+        return np.full(covariance.shape, np.nan)
+    scales = np.where(scales > 0, scales, 1)
+    sizes, directions = np.linalg.eigh(covariance / np.outer(scales, scales))
+    if sizes.min(initial=0) < -1e-8:
+        raise FitError("the covariance gives some combinations a negative variance; use vcovCL with fix=True")
+    return scales[:, None] * directions * np.sqrt(sizes.clip(0))

@@ -56,10 +56,6 @@ class Predictor:
             return residuals if weights is None else np.where(weights == 0, 0.0, residuals * weights)
 
 
-def sum_log_weights(block: Block) -> float:
-    return 0.0 if block.weights is None else float(np.log(block.weights[block.weights > 0]).sum())
-
-
 def prior_weights(block: Block) -> Floats:
     return np.ones(block.rows) if block.weights is None else block.weights
 

@@ -228,7 +228,8 @@ def contrasts(x: Any, contrasts: bool = True) -> pd.DataFrame:
         return _coding_frame(SETTINGS.contrasts[0], ["FALSE", "TRUE"], contrasts)
     factor = value if isinstance(value, Factor) else as_factor(value)
     if contrasts and factor.contrasts is not None:
-        return _frame(Matrix(*coding_matrix(factor.contrasts, factor.levels)), factor.levels)
+        cells, names = coding_matrix(factor.contrasts, factor.levels)
+        return _frame(Matrix(cells, None if list(names) == list(_numbers(len(names))) else names), factor.levels)
     name = SETTINGS.contrasts[bool(factor.ordered)]
     coding = _coding_frame(name, factor.levels, contrasts)
     return _UnnamedRows(coding) if contrasts and name == "contr.poly" else coding

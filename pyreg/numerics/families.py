@@ -121,9 +121,8 @@ def weighted_sum(values: Floats, weights: Floats | None) -> float:
 
 
 def _normal_likelihood(block: Block, mu: Floats, totals: Totals) -> float:
-    weights = None if block.weights is None else block.weights[block.weights > 0]
-    rows, log_weights = (block.rows, 0.0) if weights is None else (len(weights), float(np.log(weights).sum()))
-    return 0.5 * (log_weights - rows * float(np.log(2 * np.pi * totals.deviance / totals.rows) + 1))
+    rows = block.rows if block.weights is None else np.count_nonzero(block.weights)
+    return 0.5 * (sum_log_weights(block) - rows * float(np.log(2 * np.pi * totals.deviance / totals.rows) + 1))
 
 
 def _binomial_likelihood(block: Block, mu: Floats, totals: Totals) -> float:
@@ -248,3 +247,7 @@ def quasi(link: Any = "identity", variance: str = "constant") -> Family:
     if name not in VARIANCES:
         raise ArgumentError(f"variance={variance!r} should be one of {quoted(VARIANCES)}")
     return Family("quasi", as_link(link), VARIANCES[name], None)
+
+
+def sum_log_weights(block: Block) -> float:
+    return 0.0 if block.weights is None else float(np.log(block.weights[block.weights > 0]).sum())

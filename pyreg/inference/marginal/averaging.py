@@ -14,13 +14,12 @@ from pyreg.base.errors import ArgumentError, DataError, withheld_warnings
 from pyreg.design.frame import OFFSET, Frame
 from pyreg.design.inputs import is_code
 from pyreg.fit.capabilities import HasCurve, HasLinearPredictor
-from pyreg.fit.estimates import delta_method
+from pyreg.fit.estimates import covariance_root, delta_method
 from pyreg.fit.grid import grid, is_discrete, predictors
 from pyreg.fit.predictors import Predictor
 from pyreg.fit.structures.groups import HasRandomEffects
 from pyreg.fit.variables import variables_on_rows
 from pyreg.inference.sandwich.chosen import refuse_aliased
-from pyreg.inference.sandwich.robust import covariance_root
 from pyreg.language.syntax import Name, variable_names
 from pyreg.numerics.blocks import Block
 from pyreg.values.convert import as_factor, as_numbers, foreign_as_pandas, to_python, to_value

@@ -181,6 +181,10 @@ class MarginalMeans(Report):
         table = self.summary(False, type=type)
         return np.array(table[table.estimate_name], dtype=float).view(RVector)
 
+    def as_data_frame(self) -> pd.DataFrame:
+        """The table of `summary`."""
+        return self.summary()
+
     def __getitem__(self, column: str) -> pd.Series:
         return self.summary()[column]
 

@@ -138,6 +138,10 @@ class EffectDisplay(Report):
         style.set_labels(ax, main or f"{'*'.join(self._axes)} effect plot", first, self._response)
         return style.finish(ax)
 
+    def as_data_frame(self) -> pd.DataFrame:
+        """A copy of `table`."""
+        return self.table.copy()
+
 
 class _WithLimits(Report):
     def __init__(self, lines: list[str]) -> None:

@@ -12,7 +12,7 @@ from pyreg.base.arguments import checked, match_option
 from pyreg.base.arrays import Floats, Integers
 from pyreg.base.errors import ArgumentError, FitError
 from pyreg.fit.capabilities import HasCurve, HasEstimates, HasLinearPredictor, HasOwnSandwich, HasParts, HasScores
-from pyreg.fit.estimates import Estimates, Parm, tidy_frame
+from pyreg.fit.estimates import Estimates, Parm, covariance_root, tidy_frame
 from pyreg.fit.model import Model, need
 from pyreg.fit.regression import HasDeviance, HasInfluence
 from pyreg.fit.structures.smooths import HasSmooths
@@ -110,18 +110,6 @@ class _Root(NamedTuple):
 
     def variances(self, block: Block) -> Floats:
         return block.squared_norms(self.root, False)
-
-
-def covariance_root(covariance: Floats) -> Floats:
-    """A matrix that gives the covariance when multiplied by its own transpose."""
-    scales = np.sqrt(covariance.diagonal())
-    if not np.isfinite(covariance).all():
-        return np.full(covariance.shape, np.nan)
-    scales = np.where(scales > 0, scales, 1)
-    sizes, directions = np.linalg.eigh(covariance / np.outer(scales, scales))
-    if sizes.min(initial=0) < -1e-8:
-        raise FitError("the covariance gives some combinations a negative variance; use vcovCL with fix=True")
-    return scales[:, None] * directions * np.sqrt(sizes.clip(0))
 
 
 class NotedIntervals(RMatrix):

@@ -12,13 +12,13 @@ from pyreg.base.arrays import Floats
 from pyreg.base.errors import DataError
 from pyreg.design.sources import FrameSource
 from pyreg.fit.linear import factorise
-from pyreg.fit.predictors import prior_weights, sum_log_weights, weighted_rows
+from pyreg.fit.predictors import prior_weights, weighted_rows
 from pyreg.fit.structures.smooth_design import SmoothDesign
 from pyreg.models.gam.criteria import Criterion, Search, gamma_saturated, minimise, normal_saturated
 from pyreg.models.gam.reweighted import Reweighted
 from pyreg.models.gam.working import Squares, WorkingSpace, coordinates, inverted
 from pyreg.numerics.blocks import Block
-from pyreg.numerics.families import Family, Totals
+from pyreg.numerics.families import Family, Totals, sum_log_weights
 
 
 @dataclass

@@ -19,7 +19,7 @@ from pyreg.fit.call import CallLine
 from pyreg.fit.estimates import LogLik, Parm, normal_likelihood, wald_quantile
 from pyreg.fit.linear import factorise, linear_source
 from pyreg.fit.prediction import predict_rows, term_contributions
-from pyreg.fit.predictors import Predictor, Spread, prior_weights, sum_log_weights
+from pyreg.fit.predictors import Predictor, Spread, prior_weights
 from pyreg.fit.regression import HasSumsOfSquares
 from pyreg.fit.response import predict_original
 from pyreg.fit.submodels.linear import LinearSubmodels
@@ -32,6 +32,7 @@ from pyreg.models.fit import Fit
 from pyreg.models.lm.householder import Householder, decompose
 from pyreg.models.lm.multivariate import MultiResponseFit
 from pyreg.models.lm.summary import LinearSummary
+from pyreg.numerics.families import sum_log_weights
 from pyreg.numerics.refinement import refine
 from pyreg.report.arrays import RVector
 from pyreg.values.convert import as_numbers, length, to_value

@@ -59,7 +59,7 @@ def _new_column(context: Context, target: Call, frame: Py, value: Py) -> str | N
         return None
     if kind.shape in SERIES and kind.rows is not None:
         text = value.text if kind.rows == frame.kind.rows else value.at(ATOM) + ".values"
-    elif kind.shape == "scalar" or (kind.shape == "array" and type(kind.rows) is object):
+    elif kind.shape == "scalar" or (kind.shape == "array" and type(kind.rows) in (object, tuple)):
         text = value.text
     else:
         return None

@@ -32,6 +32,8 @@ _FUNCTIONS = {"FUN", "what", "na_action"}
 _IDLE = {"model", "Hess", "x", "y", "qr", "ask", "singular.ok", "useFancyQuotes", "warn.conflicts", "no.readonly"}
 # Their results are labelled by the names of the variables that they were given.
 _QUOTING = {"AIC", "BIC", "anova", "roc", "boot_ci"}
+# Their further arguments are only those of these methods.
+_PASSING_ON = {"print_": "lines_with", "as_data_frame": "as_data_frame"}
 # Books give these, and car now passes over them.
 _OF_CAR = {"qqPlot", "avPlot", "avPlots", "crPlot", "crPlots", "influencePlot", "residualPlots"}
 _RETIRED = {"id.method", "id.n", "id.cex", "labels"}
@@ -67,6 +69,10 @@ def call_of(context: Context, node: Call) -> Py:
     if getattr(exported().get(found.text), "__module__", "").startswith("pyreg.plots.graphics"):
         is_drawn = kind.cls is None or kind.cls.__name__ in ("Midpoints", "Traced")
         kind = INVISIBLE if is_drawn and "False" not in str(values.get("plot", "")) else kind
+    if kind.shape == "array" and found.text[0] == "r" and "n" in values and values["n"].kind.shape == "scalar":
+        # As many draws as these pair off with them.
+        count = values["n"].text
+        kind = kind.but(rows=(count, context.changes[count])) if count.isalnum() and not context.locals else kind
     source = dict(zip(node.names, node.args, strict=True)).get("data") or (node.args[1:2] or [None])[0]
     if kind.shape == "object" and "data" in values and isinstance(source, Name) and not context.locals:
         kind = kind.but(data=(source.id, context.changes[source.id]))
@@ -163,7 +169,9 @@ def _keyword(name: str, signature: Signature, function: str, receiver: type | No
         return identifier(name) if identifier(name) in own else name
     if function in _OF_CAR and name in _RETIRED:
         return None
-    passed_on = method_arguments(function, receiver if hasattr(receiver, function) else None) if takes_any else ()
+    verb = _PASSING_ON.get(function, function)
+    passed_on = method_arguments(verb, receiver if hasattr(receiver, verb) else None) if takes_any else ()
+    takes_any &= function not in _PASSING_ON
     choices = {*own, *passed_on}
     if not takes_any or function not in ("lapply", "sapply", "apply", "tapply", "boot", "lines", "points", "plot"):
         found = completed(name, choices)
@@ -231,7 +239,11 @@ def _arguments(context: Context, node: Call, signature: Any, function: str) -> t
             with context.setting(mask=Mask(data) if data and key == "contrast_obj" else mask):
                 values[key] = _argument(context, key, arg, parameters.get(key), function)
     if function == "boot" and "statistic" in values:
-        values["statistic"] = _statistic(values["statistic"], {*values} - {*parameters})
+        statistic, passed_on = values["statistic"], {*values} - {*parameters}
+        is_inline = statistic.binds == kinds.LAMBDA and not passed_on
+        values["statistic"] = (
+            Py(f"{context.helper('from_one')}({statistic})") if is_inline else _statistic(statistic, passed_on)
+        )
     keywords = {key for (key, _) in matched if isinstance(key, str)} & {
         _keyword(name, signature, function, receiver) if signature else identifier(name) for name in node.names if name
     }

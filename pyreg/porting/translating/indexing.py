@@ -18,6 +18,9 @@ from pyreg.porting.translating.kinds import (
 _PER_ROW = ("residuals", "fitted_values", "fitted", "resid", "linear_predictors")
 
 
+_ANOVA_COLUMNS = ("Df", "Sum Sq", "Mean Sq", "F value", "Pr(>F)", "RSS", "Res.Df", "Sum of Sq", "Deviance", "Pr(>Chi)")
+
+
 def subscripts(node: Call) -> tuple[list[Node], bool]:
     """The indices, and whether dimensions of length one are dropped."""
     if len(node.args) < 2:
@@ -190,6 +193,10 @@ def field_of(context: Context, owner: Py, name: str) -> Py:
         name = begun[0] if kind.all_columns and len(begun) == 1 else name
         if name in kind.columns or not kind.all_columns:
             return owner.then(f"[{quote(name)}]", kind.column(name) if kind.shape == "frame" else kind.columns[name])
+    if name in _ANOVA_COLUMNS and kind.type == "anova":
+        return owner.then(f"[{quote(name)}]", Kind("column", "number"))
+    if kind.shape == "object" and name == "terms" and hasattr(kind.cls, "refit"):
+        return Py(f"terms({owner})")
     if kind.shape == "object" and kind.cls and (found := completed(name, {*fields_of(kind.cls), "anova"})):
         result = UNKNOWN if found == "anova" else member_kind(kind.cls, found)  # `step` leaves its path there
         if found in _PER_ROW and kind.rows is not None:

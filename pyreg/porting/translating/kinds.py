@@ -26,7 +26,7 @@ class Kind:
     """
 
     shape: str = ""
-    type: str = ""  # "number", "logical", "text" or "factor"
+    type: str = ""  # "number", "logical", "text" or "factor"; of a result, "anova" or "lmerTest"
     rows: object = None  # values with the same `rows` have the same labels in the same order
     complete: bool = False  # nothing is missing
     positive: bool = False  # whole numbers from 1

@@ -6,6 +6,9 @@ from pyreg.porting.translating.kinds import COUNT, INVISIBLE, NUMBER, TEXT, UNKN
 
 _REDUCING = {"mean", "sd", "median", "sum_", "prod", "max_", "min_", "IQR", "weighted_mean", "det"}
 _ELEMENTWISE = {"exp", "log", "sqrt", "abs_", "round_", "signif", "floor", "ceiling", "log10", "log2", "sin", "cos"}
+_ELEMENTWISE |= {"sign"} | {
+    kind + law for kind in "dpq" for law in ("norm", "t", "f", "chisq", "logis", "binom", "pois")
+}
 _PER_ROW = {"fitted", "fitted_values", "resid", "residuals", "rstudent", "rstandard", "hatvalues", "cooks_distance"}
 _DRAWS = {"rnorm", "runif", "rbinom", "rpois", "rexp", "rt", "rchisq", "rgamma", "seq", "numeric"}
 _FRAMES = {"data_frame", "expand_grid", "read_csv", "read_csv2", "read_table", "read_delim", "read_dta", "merge"}
@@ -31,7 +34,10 @@ def result_of(function: str, declared: Kind, values: dict[Any, Py]) -> Kind:
         and all(k.shape == "scalar" for k in given[1:])
     ):
         return Kind(
-            first.shape, "number", first.rows, first.complete and function not in ("log", "sqrt", "log10", "log2")
+            first.shape,
+            "number",
+            first.rows,
+            first.complete and function not in ("log", "sqrt", "log10", "log2") and function[0] != "q",
         )
     if function == "seq" and given and given[0].shape != "scalar":
         return Kind("array", "number", complete=True)
@@ -99,6 +105,8 @@ def result_of(function: str, declared: Kind, values: dict[Any, Py]) -> Kind:
         return INVISIBLE
     if function in ("emmeans", "emtrends"):
         return Kind("object")
+    if function == "anova" and is_fit:
+        return Kind(type="anova")
     if function in ("which_max", "which_min"):
         return Kind(type="number")
     if getattr(declared.cls, "__name__", "") in _SINGLE_RESPONSE and not any(

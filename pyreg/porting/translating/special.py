@@ -114,6 +114,17 @@ def _vector(context: Context, node: Call) -> Py:
     return context.value(call(mode.replace("double", "numeric"), length))
 
 
+@rule("as.character", "length")
+def _of_a_formula(context: Context, node: Call) -> Py:
+    """R has a formula as the call of `~` on its sides."""
+    first = node.args[0] if len(node.args) == 1 else EMPTY
+    if is_call(first, "~", "formula") or (
+        isinstance(first, Name) and context.variables.get(first.id, UNKNOWN).shape == "formula"
+    ):
+        node = call(node.function, call("formula_parts", first))
+    return call_of(context, node)
+
+
 @rule("structure")
 def _structure(context: Context, node: Call) -> Py:
     given = arguments(node, ".Data", "names", ".Names")

@@ -57,7 +57,7 @@ def block(
             and (after_definition or (found[0].startswith("def ") and lines[-1][0] != "#"))
         ):
             lines.append("")
-        after_definition = found[0].startswith("def ") if found else after_definition
+        after_definition = found[0].startswith("def ") and "" not in found[-2:-1] if found else after_definition
         lines += found
     if span:
         catch_up(span[1])
@@ -309,7 +309,7 @@ def _anonymous(context: Context, node: Call) -> Py:
     name = "compute"
     while name in context.survey.mentioned or any(line.startswith(f"def {name}(") for line in context.before):
         name += "_more"
-    context.before += _definition(context, name, node)
+    context.before += [*_definition(context, name, node), ""]
     return Py(identifier(name), context.variables[name])
 
 

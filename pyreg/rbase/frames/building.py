@@ -174,6 +174,8 @@ def expand_grid(*parts: Any, stringsAsFactors: bool = True, **columns: Any) -> p
 
 def _spread(part: Any) -> Any:
     """Predictions with their errors are a list in R, and so give a column for each of their parts."""
+    if hasattr(type(part), "as_data_frame"):
+        return part.as_data_frame()
     if not hasattr(type(part), "se_fit"):
         return part
     found = data_frame(**prediction_parts(part))

@@ -9,9 +9,10 @@ import pandas as pd
 from pyreg.base.errors import UnsupportedError
 from pyreg.base.type_names import type_name
 from pyreg.fit.call import CallLine
+from pyreg.language.deparse import deparse as deparse_node
 from pyreg.language.parse import parse
 from pyreg.language.syntax import variable_names
-from pyreg.language.terms import Formula
+from pyreg.language.terms import Formula, read_formula
 from pyreg.porting.runtime import cells as held
 from pyreg.porting.runtime.cells import cells_of, is_frame, is_scalar
 from pyreg.porting.runtime.parts import field
@@ -25,7 +26,7 @@ from pyreg.report.htest import HTest
 __all__ = [
     *("all_vars", "attr", "class_of", "identical", "inherits", "isTRUE", "is_character", "is_data_frame", "is_factor"),
     *("is_logical", "is_matrix", "is_null", "is_numeric", "is_ordered", "names_of", "typeof"),
-    *("attributes", "deparse", "isFALSE", "is_function", "is_list", "is_vector", "mode"),
+    *("attributes", "deparse", "formula_parts", "isFALSE", "is_function", "is_list", "is_vector", "mode"),
 ]
 
 _CLASSES = {
@@ -237,3 +238,8 @@ def is_list(x: Any) -> bool:
 
 def is_vector(x: Any) -> bool:
     return held.is_list(x) or (_is_atomic(x) and not is_factor(x) and np.ndim(x) < 2)
+
+
+def formula_parts(x: Any) -> list[str]:
+    formula = read_formula(x)
+    return ["~", *(deparse_node(side) for side in (formula.lhs, formula.rhs) if side is not None)]

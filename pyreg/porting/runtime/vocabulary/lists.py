@@ -18,7 +18,7 @@ from pyreg.report.settings import options
 
 __all__ = [
     *("Map", "Reduce", "as_list", "caught", "conditionMessage", "mapply", "starred", "stop", "stopifnot"),
-    *("Filter", "match_arg", "unless_null"),
+    *("Filter", "from_one", "match_arg", "unless_null"),
 ]
 
 
@@ -64,6 +64,11 @@ def Filter(f: Callable[[Any], Any], x: Any) -> Any:
 def match_arg(arg: Any, choices: Any) -> str:
     choices = list(cells_of(choices).data)
     return choices[0] if list(cells_of(arg).data) in ([], choices) else match_option("the argument", arg, choices)
+
+
+def from_one(statistic: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """A statistic of R's for `boot`, whose resamples count from 0."""
+    return lambda data, indices: statistic(data, indices + 1)
 
 
 def unless_null(x: Any) -> list[Any]:
