@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import groupby
+from operator import attrgetter
 from typing import Any, TypeGuard
 
 import numpy as np
@@ -39,7 +41,7 @@ def _object_index(names: np.ndarray) -> pd.Index:
 _SAMPLE, _NAMES = pd.DataFrame(np.eye(2)), np.array(["a", "b"], dtype=object)
 _PLAIN = frozenset(map(np.dtype, (float, np.int64, bool)))
 _ARITHMETIC = frozenset(side + name for name in ("add", "sub", "mul", "truediv") for side in ("", "r"))
-_FEW_NAMES = 100
+_FEW_NAMES, _FEW_ROWS = 100, 5000
 _core: Any = getattr(pd, "core", None)
 
 # A bare array costs 1 microsecond where a Series costs 25, which counts in a small fit.
@@ -179,7 +181,11 @@ def frame_of(kind: Any, names: Sequence[str], columns: Sequence[Any], index: pd.
     columns = [np.asarray(column) if _is_vector(column) else column for column in columns]
     if all(_is_plain(column, index) for column in columns):
         labels = (_text_index if len(names) < _FEW_NAMES else _text_index.__wrapped__)(tuple(names)).view()
-        return _start_frame(_blank(kind), [column[None] for column in columns], index, labels)
+        if len(index) > _FEW_ROWS:
+            return _start_frame(_blank(kind), [column[None] for column in columns], index, labels)
+        # On few rows, copying a frame or taking rows from it costs by the block.
+        runs = [np.array(list(run)) for _, run in groupby(columns, attrgetter("dtype"))]
+        return _start_frame(_blank(kind), runs, index, labels)
     return kind(dict(zip(names, columns, strict=True)), index=index, copy=False)
 
 

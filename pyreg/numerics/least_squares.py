@@ -183,7 +183,9 @@ def _from_cross_products(
             return None
     solution = _solution(kept, root[:rank], root.item(-1) ** 2, substitute=False)
 
-    inflation = solution.inflation
+    # The triangle's columns are as long as those of the data.
+    lengths = gram.diagonal()[:width] if rank == width else gram.diagonal()[kept]
+    solution.inflation = inflation = sum(lengths.dot(solution.inverse * solution.inverse).tolist())
     if not inflation < MOST_INFLATION:
         return None
     if needs_rss:

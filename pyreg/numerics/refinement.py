@@ -15,6 +15,7 @@ from pyreg.numerics.blocks import Block, Source
 from pyreg.numerics.least_squares import Solution
 
 _MOST_ROUNDS = 5
+_MILD = 100  # a condition number at which one round leaves nothing
 
 
 def refine(source: Source, solution: Solution, centre: float) -> tuple[Solution, Floats]:
@@ -32,7 +33,7 @@ def refine(source: Source, solution: Solution, centre: float) -> tuple[Solution,
             break
         coefficients, step, rss, previous = coefficients + step, whitener @ effects, max(squares - size, 0.0), size
         # A round leaves about condition * epsilon of the error that it found.
-        if size < 1e-8 * squares and (condition * np.abs(step) <= np.abs(coefficients)).all():
+        if size < 1e-8 * squares and (condition < _MILD or (condition * np.abs(step) <= np.abs(coefficients)).all()):
             break
     refined = coefficients + step
     raw = refined.copy()

@@ -95,6 +95,9 @@ class CvGlmnet(PenalisedModel):
     cvlo: Any
     fit_preval: pd.DataFrame | None
 
+    lambda_min: float
+    lambda_1se: float
+
     def __init__(self, training: Training, options: Options, plan: FoldPlan, call: CallLine) -> None:
         super().__init__(training, options, call)
         self._plan = plan
