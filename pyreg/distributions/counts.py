@@ -12,7 +12,7 @@ from pyreg.base.errors import DataWarning, warn
 from pyreg.distributions.tails import beta_probability, density, elementwise, gamma_probability, quantile
 from pyreg.report.arrays import printed
 
-_SLACK = 1e-7  # how far from a whole number a count may lie
+SLACK = 1e-7  # how far from a whole number a count may lie
 
 
 @printed
@@ -25,7 +25,7 @@ def dbinom(x: Any, size: Any, prob: Any, log: bool = False) -> Any:
     """
 
     def compute(x: Floats, size: Floats, prob: Floats) -> Floats:
-        n, k = _trials(size, prob), _count(x)
+        n, k = _trials(size, prob), whole_counts(x)
         ways = -np.log1p(n) - special.betaln(k + 1, n - k + 1)
         logs = np.where((k == 0) | (k == n), 0 * n, ways) + special.xlogy(k, prob) + special.xlog1py(n - k, -prob)
         return density(np.where((k < 0) | (k > n), 0 * n - np.inf, logs), log)
@@ -43,7 +43,7 @@ def pbinom(q: Any, size: Any, prob: Any, lower_tail: bool = True, log_p: bool = 
     """
 
     def compute(q: Floats, size: Floats, prob: Floats) -> Floats:
-        return _binomial_tail(np.floor(q + _SLACK), _trials(size, prob), prob, lower_tail, log_p)
+        return _binomial_tail(np.floor(q + SLACK), _trials(size, prob), prob, lower_tail, log_p)
 
     return elementwise(compute, q=q, size=size, prob=prob)
 
@@ -61,7 +61,9 @@ def qbinom(p: Any, size: Any, prob: Any, lower_tail: bool = True, log_p: bool = 
         n = _trials(size, prob)
 
         def inverse(p: Floats, lower: bool) -> Floats:
-            return _search(lambda k: _binomial_tail(k, n, prob, lower, False), p, lower, n, np.where(prob == 0, 0, n))
+            return first_count(
+                lambda k: _binomial_tail(k, n, prob, lower, False), p, lower, n, np.where(prob == 0, 0, n)
+            )
 
         return quantile(inverse, p, lower_tail, log_p)
 
@@ -78,7 +80,7 @@ def dpois(x: Any, lambda_: Any, log: bool = False) -> Any:
     """
 
     def compute(x: Floats, lambda_: Floats) -> Floats:
-        k, mean = _count(x), np.where(lambda_ < 0, np.nan, lambda_)
+        k, mean = whole_counts(x), np.where(lambda_ < 0, np.nan, lambda_)
         logs = special.xlogy(k, mean) - mean - special.gammaln(k + 1)
         return density(np.where((k < 0) | (k == np.inf), 0 * mean - np.inf, logs), log)
 
@@ -95,7 +97,7 @@ def ppois(q: Any, lambda_: Any, lower_tail: bool = True, log_p: bool = False) ->
     """
 
     def compute(q: Floats, lambda_: Floats) -> Floats:
-        return _poisson_tail(np.floor(q + _SLACK), lambda_, lower_tail, log_p)
+        return _poisson_tail(np.floor(q + SLACK), lambda_, lower_tail, log_p)
 
     return elementwise(compute, q=q, lambda_=lambda_)
 
@@ -113,17 +115,17 @@ def qpois(p: Any, lambda_: Any, lower_tail: bool = True, log_p: bool = False) ->
         beyond, last = np.ceil(lambda_ + 40 * np.sqrt(lambda_) + 500), np.where(lambda_ == 0, 0, np.inf)
 
         def inverse(p: Floats, lower: bool) -> Floats:
-            return _search(lambda k: _poisson_tail(k, lambda_, lower, False), p, lower, beyond, last)
+            return first_count(lambda k: _poisson_tail(k, lambda_, lower, False), p, lower, beyond, last)
 
         return quantile(inverse, p, lower_tail, log_p)
 
     return elementwise(compute, p=p, lambda_=lambda_)
 
 
-def _count(x: Floats) -> Floats:
+def whole_counts(x: Floats) -> Floats:
     """`x` as whole numbers, with the impossible count -1 for any that is not one."""
     whole = np.rint(x)
-    fractional = np.abs(x - whole) > _SLACK * np.maximum(1, np.abs(x))
+    fractional = np.abs(x - whole) > SLACK * np.maximum(1, np.abs(x))
     if fractional.any():
         warn(f"x = {x[fractional].flat[0]:g} is not a whole number, so its probability is 0", DataWarning)
     return np.where(fractional, -1, whole)
@@ -132,7 +134,7 @@ def _count(x: Floats) -> Floats:
 def _trials(size: Floats, prob: Floats) -> Floats:
     """`size` as whole numbers, with NaN wherever either parameter is out of range."""
     whole = np.rint(size)
-    return np.where((np.abs(size - whole) <= _SLACK) & (size >= 0) & (prob >= 0) & (prob <= 1), whole, np.nan)
+    return np.where((np.abs(size - whole) <= SLACK) & (size >= 0) & (prob >= 0) & (prob <= 1), whole, np.nan)
 
 
 def _binomial_tail(k: Floats, n: Floats, prob: Floats, lower_tail: bool, log_p: bool) -> Floats:
@@ -147,7 +149,7 @@ def _poisson_tail(k: Floats, mean: Floats, lower_tail: bool, log_p: bool) -> Flo
     return gamma_probability(np.where(outside, 1, k + 1), point, not lower_tail, log_p)
 
 
-def _search(tail: Callable[[Floats], Floats], p: Floats, lower: bool, beyond: Floats, last: Floats) -> Floats:
+def first_count(tail: Callable[[Floats], Floats], p: Floats, lower: bool, beyond: Floats, last: Floats) -> Floats:
     """By bisection up to `beyond`, the first count at which `tail` passes `p`; `last` if that takes all the mass."""
     high = beyond + 0 * p
     low, fuzz = np.full_like(high, -1), 8 * np.finfo(float).eps

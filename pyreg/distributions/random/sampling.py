@@ -19,13 +19,13 @@ from pyreg.report.arrays import printed
 _LARGEST_INTEGER = 2**31 - 1
 _LARGEST_POPULATION = 4.5e15
 # What a parameter may hold: a test that serves numbers and arrays alike, and its wording.
-_Rule = tuple[Callable[[Any], Any], str]
-_FINITE: _Rule = (lambda v: abs(v) < np.inf, "finite")
-_NOT_NEGATIVE: _Rule = (lambda v: (v >= 0) & (v < np.inf), "finite and not negative")
-_POSITIVE: _Rule = (lambda v: v > 0, "positive")
-_PROBABILITY: _Rule = (lambda v: (v >= 0) & (v <= 1), "between 0 and 1")
-_TRIALS: _Rule = (lambda v: (v >= 0) & (v < 2**53) & (np.floor(v) == v), "a whole number, not negative")
-_MEAN_COUNT: _Rule = (lambda v: (v >= 0) & (v <= 1e18), "between 0 and 1e18")
+Rule = tuple[Callable[[Any], Any], str]
+FINITE: Rule = (lambda v: abs(v) < np.inf, "finite")
+NOT_NEGATIVE: Rule = (lambda v: (v >= 0) & (v < np.inf), "finite and not negative")
+POSITIVE: Rule = (lambda v: v > 0, "positive")
+PROBABILITY: Rule = (lambda v: (v >= 0) & (v <= 1), "between 0 and 1")
+TRIALS: Rule = (lambda v: (v >= 0) & (v < 2**53) & (np.floor(v) == v), "a whole number, not negative")
+_MEAN_COUNT: Rule = (lambda v: (v >= 0) & (v <= 1e18), "between 0 and 1e18")
 
 
 @checked
@@ -90,7 +90,7 @@ def _population(x: Any) -> Any:
 
 
 def _shares(prob: Any, n: int, size: int, replace: bool) -> Floats:
-    shares = checked_parameter("prob", prob, _NOT_NEGATIVE)
+    shares = checked_parameter("prob", prob, NOT_NEGATIVE)
     if len(shares) != n:
         raise ArgumentError(f"prob has {len(shares)} values, but there are {n} values to draw from")
     if (possible := np.count_nonzero(shares)) < (1 if replace else size):
@@ -104,7 +104,7 @@ def _count(name: str, value: Any) -> int:
     return whole if type(whole) is int and whole >= 0 else check_count(name, whole, least=0)
 
 
-def checked_parameter(name: str, value: Any, rule: _Rule) -> Floats:
+def checked_parameter(name: str, value: Any, rule: Rule) -> Floats:
     try:
         values = np.asarray(value, dtype=float).ravel(order="F")
     except (TypeError, ValueError):
@@ -115,7 +115,7 @@ def checked_parameter(name: str, value: Any, rule: _Rule) -> Floats:
     return values
 
 
-def _arguments(n: Any, **parameters: tuple[Any, _Rule]) -> Iterator[Any]:
+def draw_arguments(n: Any, **parameters: tuple[Any, Rule]) -> Iterator[Any]:
     """The number of draws, then each parameter as one number or recycled to that length."""
     if isinstance(n, Sequence | np.ndarray | pd.Series) and not isinstance(n, str) and np.ndim(n):
         n = np.ravel(n)[0] if np.size(n) == 1 else np.size(n)
@@ -128,7 +128,7 @@ def _arguments(n: Any, **parameters: tuple[Any, _Rule]) -> Iterator[Any]:
             yield values[0] if len(values) == 1 else values if len(values) == count else np.resize(values, count)
 
 
-def _scaled(count: int, scale: Any, draw: Callable[..., Floats], *parameters: Any) -> Floats:
+def scaled_draws(count: int, scale: Any, draw: Callable[..., Floats], *parameters: Any) -> Floats:
     """`scale * draw(count, *parameters)`. Where the scale is zero, R uses up no random number."""
     if isinstance(scale, float) and scale == 0:
         return np.zeros(count)
@@ -149,10 +149,10 @@ def runif(n: Any, min: Any = 0, max: Any = 1) -> Floats:
     >>> runif(3, 10, 20).round(3)
     [1] 12.655 13.721 15.729
     """
-    count, low, high = _arguments(n, min=(min, _FINITE), max=(max, _FINITE))
+    count, low, high = draw_arguments(n, min=(min, FINITE), max=(max, FINITE))
     if np.count_nonzero(low > high):
         raise ArgumentError("min should not be above max")
-    out = _scaled(count, high - low, STREAM.uniforms)
+    out = scaled_draws(count, high - low, STREAM.uniforms)
     out += low
     return out
 
@@ -165,8 +165,8 @@ def rnorm(n: Any, mean: Any = 0, sd: Any = 1) -> Floats:
     >>> rnorm(3).round(4)
     [1] -0.6265  0.1836 -0.8356
     """
-    count, mean, sd = _arguments(n, mean=(mean, _FINITE), sd=(sd, _NOT_NEGATIVE))
-    out = _scaled(count, sd, methods.normals)
+    count, mean, sd = draw_arguments(n, mean=(mean, FINITE), sd=(sd, NOT_NEGATIVE))
+    out = scaled_draws(count, sd, methods.normals)
     out += mean
     return out
 
@@ -179,8 +179,8 @@ def rexp(n: Any, rate: Any = 1) -> Floats:
     >>> rexp(3).round(4)
     [1] 0.7552 1.1816 0.1457
     """
-    count, rate = _arguments(n, rate=(rate, _POSITIVE))
-    return _scaled(count, 1 / rate, lambda k: methods.variates(methods.EXPONENTIAL, k))
+    count, rate = draw_arguments(n, rate=(rate, POSITIVE))
+    return scaled_draws(count, 1 / rate, lambda k: methods.variates(methods.EXPONENTIAL, k))
 
 
 @printed
@@ -194,11 +194,11 @@ def rgamma(n: Any, shape: Any, rate: Any = None, scale: Any = None) -> Floats:
     if rate is not None and scale is not None:
         raise ArgumentError("give rate or scale, not both")
     if rate is not None:
-        scale = 1 / checked_parameter("rate", rate, _POSITIVE)
-    count, shape, scale = _arguments(
-        n, shape=(shape, _NOT_NEGATIVE), scale=(1 if scale is None else scale, _NOT_NEGATIVE)
+        scale = 1 / checked_parameter("rate", rate, POSITIVE)
+    count, shape, scale = draw_arguments(
+        n, shape=(shape, NOT_NEGATIVE), scale=(1 if scale is None else scale, NOT_NEGATIVE)
     )
-    return _scaled(count, scale * (shape > 0), lambda k, a: methods.variates(methods.GAMMA, k, a), shape)
+    return scaled_draws(count, scale * (shape > 0), lambda k, a: methods.variates(methods.GAMMA, k, a), shape)
 
 
 @printed
@@ -209,7 +209,7 @@ def rchisq(n: Any, df: Any) -> Floats:
     >>> rchisq(2, df=4).round(4)
     [1] 1.6617 7.1415
     """
-    return rgamma(n, checked_parameter("df", df, _NOT_NEGATIVE) / 2, scale=2)
+    return rgamma(n, checked_parameter("df", df, NOT_NEGATIVE) / 2, scale=2)
 
 
 @printed
@@ -220,7 +220,7 @@ def rt(n: Any, df: Any) -> Floats:
     >>> rt(2, df=5).round(4)
     [1] -0.6577 -0.5973
     """
-    return methods.variates(methods.STUDENT, *_arguments(n, df=(df, _POSITIVE)))
+    return methods.variates(methods.STUDENT, *draw_arguments(n, df=(df, POSITIVE)))
 
 
 @printed
@@ -233,7 +233,7 @@ def rbinom(n: Any, size: Any, prob: Any) -> Integers:
     >>> rbinom(5, 10, 0.5)
     [1] 4 4 5 7 4
     """
-    count, size, prob = _arguments(n, size=(size, _TRIALS), prob=(prob, _PROBABILITY))
+    count, size, prob = draw_arguments(n, size=(size, TRIALS), prob=(prob, PROBABILITY))
     if np.count_nonzero(size >= _LARGEST_INTEGER):
         raise ArgumentError(f"size should be below {_LARGEST_INTEGER}")
     return methods.variates(methods.BINOMIAL, count, size, prob).astype(np.int64)
@@ -247,7 +247,7 @@ def rpois(n: Any, lambda_: Any) -> Integers:
     >>> rpois(5, 3)
     [1] 2 2 3 5 2
     """
-    return methods.variates(methods.POISSON, *_arguments(n, lambda_=(lambda_, _MEAN_COUNT))).astype(np.int64)
+    return methods.variates(methods.POISSON, *draw_arguments(n, lambda_=(lambda_, _MEAN_COUNT))).astype(np.int64)
 
 
 _set_seed = set_seed  # partition has an argument of that name

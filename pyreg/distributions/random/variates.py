@@ -1,6 +1,6 @@
 """Non-uniform variates by the published methods that R's help pages name, using uniforms in R's order.
 
-Each `_name(u, at, ...)` reads uniforms from `u[at]` on, and returns a variate and the next unread position.
+Each method `(u, at, ...)` reads uniforms from `u[at]` on, and returns a variate and the next unread position.
 """
 
 from collections.abc import Callable
@@ -100,7 +100,7 @@ def _inverted(u: Floats, step: int) -> Floats:
 
 
 @helper
-def _exponential(u: Floats, at: int) -> Draw:
+def exponential_variate(u: Floats, at: int) -> Draw:
     """Ahrens and Dieter (1972), algorithm SA."""
     whole, rest = 0.0, 2 * u[at]
     while rest <= 1:
@@ -229,7 +229,7 @@ def _large_poisson(u: Floats, at: int, mean: float) -> Draw:
         if fy - spot * fy <= py * exp(px - fx):
             return count, at
     while True:
-        e, at = _exponential(u, at)
+        e, at = exponential_variate(u, at)
         spot = 2 * u[at] - 1
         at += 1
         t = 1.8 + e if spot >= 0 else 1.8 - e
@@ -241,7 +241,7 @@ def _large_poisson(u: Floats, at: int, mean: float) -> Draw:
 
 
 @helper
-def _poisson(u: Floats, at: int, mean: float, _: float) -> Draw:
+def poisson_variate(u: Floats, at: int, mean: float, _: float) -> Draw:
     if mean >= 10:
         return _large_poisson(u, at, mean)
     while mean > 0:
@@ -262,7 +262,7 @@ def _small_gamma(u: Floats, at: int, shape: float) -> Draw:
     while True:
         p = limit * u[at]
         x = -log((limit - p) / shape) if p >= 1 else exp(log(p) / shape)
-        e, at = _exponential(u, at + 1)
+        e, at = exponential_variate(u, at + 1)
         if e >= ((1 - shape) * log(x) if p >= 1 else x):
             return x, at
 
@@ -277,7 +277,7 @@ def _gamma_log_ratio(t: float, shape: float) -> float:
 
 
 @helper
-def _gamma(u: Floats, at: int, shape: float, _: float) -> Draw:
+def gamma_variate(u: Floats, at: int, shape: float, _: float) -> Draw:
     """Ahrens and Dieter (1982), algorithm GD: the square of a normal variate, else of one from a Laplace hat."""
     if shape < 1:
         return _small_gamma(u, at, shape)
@@ -296,7 +296,7 @@ def _gamma(u: Floats, at: int, shape: float, _: float) -> Draw:
     else:
         centre, spread, c = 1.77, 0.75, 0.1515 / s
     while True:
-        e, at = _exponential(u, at)
+        e, at = exponential_variate(u, at)
         spot = 2 * u[at] - 1
         at += 1
         t = centre + spread * e if spot >= 0 else centre - spread * e
@@ -312,16 +312,16 @@ def _student(u: Floats, at: int, df: float, _: float) -> Draw:
     z, at = _normal(u, at)
     if df == np.inf:
         return z, at
-    half_chi_square, at = _gamma(u, at, df / 2, 0.0)
+    half_chi_square, at = gamma_variate(u, at, df / 2, 0.0)
     return z / sqrt(2 * half_chi_square / df) if half_chi_square > 0 else z * np.inf, at
 
 
 @helper
 def _unit_exponential(u: Floats, at: int, _first: float, _second: float) -> Draw:
-    return _exponential(u, at)
+    return exponential_variate(u, at)
 
 
-def _repeated(draw: Callable[[Floats, int, float, float], Draw]) -> Loop:
+def repeated(draw: Callable[[Floats, int, float, float], Draw]) -> Loop:
     def fill(out: Floats, done: int, u: Floats, first: Floats, second: Floats) -> tuple[int, int]:
         """Each parameter holds one value, or one for each variate."""
         at, last_first, last_second = 0, len(first) - 1, len(second) - 1
@@ -334,7 +334,7 @@ def _repeated(draw: Callable[[Floats, int, float, float], Draw]) -> Loop:
 
 
 BINOMIAL, EXPONENTIAL, GAMMA, POISSON, STUDENT = map(
-    _repeated, (_binomial, _unit_exponential, _gamma, _poisson, _student)
+    repeated, (_binomial, _unit_exponential, gamma_variate, poisson_variate, _student)
 )
 
 
