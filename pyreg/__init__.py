@@ -263,6 +263,7 @@ if not _defer_imports(globals()):
         rnbinom,
         rweibull,
     )
+    from pyreg.distributions.random.rows import some
     from pyreg.guidance.check.report import check
     from pyreg.guidance.compare.study import compare
     from pyreg.guidance.effects.grids import plot_effects, predict_grid
@@ -275,16 +276,24 @@ if not _defer_imports(globals()):
     from pyreg.htests.assumptions.powers import boxTidwell, powerTransform, spreadLevelPlot
     from pyreg.htests.assumptions.reset import resettest
     from pyreg.htests.assumptions.serial.bootstrap import durbinWatsonTest
+    from pyreg.htests.assumptions.serial.correlogram import Box_test, acf, pacf
     from pyreg.htests.assumptions.serial.tests import bgtest, dwtest
+    from pyreg.htests.assumptions.transforms import bcPower
     from pyreg.htests.assumptions.variance import bptest, leveneTest, ncvTest
+    from pyreg.htests.describing.fitted import fitdistr
+    from pyreg.htests.describing.shape import kurtosis, skewness
+    from pyreg.htests.describing.tables import describe, describeBy
     from pyreg.htests.samples.correlation import cor_test
     from pyreg.htests.samples.counts import chisq_test
+    from pyreg.htests.samples.kolmogorov import ks_test
+    from pyreg.htests.samples.layouts import friedman_test, mcnemar_test, oneway_test
     from pyreg.htests.samples.means import pairwise_t_test, t_test
     from pyreg.htests.samples.normality import shapiro_test
     from pyreg.htests.samples.odds import fisher_test, mantelhaen_test
+    from pyreg.htests.samples.power import power_anova_test, power_t_test
     from pyreg.htests.samples.proportions import binom_test, prop_test
-    from pyreg.htests.samples.ranks import kruskal_test, wilcox_test
-    from pyreg.htests.samples.spreads import bartlett_test, var_test
+    from pyreg.htests.samples.ranks import kruskal_test, pairwise_wilcox_test, wilcox_test
+    from pyreg.htests.samples.spreads import bartlett_test, fligner_test, var_test
     from pyreg.inference.anova.criteria import AIC, BIC
     from pyreg.inference.anova.marginal import Anova
     from pyreg.inference.anova.mass import addterm, dropterm
@@ -292,9 +301,11 @@ if not _defer_imports(globals()):
     from pyreg.inference.broom.terms import augment, glance, tidy
     from pyreg.inference.fit_plots.coefficients import coefplot
     from pyreg.inference.fit_plots.curves import plot_fit
-    from pyreg.inference.fit_plots.diagnostics import influencePlot, qqPlot
+    from pyreg.inference.fit_plots.diagnostics import influenceIndexPlot, influencePlot
     from pyreg.inference.fit_plots.groups import plotmeans
+    from pyreg.inference.fit_plots.quantiles import qqPlot
     from pyreg.inference.fit_plots.residuals import residualPlots
+    from pyreg.inference.fit_plots.scatterplots import scatterplot, scatterplotMatrix
     from pyreg.inference.fit_plots.terms import avPlot, avPlots, crPlot, crPlots, termplot
     from pyreg.inference.influence.collinearity import alias, vif
     from pyreg.inference.influence.measures import (
@@ -314,11 +325,12 @@ if not _defer_imports(globals()):
     from pyreg.inference.marginal.means import contrast, emmeans, regrid
     from pyreg.inference.marginal.trends import emtrends
     from pyreg.inference.nlme.intervals import intervals
-    from pyreg.inference.reading.displays import Effect, effect
+    from pyreg.inference.reading.displays import Effect, allEffects, effect
     from pyreg.inference.reading.doses import dose_p
     from pyreg.inference.reading.levels import dummy_coef
     from pyreg.inference.reading.terms import terms
     from pyreg.inference.sandwich.clusters import vcovCL
+    from pyreg.inference.sandwich.kernels import kernHAC, vcovHAC
     from pyreg.inference.sandwich.robust import robust
     from pyreg.inference.sandwich.serial import NeweyWest
     from pyreg.inference.sandwich.white import sandwich, vcovHC, vcovOPG
@@ -332,6 +344,8 @@ if not _defer_imports(globals()):
     from pyreg.inference.wald.hypotheses import linearHypothesis
     from pyreg.inference.wald.matching import matchCoefs
     from pyreg.inference.wald.nested import lrtest, waldtest
+    from pyreg.inference.wald.printing import printCoefmat
+    from pyreg.inference.wald.side_by_side import Confint, compareCoefs
     from pyreg.io.files import load, readRDS
     from pyreg.io.stata import read_dta
     from pyreg.io.text.delimited import read_csv, read_csv2, read_delim, read_table
@@ -431,10 +445,13 @@ if not _defer_imports(globals()):
     from pyreg.validation.bootstrap.resamples import boot
     from pyreg.validation.cross_validation.cv_glm import cv_glm
     from pyreg.validation.cross_validation.run import cross_validate
+    from pyreg.validation.cross_validation.strata import createDataPartition, createFolds
+    from pyreg.validation.cross_validation.training import train, trainControl
     from pyreg.validation.estimators.wrapping import as_estimator
     from pyreg.validation.metrics.class_statistics import confusionMatrix, postResample, varImp
     from pyreg.validation.metrics.confusion import accuracy, conf_mat, conf_mat_plot
-    from pyreg.validation.metrics.error_measures import mae, mse, rmse
+    from pyreg.validation.metrics.error_measures import MAE, RMSE, mae, mse, rmse
+    from pyreg.validation.metrics.pseudo import pR2
     from pyreg.validation.metrics.scores import metrics
     from pyreg.validation.roc.building import auc, ggroc, roc
     from pyreg.validation.roc.coords import coords
@@ -445,16 +462,20 @@ __all__ = [
     "AIC",
     "BIC",
     "IQR",
+    "MAE",
     "MSEP",
     "R2",
+    "RMSE",
     "RMSEP",
     "Anova",
     "AovFit",
     "ArgumentError",
+    "Box_test",
     "Chisqtest",
     "ComparisonWarning",
     "ComponentsFit",
     "ConditionalLogit",
+    "Confint",
     "ConvergenceWarning",
     "CoxFit",
     "CvGlmnet",
@@ -507,6 +528,7 @@ __all__ = [
     "abline",
     "abs_",
     "accuracy",
+    "acf",
     "add1",
     "addmargins",
     "addterm",
@@ -514,6 +536,7 @@ __all__ = [
     "adjusted",
     "aggregate",
     "alias",
+    "allEffects",
     "all_",
     "all_equal",
     "anova",
@@ -551,6 +574,7 @@ __all__ = [
     "barplot",
     "bartlett_test",
     "basehaz",
+    "bcPower",
     "bgtest",
     "binom_test",
     "binomial",
@@ -588,6 +612,7 @@ __all__ = [
     "colSums",
     "colnames",
     "compare",
+    "compareCoefs",
     "complete_cases",
     "concordance",
     "conf_mat",
@@ -619,6 +644,8 @@ __all__ = [
     "coxph",
     "crPlot",
     "crPlots",
+    "createDataPartition",
+    "createFolds",
     "cross_validate",
     "crossprod",
     "cumprod",
@@ -635,6 +662,8 @@ __all__ = [
     "dchisq",
     "deltaMethod",
     "density",
+    "describe",
+    "describeBy",
     "det",
     "detach",
     "dev_new",
@@ -690,14 +719,17 @@ __all__ = [
     "feols",
     "fepois",
     "fisher_test",
+    "fitdistr",
     "fitted",
     "fitted_values",
     "fivenum",
     "fixef",
+    "fligner_test",
     "floor",
     "format_",
     "formula",
     "fractions",
+    "friedman_test",
     "ftable",
     "gam",
     "gam_check",
@@ -733,6 +765,7 @@ __all__ = [
     "ilogit",
     "image",
     "influence",
+    "influenceIndexPlot",
     "influencePlot",
     "influence_measures",
     "interaction",
@@ -749,8 +782,11 @@ __all__ = [
     "kNN_plot",
     "k_check",
     "kable",
+    "kernHAC",
     "knn",
     "kruskal_test",
+    "ks_test",
+    "kurtosis",
     "lapply",
     "layout",
     "lda",
@@ -795,6 +831,7 @@ __all__ = [
     "matplot",
     "matrix",
     "max_",
+    "mcnemar_test",
     "mcp",
     "mean",
     "median",
@@ -828,6 +865,7 @@ __all__ = [
     "nrow",
     "ns",
     "numeric",
+    "oneway_test",
     "optimize",
     "options",
     "order",
@@ -835,10 +873,13 @@ __all__ = [
     "outer",
     "outlierTest",
     "pFtest",
+    "pR2",
     "p_adjust",
+    "pacf",
     "pairs",
     "pairs_panels",
     "pairwise_t_test",
+    "pairwise_wilcox_test",
     "panel_smooth",
     "par",
     "partition",
@@ -883,12 +924,15 @@ __all__ = [
     "postResample",
     "power",
     "powerTransform",
+    "power_anova_test",
+    "power_t_test",
     "ppoints",
     "ppois",
     "prcomp",
     "predict",
     "predict_grid",
     "prediction",
+    "printCoefmat",
     "print_",
     "prod",
     "prop_table",
@@ -998,6 +1042,8 @@ __all__ = [
     "saveRDS",
     "scale",
     "scaler",
+    "scatterplot",
+    "scatterplotMatrix",
     "scores",
     "screeplot",
     "sd",
@@ -1020,8 +1066,10 @@ __all__ = [
     "signif",
     "simulate",
     "sin",
+    "skewness",
     "smooth_spline",
     "solve",
+    "some",
     "sort",
     "split",
     "spreadLevelPlot",
@@ -1062,6 +1110,8 @@ __all__ = [
     "tobit",
     "tolower",
     "toupper",
+    "train",
+    "trainControl",
     "transform",
     "trunc",
     "unique",
@@ -1076,6 +1126,7 @@ __all__ = [
     "var_test",
     "vcov",
     "vcovCL",
+    "vcovHAC",
     "vcovHC",
     "vcovOPG",
     "vif",

@@ -242,13 +242,13 @@ def nobs(object: Model) -> int:
 
 
 @checked
-def logLik(object: Model) -> LogLik:
-    """The log likelihood: a float with the fields `df` and `nobs`.
+def logLik(object: Model, REML: bool = False) -> LogLik:
+    """The log likelihood: a float with the fields `df` and `nobs`. `REML` gives an lm's restricted one.
 
     >>> logLik(lm("mpg ~ wt", data("mtcars")))
     'log Lik.' -80.01471 (df=3)
     """
-    return _ask(object, ["logLik"])
+    return _ask(object, ["logLik"], **_given(REML=REML or None))
 
 
 @checked

@@ -83,17 +83,25 @@ class Family:
             return self
         return replace(self, variance_function=replace(variance, deviance=variance.objective, objective=None))
 
-    def linkfun(self, mu: Any) -> Floats:
-        return _elementwise(self.link_function.function, mu)
+    # As in R, these four are fields that hold functions.
+    @property
+    def linkfun(self) -> Callable[..., Floats]:
+        return lambda mu: _elementwise(self.link_function.function, mu)
 
-    def linkinv(self, eta: Any) -> Floats:
+    @property
+    def linkinv(self) -> Callable[..., Floats]:
+        return self._inverse
+
+    @property
+    def mu_eta(self) -> Callable[..., Floats]:
+        return lambda eta: _elementwise(lambda values: self.link_function.inverse(values)[1], eta)
+
+    @property
+    def variance(self) -> Callable[..., Floats]:
+        return lambda mu: _elementwise(self.variance_function.function, mu)
+
+    def _inverse(self, eta: Any) -> Floats:  # a method, so that an explanation that holds it can be pickled
         return _elementwise(lambda values: self.link_function.inverse(values)[0], eta)
-
-    def mu_eta(self, eta: Any) -> Floats:
-        return _elementwise(lambda values: self.link_function.inverse(values)[1], eta)
-
-    def variance(self, mu: Any) -> Floats:
-        return _elementwise(self.variance_function.function, mu)
 
     def dev_resids(self, y: Floats, mu: Floats, wt: Floats | None = None) -> Floats:
         """Each row's share of the deviance."""
@@ -113,7 +121,12 @@ class Family:
 def _elementwise(function: Callable[[Floats], Floats], values: Any) -> Floats:
     numbers = np.asarray(values, dtype=float)
     with np.errstate(all="ignore"):
-        return function(numbers.ravel()).reshape(numbers.shape)[()]
+        found = function(numbers.ravel()).reshape(numbers.shape)
+    if not hasattr(values, "iloc"):
+        return found[()]
+    labelled = values.astype(float)
+    labelled.iloc[:] = found
+    return labelled
 
 
 def weighted_sum(values: Floats, weights: Floats | None) -> float:

@@ -100,14 +100,18 @@ class ScoreTest(Report):
 
 
 @checked
-def ncvTest(model: Any, var_formula: Any = None) -> ScoreTest:
+def ncvTest(model: Any, var_formula: Any = None, data: Any = None) -> ScoreTest:
     """The score test of whether an lm's error variance changes with its fitted values, or with `var_formula`.
+
+    That formula's variables are in `data`, or else in the fit's.
 
     >>> ncvTest(lm("dist ~ speed", data("cars"))).lines()[-1]
     'Chisquare = 4.650233, Df = 1, p = 0.031049'
     """
     fit = with_residual_df(need(model, HasSumsOfSquares, "ncvTest"), "ncvTest", 1)
     refuse_perfect_fit(fit, "ncvTest")
+    if data is not None and var_formula is None:
+        raise ArgumentError('data= is where var_formula= looks; give one, as in "~ x"')
     source = fit.source
     excess = source.collect(fit.predictor.pearson_residuals) ** 2 / (fit.deviance / fit.nobs()) - 1
     counted = np.sign(source.outcome.weights) if fit.nobs() < source.rows else None  # type: ignore[arg-type]
@@ -119,7 +123,7 @@ def ncvTest(model: Any, var_formula: Any = None) -> ScoreTest:
         )
     else:
         text = "~ " + " ".join(str(one_sided(var_formula))[1:].split())
-        columns = other_columns(fit, var_formula, "var_formula")
+        columns = other_columns(fit, var_formula, "var_formula", data)
         if not columns.design.intercept:
             raise ArgumentError("var_formula= needs its intercept")
         solution = LeastSquares.of(columns, excess, counted).solution

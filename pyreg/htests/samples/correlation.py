@@ -23,6 +23,7 @@ from pyreg.htests.samples.inputs import (
     symmetric_interval,
     symmetric_pvalue,
 )
+from pyreg.htests.samples.limits import IntervalTest
 from pyreg.language.terms import read_formula
 from pyreg.numerics.ranks import mean_ranks
 from pyreg.rbase.matrices.statistics import cov
@@ -75,7 +76,7 @@ def cor_test(
         findings = _pearson(x, y, alternative, conf_level)
     else:
         findings = (_kendall if method == "kendall" else _spearman)(x, y, alternative, exact, continuity)
-    return HTest(data_name=" and ".join(names), alternative=alternative, **findings)
+    return IntervalTest(data_name=" and ".join(names), alternative=alternative, **findings)
 
 
 def _complete_pairs(x: Floats, y: Floats, names: list[str], method: str) -> tuple[Floats, Floats]:

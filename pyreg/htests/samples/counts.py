@@ -12,9 +12,10 @@ from pyreg.base.call_site import argument_texts
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, LimitError, warn
 from pyreg.base.labels import same_order
 from pyreg.htests.samples.inputs import check_same_length, sample
+from pyreg.rbase.results import as_result, sides_of
 from pyreg.report.htest import HTest
 from pyreg.report.numbers import format_number
-from pyreg.report.series import PrintedSeries
+from pyreg.report.printed import GroupMatrix, OneWayTable, TwoWayTable
 from pyreg.report.tables import RMatrix
 from pyreg.values.convert import as_factor, as_numbers, is_missing, length, take, to_value
 from pyreg.values.kinds import Matrix, Value
@@ -22,12 +23,18 @@ from pyreg.values.kinds import Matrix, Value
 _MOST_CELLS = 50_000_000
 
 
+class _TitledMatrix(GroupMatrix):
+    def titles(self) -> list[str | None]:
+        return [title or "" for title in super().titles()]
+
+
 class ChisqTest(HTest):
     """A chi-squared test, with the table of counts behind it."""
 
     _observed: Floats
     _expected: Floats
-    _sides: list[Any] | None
+    _sides: list[Any]
+    _is_table: bool
 
     @property
     def observed(self) -> Any:
@@ -37,7 +44,7 @@ class ChisqTest(HTest):
     @property
     def expected(self) -> Any:
         """The counts expected under the null hypothesis."""
-        return self._labelled(self._expected)
+        return self._labelled(self._expected, is_plain=True)
 
     @property
     def residuals(self) -> Any:
@@ -53,11 +60,15 @@ class ChisqTest(HTest):
     def _residuals(self, variance: Any) -> Any:
         return self._labelled((self._observed - self._expected) / np.sqrt(self._expected * variance))
 
-    def _labelled(self, values: Floats) -> Any:
-        sides = self._sides or [range(1, size + 1) for size in values.shape]
-        if values.ndim == 1:
-            return PrintedSeries(values, index=sides[0], copy=True)
-        return RMatrix(values, index=sides[0], columns=sides[1], copy=True)
+    def _labelled(self, values: Floats, is_plain: bool = False) -> Any:
+        """In the layout of the counts. In R the expected counts are no table, though they keep its titles."""
+        sides = self._sides
+        if values.ndim == 2:
+            kind = RMatrix if not self._is_table else _TitledMatrix if is_plain else TwoWayTable
+            return kind(values, index=sides[0], columns=sides[1], copy=True)
+        if self._is_table and not is_plain:
+            return OneWayTable.of(values.copy(), sides[0])
+        return as_result(values.copy(), sides[0])
 
 
 @checked
@@ -71,10 +82,10 @@ def chisq_test(x: Any, y: Any = None, correct: bool = True, p: Any = None, resca
     """
     names = list(argument_texts("chisq_test", {"x": x} if y is None else {"x": x, "y": y}).values())
     if y is None:
-        counts, sides = _counts(x, names[0])
+        counts, sides = read_counts(x, names[0])
     else:
         same_order([(None, x), (names[1], y)])
-        counts, sides = _cross_table(to_value(x, names[0]), to_value(y, names[1]), names)
+        counts, sides = cross_table(to_value(x, names[0]), to_value(y, names[1]), names)
     if rescale_p and p is None:
         raise ArgumentError("rescale_p= goes with p=")
     method, correction = "Pearson's Chi-squared test", 0.0
@@ -103,16 +114,17 @@ def chisq_test(x: Any, y: Any = None, correct: bool = True, p: Any = None, resca
         _observed=counts,
         _expected=expected,
         _sides=sides,
+        _is_table=y is not None or (isinstance(x, OneWayTable | TwoWayTable) and x.ndim == counts.ndim),
     )
 
 
-def _counts(x: Any, name: str) -> tuple[Floats, list[Any] | None]:
+def read_counts(x: Any, name: str) -> tuple[Floats, list[Any]]:
     """A vector or table of counts and its labels; a table of one row or column is a vector."""
     value = to_value(x, name)
     counts = np.array(value.values if isinstance(value, Matrix) else as_numbers(value, f"the counts {name!r}"))
-    sides = x.axes if isinstance(x, pd.Series | pd.DataFrame) else None
+    sides = sides_of(x)
     if counts.ndim == 2 and 1 in counts.shape:
-        counts, sides = counts.ravel(), sides and [sides[counts.shape[0] == 1]]
+        counts, sides = counts.ravel(), [sides[counts.shape[0] == 1]]
     if counts.size < 2:
         raise DataError(f"{name!r} should hold at least 2 counts")
     if not (counts.min() >= 0 and 0 < counts.max() < np.inf):
@@ -120,7 +132,7 @@ def _counts(x: Any, name: str) -> tuple[Floats, list[Any] | None]:
     return counts, sides
 
 
-def _cross_table(x: Value, y: Value, names: list[str]) -> tuple[Floats, list[Any]]:
+def cross_table(x: Value, y: Value, names: list[str]) -> tuple[Floats, list[Any]]:
     check_same_length(length(x), length(y), *names)
     if (missing := is_missing(x) | is_missing(y)).any():
         x, y = take(x, ~missing), take(y, ~missing)
@@ -132,7 +144,9 @@ def _cross_table(x: Value, y: Value, names: list[str]) -> tuple[Floats, list[Any
     if shape[0] * shape[1] > _MOST_CELLS:
         raise LimitError(f"the table would be {shape[0]:,} by {shape[1]:,}; group the values with cut first")
     counts = np.bincount(rows.codes * shape[1] + columns.codes, minlength=shape[0] * shape[1])
-    return counts.reshape(shape).astype(float), [list(rows.levels), list(columns.levels)]
+    return counts.reshape(shape).astype(float), [
+        pd.Index(side.levels, name=name) for side, name in zip((rows, columns), names, strict=True)
+    ]
 
 
 def _probabilities(p: Any, count: int, rescale: bool) -> Floats:

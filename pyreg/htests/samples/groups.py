@@ -28,7 +28,7 @@ def several_samples(verb: str, x: Any, g: Any, data: Any, subset: Any) -> tuple[
     else:
         names = argument_texts(verb, {"x": x, "g": g})
         same_order([(None, x), (names["g"], g)])
-        name, samples = " and ".join(names.values()), _split(sample(x, "x"), to_value(g, "g"))
+        name, samples = " and ".join(names.values()), split_by(sample(x, "x"), to_value(g, "g"))
     samples = [kept for each in samples if len(kept := each[each == each])]
     if len(samples) < 2:
         raise DataError(f"{verb}() needs values in at least 2 groups, but {name} has {len(samples)}")
@@ -53,10 +53,10 @@ def _by_formula(verb: str, formula: Any, second: Any, data: Any, subset: Any) ->
         raise FormulaError(f"{verb}() takes a formula like y ~ group, not {formula}; interaction(a, b) joins factors")
     response, *grouping = variables.values()
     values = as_numbers(response, repr(next(iter(variables))))
-    return " by ".join(variables), _split(values, grouping[0]) if grouping else [values]
+    return " by ".join(variables), split_by(values, grouping[0]) if grouping else [values]
 
 
-def _split(values: Floats, grouping: Value) -> list[Floats]:
+def split_by(values: Floats, grouping: Value) -> list[Floats]:
     check_same_length(len(values), length(grouping), "x", "g")
     groups = as_factor(grouping)
     known = groups.codes >= 0

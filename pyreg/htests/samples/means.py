@@ -28,6 +28,7 @@ from pyreg.htests.samples.inputs import (
     symmetric_interval,
     symmetric_pvalue,
 )
+from pyreg.htests.samples.limits import IntervalTest
 from pyreg.language.terms import read_formula
 from pyreg.numerics.summation import accurate_sum
 from pyreg.report.base import Report
@@ -105,7 +106,7 @@ def t_test(
         method, labels, tested = "One Sample t-test", ["mean of x"], "mean"
     labels = [f"mean in {group}" for group in groups] or labels
     statistic = (estimate - mu) / error
-    return HTest(
+    return IntervalTest(
         method=method,
         data_name=data_name,
         statistic={"t": statistic},

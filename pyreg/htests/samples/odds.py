@@ -14,6 +14,7 @@ from pyreg.base.call_site import argument_texts
 from pyreg.base.errors import ArgumentError, DataError, LimitError
 from pyreg.base.labels import same_order
 from pyreg.htests.samples.inputs import check_same_length, match_alternative, symmetric_interval, symmetric_pvalue
+from pyreg.htests.samples.limits import IntervalTest
 from pyreg.htests.samples.network import exact_pvalue
 from pyreg.htests.samples.roots import zero_between
 from pyreg.report.htest import HTest
@@ -44,9 +45,9 @@ def fisher_test(
     if counts.shape != (2, 2):
         if alternative != "two.sided" or or_ != 1:
             raise ArgumentError("alternative= and or_= need a 2-by-2 table")
-        return HTest(method=title, data_name=name, p_value=exact_pvalue(counts), alternative=alternative)
+        return IntervalTest(method=title, data_name=name, p_value=exact_pvalue(counts), alternative=alternative)
     corner = _Corner([counts])
-    return HTest(
+    return IntervalTest(
         method=title,
         data_name=name,
         p_value=corner.p_value(check_positive("or_", or_), alternative),
@@ -86,7 +87,7 @@ def mantelhaen_test(
         if exact or alternative != "two.sided":
             raise ArgumentError("exact= and alternative= need 2-by-2 tables")
         statistic = gaps @ np.linalg.solve(covariance, gaps)
-        return HTest(
+        return IntervalTest(
             method="Cochran-Mantel-Haenszel test",
             data_name=name,
             statistic={"Cochran-Mantel-Haenszel M^2": statistic},
@@ -97,7 +98,7 @@ def mantelhaen_test(
     shared["null_value"] = {"common odds ratio": 1}
     if exact:
         corner = _Corner(_whole(strata))
-        return HTest(
+        return IntervalTest(
             method="Exact conditional test of independence in 2 x 2 x k tables",
             statistic={"S": float(corner.observed)},
             p_value=corner.p_value(1, alternative),
@@ -108,7 +109,7 @@ def mantelhaen_test(
     yates = 0.5 * (correct and abs(gaps[0]) >= 0.5)
     root = (abs(gaps[0]) - yates) / sqrt(covariance[0, 0])
     ratio, limits = _common_ratio(strata, level, alternative)
-    return HTest(
+    return IntervalTest(
         method=f"Mantel-Haenszel chi-squared test {'with' if yates else 'without'} continuity correction",
         statistic={"Mantel-Haenszel X-squared": root**2},
         parameter={"df": 1},

@@ -13,6 +13,7 @@ from pyreg.base.call_site import argument_texts
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, warn
 from pyreg.base.labels import same_order
 from pyreg.htests.samples.inputs import check_finite, check_same_length, match_alternative, sample, symmetric_pvalue
+from pyreg.htests.samples.limits import IntervalTest
 from pyreg.report.htest import HTest
 from pyreg.report.numbers import format_number, number_text
 
@@ -46,7 +47,7 @@ def binom_test(
     tail = (1 - level) / (2 if alternative == "two.sided" else 1)
     low = 0 if alternative == "less" or k == 0 else special.betaincinv(k, size - k + 1, tail)
     high = 1 if alternative == "greater" or k == size else special.betaincinv(k + 1, size - k, 1 - tail)
-    return HTest(
+    return IntervalTest(
         method="Exact binomial test",
         data_name=name,
         statistic={"number of successes": float(k)},
@@ -109,7 +110,7 @@ def prop_test(
         p_value = symmetric_pvalue(special.ndtr, np.sign(gap) * sqrt(statistic), alternative)
     labels = ["p"] if k == 1 else [f"prop {j + 1}" for j in places]
     aim = "proportions test" if k == 1 else f"test for {'equality of' if given is None else 'given'} proportions"
-    return HTest(
+    return IntervalTest(
         method=f"{k}-sample {aim} {'with' if yates else 'without'} continuity correction",
         data_name=name,
         statistic={"X-squared": statistic},

@@ -7,17 +7,30 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from pyreg.base.arguments import check_probability, checked
+from pyreg.base.arguments import check_probability, checked, match_option
 from pyreg.base.arrays import Floats
+from pyreg.base.call_site import argument_texts
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, LimitError, warn
 from pyreg.base.labels import same_order
+from pyreg.distributions.adjust import METHODS, adjusted
 from pyreg.htests.samples.groups import one_or_two_samples, several_samples
-from pyreg.htests.samples.inputs import check_finite, check_same_length, is_formula, match_alternative, symmetric_pvalue
+from pyreg.htests.samples.inputs import (
+    check_finite,
+    check_same_length,
+    is_formula,
+    match_alternative,
+    sample,
+    symmetric_pvalue,
+)
+from pyreg.htests.samples.limits import IntervalTest
+from pyreg.htests.samples.means import PairwiseTests
 from pyreg.htests.samples.roots import zero_between
 from pyreg.numerics.ranks import mean_ranks
 from pyreg.report.htest import HTest
+from pyreg.values.convert import as_factor, to_value
 
 _MOST_EXACT_WORK = 200_000_000
+_MOST_GROUPS = 200
 
 
 @checked
@@ -125,7 +138,7 @@ def wilcox_test(
             "estimate": {"(pseudo)median" if is_single else "difference in location": centre},
         }
     ending = "exact test" if exact else "test" + " with continuity correction" * correct
-    return HTest(
+    return IntervalTest(
         method=f"Wilcoxon {'signed rank' if is_single else 'rank sum'} {ending}",
         data_name=name,
         statistic={"V" if is_single else "W": found.value},
@@ -134,6 +147,41 @@ def wilcox_test(
         alternative=alternative,
         **extras,
     )
+
+
+@checked
+def pairwise_wilcox_test(
+    x: Any,
+    g: Any,
+    p_adjust_method: str = "holm",
+    paired: bool = False,
+    *,
+    alternative: str = "two.sided",
+    exact: bool | None = None,
+    correct: bool = True,
+) -> PairwiseTests:
+    """`wilcox_test` of `x` in every pair of the groups `g`, with the p-values adjusted as `p_adjust` does.
+
+    >>> mtcars = data("mtcars")
+    >>> pairwise_wilcox_test(mtcars["mpg"], mtcars["cyl"], exact=False).p_value.round(4)["6"].tolist()
+    [nan, 0.0013]
+    """
+    adjustment = match_option("p_adjust_method", p_adjust_method, METHODS)
+    x_name, g_name = argument_texts("pairwise_wilcox_test", {"x": x, "g": g}).values()
+    same_order([(None, x), (g_name, g)])
+    values, groups = sample(x, x_name), as_factor(to_value(g, g_name))
+    check_same_length(len(values), len(groups.codes), x_name, g_name)
+    if not 2 <= (count := len(groups.levels)) <= _MOST_GROUPS:
+        raise DataError(f"{g_name!r} should have from 2 to {_MOST_GROUPS} groups, but has {count:,}")
+    samples = [values[groups.codes == code] for code in range(count)]
+    rows, columns = np.nonzero(np.tri(count, k=-1, dtype=bool))
+    tests = [
+        wilcox_test(samples[i], samples[j], alternative, paired=paired, exact=exact, correct=correct)
+        for i, j in zip(rows, columns, strict=True)
+    ]
+    triangle = np.full((count - 1, count - 1), np.nan)
+    triangle[rows - 1, columns] = adjusted(np.array([test.p_value for test in tests]), adjustment)
+    return PairwiseTests(tests[0].method, f"{x_name} and {g_name}", adjustment, groups.levels, triangle)
 
 
 def _null_probabilities(m: int, n: int | None = None) -> Floats:

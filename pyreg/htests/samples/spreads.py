@@ -1,4 +1,4 @@
-"""Tests that normal samples have equal variances."""
+"""Tests that samples have equal variances."""
 
 from math import inf
 from typing import Any
@@ -13,6 +13,8 @@ from pyreg.base.errors import ArgumentError, DataError
 from pyreg.fit.regression import HasSumsOfSquares
 from pyreg.htests.samples.groups import one_or_two_samples, several_samples
 from pyreg.htests.samples.inputs import match_alternative, observed
+from pyreg.htests.samples.limits import IntervalTest
+from pyreg.numerics.ranks import mean_ranks
 from pyreg.report.htest import HTest
 
 
@@ -46,7 +48,7 @@ def var_test(
     below, above = special.fdtr(*df, estimate / ratio), special.fdtrc(*df, estimate / ratio)
     tail = (1 - level) / (2 if alternative == "two.sided" else 1)
     low, high = estimate / special.fdtri(*df, [1 - tail, tail])
-    return HTest(
+    return IntervalTest(
         method="F test to compare two variances",
         data_name=name,
         statistic={"F": estimate / ratio},
@@ -78,6 +80,30 @@ def bartlett_test(x: Any, g: Any = None, *, data: Any = None, subset: Any = None
         statistic={"Bartlett's K-squared": statistic},
         parameter={"df": len(df) - 1},
         p_value=special.chdtrc(len(df) - 1, statistic),
+    )
+
+
+@checked
+def fligner_test(x: Any, g: Any = None, *, data: Any = None, subset: Any = None) -> HTest:
+    """The Fligner-Killeen test of equal variances, by ranks; its arguments are those of `bartlett_test`.
+
+    >>> round(fligner_test("mpg ~ cyl", data("mtcars")).p_value, 4)
+    0.0332
+    """
+    name, samples = several_samples("fligner_test", x, g, data, subset)
+    sizes = np.array([len(observed(each, name)) for each in samples])
+    ranks = mean_ranks(np.concatenate([np.abs(each - np.median(each)) for each in samples]))[0]
+    if not np.ptp(ranks):
+        raise DataError(f"all the values of {name} are equally far from their medians, so there is nothing to rank")
+    scores = special.ndtri((1 + ranks / (len(ranks) + 1)) / 2)
+    sums = np.add.reduceat(scores - scores.mean(), sizes.cumsum() - sizes)
+    statistic = (sums**2 / sizes).sum() / scores.var(ddof=1)
+    return HTest(
+        method="Fligner-Killeen test of homogeneity of variances",
+        data_name=name,
+        statistic={"Fligner-Killeen:med chi-squared": statistic},
+        parameter={"df": len(sizes) - 1},
+        p_value=special.chdtrc(len(sizes) - 1, statistic),
     )
 
 

@@ -106,13 +106,15 @@ def _why_not_nested(first: HasEstimates, second: HasEstimates) -> str | None:
     links = {("identity" if fit.family is None else fit.family.link) for fit in (first, second)}
     families = {("gaussian" if fit.family is None else fit.family.family.partition("(")[0]) for fit in (first, second)}
     families = {name.removeprefix("quasi") for name in families}  # A quasi family keeps its namesake's deviance.
-    if len(links) > 1 or (len(families) > 1 and families != {"poisson", "Negative Binomial"}):
+    small, large = sorted((first, second), key=lambda fit: fit.rank)
+    # Under any link, an intercept alone fits the mean.
+    is_null = not small.terms.terms and all(fit.terms.intercept and fit.frame.offset is None for fit in (small, large))
+    if (len(links) > 1 and not is_null) or (len(families) > 1 and families != {"poisson", "Negative Binomial"}):
         return "have different families or links"
     if first.source.outcome.weights is not None or second.source.outcome.weights is not None:
         sums = [fit.source.select(np.arange(0)).total(_weight_sums) for fit in (first, second)]
         if not np.allclose(sums[0], sums[1]):
             return "have different weights"
-    small, large = sorted((first, second), key=lambda fit: fit.rank)
     return None if _lies_within(small, large) else "are not nested"
 
 

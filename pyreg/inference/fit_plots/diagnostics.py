@@ -1,33 +1,33 @@
-"""`plot(fit)`, and car's plots of influence and of residual quantiles."""
+"""`plot(fit)`, and car's plots of influence."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
-import pandas as pd
-from scipy.special import ndtri, stdtrit
+from scipy.special import ndtr, stdtr
 
-from pyreg.base.arguments import check_count, check_positive, check_probability, checked, defaults_of
+from pyreg.base.arguments import (
+    check_count,
+    check_positive,
+    checked,
+    defaults_of,
+    match_option,
+)
 from pyreg.base.arrays import Floats, Integers
-from pyreg.base.errors import ArgumentError, DataWarning, FitError, LimitError, warn
-from pyreg.distributions.random.sampling import rnorm
+from pyreg.base.errors import ArgumentError, DataWarning, warn
 from pyreg.fit.model import Model
-from pyreg.fit.regression import HasSumsOfSquares
 from pyreg.inference.fit_plots.rows import ROW_NAMES, counted_rows, diagnostics_of, is_by_row, measures, on_rows
 from pyreg.inference.influence.measures import Deletion
 from pyreg.inference.requirements import need_influence
-from pyreg.plots.inputs import numbers
 from pyreg.plots.labels import label_points, largest
-from pyreg.plots.marks import draw_band
+from pyreg.plots.marks import draw_spikes
 from pyreg.plots.options import Titles, as_list, check_names, set_frame
 from pyreg.plots.panel import Dress, dress
 from pyreg.plots.panels.diagnostics import Panels
-from pyreg.plots.panels.influence import draw_bubbles, draw_envelope
-from pyreg.plots.style import ACCENT, finish, guide_line, new_axes, new_panels, set_heading, set_labels
-from pyreg.rbase.results import as_result, names_of
+from pyreg.plots.panels.influence import draw_bubbles
+from pyreg.plots.style import finish, guide_line, new_axes, new_panels, set_heading, set_labels
 from pyreg.report.tables import RFrame
 
 if TYPE_CHECKING:
@@ -139,72 +139,33 @@ def influencePlot(
 
 
 @checked
-def qqPlot(
-    x: Any,
-    *,
-    envelope: bool | float = True,
-    simulate: bool = False,
-    reps: int = 100,
-    id: Any = True,
-    ax: Axes | None = None,
-    **look: Unpack[Titles],
+def influenceIndexPlot(
+    model: Model, vars: Any = ("Cook", "Studentized", "Bonf", "hat"), *, id: Any = True, main: str = "Diagnostic Plots"
 ) -> Figure:
-    """A Q-Q plot with a pointwise `envelope` (True for 95%) about the quartile line, after car.
+    """Each row's Cook's distance, studentized residual, its Bonferroni p-value and its leverage, as in car.
 
-    A vector is set against the normal distribution, and a linear model's studentized residuals against t.
-    With `simulate`, a model's envelope comes from `reps` normal responses, drawn from R's random stream.
-    The figure's `extremes` are the places of the labelled rows, counted from 1.
+    `vars` chooses among those panels, and each names its `id` (2) most extreme rows.
 
-    >>> figure = qqPlot(lm("prestige ~ income + education", data("Duncan")))
-    >>> sorted(text.get_text() for text in figure.axes[0].texts)
-    ['minister', 'reporter']
+    >>> len(influenceIndexPlot(lm("prestige ~ income + education", data("Duncan")), vars=["Cook", "hat"]).axes)
+    2
     """
-    check_names("qqPlot", look, Titles)
-    level = None if envelope is False else 0.95 if envelope is True else check_probability("envelope", envelope)
-    if isinstance(x, Model):
-        fit = need_influence(x, "qqPlot", 2)
-        if fit.family is not None:
-            raise fit.lacks("residuals that should follow t; plot(fit, which=2) is its Q-Q plot")
-        (values,), names = measures(fit, Deletion.studentised), fit.frame.labels[counted_rows(fit)]
-        quantile, labels = partial(stdtrit, fit.df_residual - 1), ("t Quantiles", "Studentized Residuals")
-    else:
-        sample = numbers(x, "x")
-        values, quantile, labels = sample.values, ndtri, ("norm quantiles", sample.label)
-        names = x.index if isinstance(x, pd.Series) else np.arange(1, len(values) + 1)
-    finite, count = np.flatnonzero(np.isfinite(values)), label_count(id)
-    if not len(finite):
-        raise FitError("the fit is exact, so it has no studentized residuals to plot")
-    order = finite[values[finite].argsort()]
-    ax = new_axes(ax)
-    set_frame(ax, look, None, *labels)
-    theory = draw_envelope(ax, values[order], quantile, None if simulate else level)
-    if simulate and level is not None:
-        draws = np.sort(_simulated_residuals(x, check_count("reps", reps, 2))[finite], axis=0)
-        low, high = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=1)
-        draw_band(ax, theory, low, high, ACCENT, 0.15)
-    ranks = largest(np.abs(values[order] - values[order].mean()), count)
-    label_points(ax, theory[ranks], values[order[ranks]], names[order[ranks]])
-    places = np.sort(order[ranks]) if isinstance(x, Model) else order[ranks]
-    shown = None if not isinstance(x, Model) and names_of(x) is None else [str(name) for name in names[places]]
-    if isinstance(x, Model):
-        places = np.arange(fit.frame.rows)[counted_rows(fit)][places]
-        places = places if fit.frame.positions is None else fit.frame.positions[places]
-    figure = finish(ax)
-    vars(figure)["extremes"] = as_result(places + 1, None if shown == list(map(str, places + 1)) else shown)
-    return figure
-
-
-def _simulated_residuals(x: Any, count: int) -> Floats:
-    """Studentized residuals under the model, a column for each draw. They depend on the design alone."""
-    if not isinstance(x, HasSumsOfSquares):
-        raise ArgumentError("simulate=True is for a fit from lm()")
-    if x.frame.rows * count > 20_000_000:
-        raise LimitError("there are too many rows to simulate; the usual envelope is accurate for so many")
-    whitener, roots = x.solution.whitener(), np.sqrt(x.weights_or_ones())
-    basis = np.concatenate(list(x.source.densified().map(lambda block: block.times(whitener))))
-    basis = (basis * roots[:, None])[roots > 0]
-    noise = np.reshape(np.asarray(rnorm(len(basis) * count)), (count, -1)).T
-    errors = noise - basis @ (basis.T @ noise)
-    with np.errstate(all="ignore"):
-        scaled = errors / np.sqrt(1 - (basis**2).sum(axis=1))[:, None]
-        return scaled / np.sqrt(((errors**2).sum(axis=0) - scaled**2) / (x.df_residual - 1))
+    fit, count = need_influence(model, "influenceIndexPlot", 2), label_count(id)
+    studentised, hat, cook = measures(fit, Deletion.studentised, Deletion.hat, Deletion.cooks)
+    size = np.abs(studentised)
+    tails = stdtr(fit.df_residual - 1, -size) if fit.family is None else ndtr(-size)
+    panels = {
+        "cook": ("Cook's distance", cook, cook),
+        "studentized": ("Studentized residuals", studentised, size),
+        "bonf": ("Bonferroni p-value", np.minimum(2 * len(size) * tails, 1), size),
+        "hat": ("hat-values", hat, hat),
+    }
+    chosen = [panels[match_option("vars", str(name).lower(), list(panels))] for name in as_list(vars) or [""]]
+    names, index = fit.frame.labels[counted_rows(fit)], np.arange(1.0, len(size) + 1)
+    axes = new_panels(len(chosen), columns=1, size=(6.4, 2.2))
+    for ax, (label, values, scores) in zip(axes, chosen, strict=True):
+        set_labels(ax, None, "Index" if ax is axes[-1] else None, label)
+        draw_spikes(ax, index, values, {})
+        rows = largest(scores, count)
+        label_points(ax, index[rows], values[rows], names[rows])
+    set_heading(axes[0], main)
+    return finish(axes[-1])

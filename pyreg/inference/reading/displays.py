@@ -16,13 +16,15 @@ from pyreg.fit.capabilities import HasLinearPredictor
 from pyreg.fit.estimates import wald_quantile
 from pyreg.fit.grid import grid, is_discrete, predictors, span
 from pyreg.fit.model import Model, need
+from pyreg.inference.anova.tests import formula_text
 from pyreg.inference.sandwich.chosen import refuse_aliased
+from pyreg.inference.sandwich.robust import robust
 from pyreg.language.syntax import variable_names
 from pyreg.plots import style
 from pyreg.rbase.tables.crossed import array
 from pyreg.report.base import Report
 from pyreg.report.numbers import format_number, number_text, signif
-from pyreg.report.printed import OneWayTable, TwoWayTable
+from pyreg.report.printed import GroupMatrix, OneWayTable
 from pyreg.report.tables import RFrame
 
 if TYPE_CHECKING:
@@ -46,19 +48,62 @@ def Effect(focal_predictors: Any, mod: Model, xlevels: Any = None, *, level: flo
 
 
 @checked
-def effect(term: str, mod: Model, *, xlevels: Any = None, level: float = 0.95) -> "EffectDisplay":
-    """`Effect` of the predictors in a term, such as "hp:wt".
+def effect(term: str, mod: Model, vcov: Any = None, xlevels: Any = None, *, level: float = 0.95) -> "EffectDisplay":
+    """`Effect` of the predictors in a term, such as "hp:wt". `vcov` is a matrix, or a function such as `vcovHC`.
 
     >>> len(effect("wt:hp", lm("mpg ~ wt * hp", data("mtcars"))).table)
     25
     """
-    fit = need(mod, HasLinearPredictor, "effect")
+    fit = need(mod if vcov is None else robust(mod, vcov=vcov), HasLinearPredictor, "effect")
     wanted = set(str(term).replace(" ", "").replace("*", ":").split(":"))
     for labels in fit.terms.terms:
         if set(":".join(labels).replace(" ", "").split(":")) == wanted:
             names = [name for label in labels for name in variable_names(fit.terms.variables[label])]
             return Effect([name for name in names if name in predictors(fit)], fit, xlevels, level=level)
     raise ArgumentError(f"{term!r} is not a term of the model; it has {quoted(fit.terms.labels)}")
+
+
+@checked
+def allEffects(mod: Model, xlevels: Any = None, *, level: float = 0.95) -> "EffectList":
+    """The `Effect` of each term that no other contains, as a dict that prints, and has `summary` and `plot`.
+
+    >>> list(allEffects(lm("mpg ~ wt * hp + qsec", data("mtcars"))))
+    ['qsec', 'wt:hp']
+    """
+    fit = need(mod, HasLinearPredictor, "allEffects")
+    known, terms, is_by_name = predictors(fit), fit.terms.terms, isinstance(xlevels, Mapping)
+    if is_by_name and (unknown := [name for name in xlevels if name not in known]):
+        raise ArgumentError(f"xlevels= names {quoted(unknown)}, but the predictors are {quoted(known)}")
+    effects = EffectList()
+    for term, label in zip(terms, fit.terms.labels, strict=True):
+        if not any(set(term) < set(other) for other in terms):
+            names = [name for each in term for name in variable_names(fit.terms.variables[each]) if name in known]
+            own = {name: xlevels[name] for name in names if name in xlevels} if is_by_name else xlevels
+            effects[label] = Effect(names, fit, own, level=level)
+    if not effects:
+        raise ArgumentError("the model has no terms, so it has no effects to show")
+    effects.heading = " model: " + formula_text(fit)
+    return effects
+
+
+class EffectList(Report, dict[str, "EffectDisplay"]):
+    """The result of `allEffects`."""
+
+    heading: str
+
+    def lines(self) -> list[str]:
+        return [self.heading, *(line for each in self.values() for line in each.lines())]
+
+    def summary(self) -> Report:
+        return _WithLimits([self.heading, *(line for each in self.values() for line in each.summary().lines())])
+
+    @checked
+    def plot(self, *, multiline: bool = False, main: str | None = None, ax: Any = None) -> "Figure":
+        """A panel for each effect."""
+        axes = style.new_panels(len(self), ax)
+        for each, panel in zip(self.values(), axes, strict=True):
+            each.plot(multiline=multiline, main=main, ax=panel)
+        return style.finish(axes[-1])
 
 
 class EffectDisplay(Report):
@@ -105,7 +150,7 @@ class EffectDisplay(Report):
         if not others:
             return OneWayTable.of(values, first).lines()
         if len(others) == 1:
-            return TwoWayTable(values.reshape(-1, len(first)).T, index=first, columns=others[0]).lines()
+            return GroupMatrix(values.reshape(-1, len(first)).T, index=first, columns=others[0]).lines()
         return repr(array(values, list(map(len, sides.values())), sides)).split("\n")
 
     def lines(self) -> list[str]:

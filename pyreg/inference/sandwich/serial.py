@@ -40,19 +40,9 @@ def NeweyWest(
     """
     fit, order = need_scores(x, "NeweyWest"), check_count("prewhite", prewhite, 0)
     lag = None if lag is None else check_positive("lag", lag, or_zero=True)
-    if data is not None and not isinstance(order_by, str | Formula):
-        raise ArgumentError('data= is only where a formula in order_by= looks; give one, as in order_by="~ year"')
-    if not fit.rank:
-        raise FitError("the model has no coefficients, so NeweyWest() has nothing to estimate")
-    if (rows := scored_count(fit)) - order <= order * fit.rank:
-        raise FitError(f"{rows} rows are too few for prewhite={prewhite}; use prewhite=False")
-    fit.frame.inputs.need_memory("NeweyWest()")
-    in_time = time_order(fit.frame, order_by, data)
-    scores = np.concatenate(list(fit.score_blocks()))[in_time]
-    if rows < fit.frame.rows:
-        scores = scores[fit.weights_or_ones()[in_time] > 0]
+    rows = len(scores := scores_in_time("NeweyWest", fit, order, order_by, data))
     with one_blas_thread():
-        series, recolouring = _prewhitened(scores.T, order)
+        series, recolouring = prewhitened(scores.T, order)
         if lag is None:
             lag = _automatic_lag(_slope_mixture(fit) @ series, order)
         if verbose:
@@ -61,7 +51,23 @@ def NeweyWest(
     return labelled(fit, covariance * (rows / (rows - fit.rank) if adjust else 1))
 
 
-def _prewhitened(series: Floats, order: int) -> tuple[Floats, Floats]:
+def scores_in_time(verb: str, fit: HasScores, order: int, order_by: Any, data: Any) -> Floats:
+    """The scores of the rows that count, in time order; enough of them for an autoregression of this `order`."""
+    if data is not None and not isinstance(order_by, str | Formula):
+        raise ArgumentError('data= is only where a formula in order_by= looks; give one, as in order_by="~ year"')
+    if not fit.rank:
+        raise FitError(f"the model has no coefficients, so {verb}() has nothing to estimate")
+    if (rows := scored_count(fit)) - order <= order * fit.rank:
+        raise FitError(f"{rows} rows are too few for prewhite={order}; use prewhite=False")
+    fit.frame.inputs.need_memory(f"{verb}()")
+    in_time = time_order(fit.frame, order_by, data)
+    scores = np.concatenate(list(fit.score_blocks()))[in_time]
+    if rows < fit.frame.rows:
+        scores = scores[fit.weights_or_ones()[in_time] > 0]
+    return scores
+
+
+def prewhitened(series: Floats, order: int) -> tuple[Floats, Floats]:
     """What a vector autoregression leaves of the series (one a row), and the matrix that undoes it in the long run."""
     count, rows = series.shape
     if not order:

@@ -15,6 +15,7 @@ from pyreg.fit.estimates import Estimates, delta_method
 from pyreg.fit.model import need
 from pyreg.inference.intervals.limits import interval_labels
 from pyreg.inference.sandwich.chosen import chosen_covariance
+from pyreg.language.deparse import deparse
 from pyreg.language.environment import Environment
 from pyreg.language.evaluate import evaluate
 from pyreg.language.parse import parse
@@ -89,7 +90,7 @@ def deltaMethod(
     values, slopes = delta_method(function, best[used], covariance[np.ix_(used, used)])
     if values.shape != (1,) or not np.isfinite(values[0]):
         raise FitError(f"{g!r} should be one finite number at the estimates")
-    found = Estimates([func or g], values, np.linalg.norm(slopes, axis=-1))
+    found = Estimates([func or deparse(node)], values, np.linalg.norm(slopes, axis=-1))
     limits = found.limits(level)[0]
     row = {"Estimate": values[0], "SE": found.standard_errors[0]} | dict(
         zip(interval_labels(level), limits, strict=True)

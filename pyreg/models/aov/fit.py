@@ -14,6 +14,7 @@ from pyreg.inference.anova.sequential import sequential_squares, variance_table
 from pyreg.inference.broom.terms import tidy_anova
 from pyreg.language.syntax import Call, walk
 from pyreg.language.terms import read_formula
+from pyreg.models.aov.splits import split_table
 from pyreg.models.aov.strata import StrataFit
 from pyreg.models.aov.tables import AovSummary, omitted_note, terms_cells
 from pyreg.models.lm.fit import LinearFit
@@ -95,9 +96,15 @@ class AovFit(LinearFit):
         return self.coefficients.dropna()
 
     @checked
-    def summary(self, *, digits: int | None = None) -> "AovSummary":
-        """The sequential table of sums of squares."""
+    def summary(self, *, split: Any = None, expand_split: bool = True, digits: int | None = None) -> "AovSummary":
+        """The sequential table of sums of squares.
+
+        `split={"dose": {"linear": 1, "rest": [2, 3]}}` adds rows for a term's contrasts, and with `expand_split` for
+        their parts of its interactions.
+        """
         table = variance_table(self)
+        if split is not None:
+            table = split_table(self, table, split, expand_split)
         summary = AovSummary(table if self.df_residual else table.iloc[:-1, :3])
         summary.digits, summary.omitted = check_digits(digits), self.frame.omitted
         return summary

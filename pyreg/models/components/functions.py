@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.arguments import check_count, check_probability, checked, match_option
+from pyreg.base.errors import ArgumentError
 from pyreg.distributions.random.sampling import runif
 from pyreg.fit.model import Model
 from pyreg.models.components.errors import error_table
@@ -14,6 +15,8 @@ from pyreg.models.components.plots import plot_errors
 from pyreg.models.components.principal import PrincipalComponents
 from pyreg.models.components.tables import Validation
 from pyreg.report.series import PrintedSeries
+from pyreg.values.convert import as_numbers
+from pyreg.values.vectors import matched_vectors
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -103,13 +106,30 @@ def MSEP(
 
 @checked
 def R2(
-    object: Any, estimate: Any = None, newdata: Any = None, ncomp: Any = None, *, intercept: bool = True
-) -> Validation:
+    object: Any = None,
+    estimate: Any = None,
+    newdata: Any = None,
+    ncomp: Any = None,
+    *,
+    intercept: bool = True,
+    pred: Any = None,
+    obs: Any = None,
+    na_rm: bool = False,
+) -> Any:
     """The share of the response's variance that each number of components predicts; see `RMSEP`.
+
+    `R2(pred, obs)` is caret's: the squared correlation of predictions and observed values.
 
     >>> R2(plsr("mpg ~ wt + hp + disp", data=data("mtcars"), validation="LOO")).loc["CV"].round(2).tolist()
     [-0.07, 0.71, 0.69, 0.77]
     """
+    vectors = [each for each in (object, pred, estimate, obs) if each is not None]
+    if not isinstance(object, Model) and len(vectors) == 2 and newdata is None and ncomp is None and intercept:
+        pair = np.array([as_numbers(each, "pred and obs") for each in matched_vectors(pred=vectors[0], obs=vectors[1])])
+        pair = pair[:, ~np.isnan(pair).any(axis=0)] if na_rm else pair
+        return float(np.corrcoef(pair)[0, 1] ** 2) if pair.size and (np.ptp(pair, axis=1) > 0).all() else np.nan
+    if pred is not None or obs is not None or na_rm:
+        raise ArgumentError("R2() takes either a fit and its options, or pred and obs")
     return error_table(_components(object, "R2"), "R2", estimate, newdata, ncomp, intercept)
 
 

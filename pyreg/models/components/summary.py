@@ -25,7 +25,8 @@ class ComponentsSummary(Report):
         self.training = RMatrix(100 * np.array(shares), ["X", fit.terms.response], labels[1:])
 
     def parts(self) -> list[Part]:
-        fit, rows, omitted = self._fit, self._fit.frame.rows, self._fit.frame.omitted
+        fit, rows = self._fit, self._fit.frame.rows
+        omitted = max(fit.frame.data_rows - rows, 0)  # pls counts the rows outside a subset too
         parts: list[Part] = [
             f"Data: \tX dimension: {rows} {len(fit._names)} \n\tY dimension: {rows} 1\nFit method: {fit.method}\n"
             f"Number of components considered: {fit.ncomp}"

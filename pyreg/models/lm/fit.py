@@ -224,9 +224,15 @@ class LinearFit(Fit, HasSumsOfSquares):
         """The response, rotated by the Q of `qr`."""
         return decompose(self)[1]
 
-    def logLik(self) -> LogLik:
+    @checked
+    def logLik(self, REML: bool = False) -> LogLik:
         log_weights = 0.0 if self.source.outcome.weights is None else self.source.total(sum_log_weights)
-        return normal_likelihood(self.deviance, self.nobs(), log_weights, self.rank)
+        if not REML:
+            return normal_likelihood(self.deviance, self.nobs(), log_weights, self.rank)
+        if not self.df_residual:
+            raise DataError("the fit has no residual degrees of freedom, so it has no restricted likelihood")
+        plain = normal_likelihood(self.deviance, self.nobs() - self.rank, log_weights, self.rank)
+        return LogLik(plain - np.log(np.abs(self.solution.triangle.diagonal())).sum(), plain.df, plain.nobs)
 
     def extractAIC(self, scale: float = 0, k: float = 2) -> Floats:
         return np.array([self.rank, LinearSubmodels.misfit(self.deviance, self.nobs(), scale) + k * self.rank]).view(

@@ -15,6 +15,9 @@ from pyreg.models.naive_bayes.fit import NaiveBayes, classifier_inputs
 from pyreg.models.naive_bayes.tables import Categorical, Conditional, Gaussian
 from pyreg.report.markup import Part
 from pyreg.report.printed import GroupMatrix, OneWayTable, TwoWayTable
+from pyreg.report.series import without_names
+from pyreg.report.tables import RMatrix
+from pyreg.report.values import table_lines
 
 
 @checked
@@ -36,6 +39,23 @@ def naiveBayes(
     if inputs.formula.lhs != Name(RESPONSE):
         spelt |= {"x": None, "y": None, "formula": inputs.formula, "data": spelt["y"] or spelt["data"]}
     return E1071Bayes.build(inputs, CallLine("naiveBayes", spelt), laplace=laplace)
+
+
+class RawProbabilities(RMatrix):
+    """The rows keep the data's labels, but print by number, since e1071 drops their names."""
+
+    def lines(self) -> list[str]:
+        return table_lines(self.reset_index(drop=True))
+
+    def parts(self) -> list[Part]:
+        return [self.cells()]
+
+    @property
+    def _constructor(self) -> type[pd.DataFrame]:
+        return RawProbabilities
+
+    def __getitem__(self, key: Any) -> Any:
+        return without_names(super().__getitem__(key))
 
 
 class E1071Bayes(NaiveBayes):
@@ -60,7 +80,8 @@ class E1071Bayes(NaiveBayes):
     def predict(self, newdata: Any = None, type: str = "class", threshold: float = 0.001, eps: float = 0) -> Any:
         """The likeliest "class", or each class's probability: "raw". `threshold` replaces a density of zero."""
         is_class = match_option("type", type, ("class", "raw")) == "class"
-        return super().predict(newdata, "class" if is_class else "prob", threshold, eps)
+        found = super().predict(newdata, "class" if is_class else "prob", threshold, eps)
+        return found if is_class else RawProbabilities(found)
 
     def parts(self) -> list[Part]:
         call = replace(self.call, function="naiveBayes.default") if self.call.arguments["x"] else self.call

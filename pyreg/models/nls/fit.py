@@ -48,6 +48,7 @@ from pyreg.models.nls.summary import NlsSummary
 from pyreg.report.fits import coefficient_vector
 from pyreg.report.markup import Part
 from pyreg.report.numbers import format_number
+from pyreg.report.series import without_names
 from pyreg.report.settings import SETTINGS, shown_digits
 from pyreg.report.tables import AnovaTable
 
@@ -240,6 +241,12 @@ class NlsFit(CurveModel, Fit, HasCurve, HasScores, HasLikelihood, HasProfile):  
         if frame.incomplete is not None:
             values[frame.incomplete] = nan
         return values
+
+    def predict(
+        self, newdata: Any = None, type: str | None = None, *, interval: str = "none", level: float = 0.95
+    ) -> Any:
+        """The curve, under the labels of the rows. As in R, it prints without them."""
+        return without_names(super().predict(newdata, type, interval=interval, level=level))
 
     def estfun(self) -> Floats:
         """The weighted residuals times the gradient, which is taken by central differences."""

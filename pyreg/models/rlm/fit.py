@@ -298,7 +298,7 @@ def _tuning(options: dict[str, Any]) -> WeightRule:
         if options["c"] is not None and check_positive("c", options["c"]) <= S_CONSTANT:
             raise ArgumentError(f'with method="MM", c= should be above {S_CONSTANT}')
         given = psi_bisquare
-    name = next((name for name, (psi, _) in _PSIS.items() if psi is given), None)
+    name = next((name for name, (psi, _) in _PSIS.items() if psi == given), None)
     name = name or match_option("psi", given.replace("_", ".") if isinstance(given, str) else given, list(_PSIS))
     psi, takes = _PSIS[name]
     constants = {letter: options[letter] for letter in "kabc" if options[letter] is not None}

@@ -1,4 +1,4 @@
-"""Mean errors of numeric predictions, as the liver package defines them."""
+"""Mean errors of numeric predictions, as the liver and caret packages define them."""
 
 from collections.abc import Callable
 from math import nan, sqrt
@@ -42,6 +42,26 @@ def rmse(pred: Any, actual: Any, weight: Any = 1, na_rm: bool = False) -> float:
     3.0
     """
     return sqrt(mse(pred, actual, weight, na_rm))
+
+
+@checked
+def RMSE(pred: Any, obs: Any, na_rm: bool = False) -> float:
+    """`rmse` as caret spells it.
+
+    >>> RMSE([3, 1], [0, 4])
+    3.0
+    """
+    return rmse(pred, obs, na_rm=na_rm)
+
+
+@checked
+def MAE(pred: Any, obs: Any, na_rm: bool = False) -> float:
+    """`mae` as caret spells it.
+
+    >>> MAE([3, 1], [0, 2])
+    2.0
+    """
+    return mae(pred, obs, na_rm=na_rm)
 
 
 def _mean_loss(loss: Callable[..., Floats], pred: Any, actual: Any, weight: Any, na_rm: bool) -> float:

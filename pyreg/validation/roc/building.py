@@ -14,6 +14,8 @@ from pyreg.base.errors import ArgumentError, DataError, DataWarning, Unsupported
 from pyreg.design.frame import evaluate_frame
 from pyreg.design.inputs import gather
 from pyreg.fit.call import CallLine, argument_spellings
+from pyreg.fit.model import Model
+from pyreg.fit.regression import HasFamily
 from pyreg.language.terms import Formula
 from pyreg.plots import style
 from pyreg.plots.panels.classifiers import draw_roc, roc_axes
@@ -111,15 +113,20 @@ def auc(
     partial_auc_focus: str = "specificity",
     partial_auc_correct: bool = False,
     **options: Any,
-) -> Auc:
+) -> float:
     """The area under a curve, or under the one that `roc` would build from these arguments; it is a float.
 
     `partial_auc` gives two specificities, or sensitivities, between which to measure. `partial_auc_correct` rescales
-    that part so that chance is 0.5 and perfection 1.
+    that part so that chance is 0.5 and perfection 1. Given a binomial glm, it is the plain number for the fitted
+    probabilities, as in ModelMetrics.
 
     >>> auc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8], quiet=True)
     Area under the curve: 0.75
     """
+    if isinstance(roc, Model):
+        if predictor is not None or options or partial_auc is not False:
+            raise ArgumentError("auc() of a fit takes no options; for those, give the response and fitted(fit)")
+        return _area_of_fit(roc)
     curve = as_curve("auc", roc, predictor, **options)
     focus = match_option("partial_auc_focus", partial_auc_focus, ("specificity", "sensitivity"))
     if partial_auc is False:
@@ -138,6 +145,16 @@ def auc(
     span = "-".join(number_text(bound * curve.whole) + "%" * curve.percent for bound in bounds[::-1])
     title = f"{'Corrected partial' if partial_auc_correct else 'Partial'} area under the curve ({focus} {span})"
     return Auc.of(area * curve.whole, curve, title)
+
+
+def _area_of_fit(fit: Model) -> float:
+    if not (isinstance(fit, HasFamily) and fit.family.is_binomial):
+        raise fit.lacks("probabilities of two classes, which auc() needs; give it a binomial glm")
+    fit.frame.inputs.need_memory("auc()")
+    outcomes = np.asarray(fit.source.outcome.y)
+    if not np.isin(outcomes, (0, 1)).all() or np.ptp(fit.weights_or_ones()):
+        raise DataError("auc() of a fit needs a row for each case, without weights")
+    return float(roc(outcomes, np.asarray(fit.fitted_of(pad=False)), direction="<", quiet=True).auc)
 
 
 @checked

@@ -17,6 +17,7 @@ from pyreg.plots.panels.classifiers import draw_roc, roc_axes
 from pyreg.report.arrays import RVector
 from pyreg.report.base import Report
 from pyreg.report.numbers import format_number, signif
+from pyreg.report.settings import shown_digits
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,10 +25,10 @@ if TYPE_CHECKING:
 
 
 def area_text(area: float, percent: bool) -> str:
-    return format_number(signif(float(area), 4)) + "%" * percent
+    return format_number(signif(float(area), shown_digits(3))) + "%" * percent
 
 
-class Auc(float):
+class Auc(Report, float):
     """A number that prints as pROC prints an area. `roc` is its curve."""
 
     roc: Roc
@@ -39,8 +40,8 @@ class Auc(float):
         number.roc, number.title = curve, title
         return number
 
-    def __repr__(self) -> str:
-        return f"{self.title}: {area_text(self, self.roc.percent)}"
+    def lines(self) -> list[str]:
+        return [f"{self.title}: {area_text(self, self.roc.percent)}"]
 
     def __format__(self, specification: str) -> str:
         return format(float(self), specification)

@@ -11,11 +11,12 @@ from pyreg.base.errors import DataError, DataWarning, warn
 from pyreg.base.progress import progress
 from pyreg.distributions.random.indices import sample_positions
 from pyreg.numerics.ranks import share_below
+from pyreg.report.base import Report
 from pyreg.report.numbers import number_text
 from pyreg.validation.roc.curve import Roc, area_text
 
 
-class AucInterval(tuple[float, float, float]):
+class AucInterval(Report, tuple[float, float, float]):
     """The lower limit, the area and the upper limit."""
 
     conf_level: float
@@ -28,9 +29,9 @@ class AucInterval(tuple[float, float, float]):
         interval.conf_level, interval.method, interval.percent = conf_level, method, percent
         return interval
 
-    def __repr__(self) -> str:
+    def lines(self) -> list[str]:
         limits = "-".join(area_text(limit, self.percent) for limit in self[::2])
-        return f"{number_text(100 * self.conf_level)}% CI: {limits} ({self.method})"
+        return [f"{number_text(100 * self.conf_level)}% CI: {limits} ({self.method})"]
 
 
 def interval_of(curve: Roc, conf_level: float = 0.95, boot_n: int | None = None) -> AucInterval:
