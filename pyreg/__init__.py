@@ -280,6 +280,7 @@ if not _defer_imports(globals()):
     from pyreg.htests.assumptions.serial.tests import bgtest, dwtest
     from pyreg.htests.assumptions.transforms import bcPower
     from pyreg.htests.assumptions.variance import bptest, leveneTest, ncvTest
+    from pyreg.htests.describing.correlations import corr_test, lowerCor
     from pyreg.htests.describing.fitted import fitdistr
     from pyreg.htests.describing.shape import kurtosis, skewness
     from pyreg.htests.describing.tables import describe, describeBy
@@ -290,10 +291,11 @@ if not _defer_imports(globals()):
     from pyreg.htests.samples.means import pairwise_t_test, t_test
     from pyreg.htests.samples.normality import shapiro_test
     from pyreg.htests.samples.odds import fisher_test, mantelhaen_test
-    from pyreg.htests.samples.power import power_anova_test, power_t_test
+    from pyreg.htests.samples.power import power_anova_test, power_prop_test, power_t_test
     from pyreg.htests.samples.proportions import binom_test, prop_test
     from pyreg.htests.samples.ranks import kruskal_test, pairwise_wilcox_test, wilcox_test
     from pyreg.htests.samples.spreads import bartlett_test, fligner_test, var_test
+    from pyreg.htests.samples.trend import prop_trend_test
     from pyreg.inference.anova.criteria import AIC, BIC
     from pyreg.inference.anova.marginal import Anova
     from pyreg.inference.anova.mass import addterm, dropterm
@@ -636,6 +638,7 @@ __all__ = [
     "corAR1",
     "corCompSymm",
     "cor_test",
+    "corr_test",
     "cos",
     "cov",
     "cov2cor",
@@ -815,6 +818,7 @@ __all__ = [
     "log10",
     "logLik",
     "logit",
+    "lowerCor",
     "lowess",
     "lqs",
     "lrtest",
@@ -925,6 +929,7 @@ __all__ = [
     "power",
     "powerTransform",
     "power_anova_test",
+    "power_prop_test",
     "power_t_test",
     "ppoints",
     "ppois",
@@ -937,6 +942,7 @@ __all__ = [
     "prod",
     "prop_table",
     "prop_test",
+    "prop_trend_test",
     "psi_bisquare",
     "psi_hampel",
     "psi_huber",

@@ -1,7 +1,7 @@
 """The psych package's tables of descriptive statistics."""
 
 from collections.abc import Mapping
-from math import nan, sqrt
+from math import nan, prod, sqrt
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 
 from pyreg.base.arguments import check_count, check_positive, checked
 from pyreg.base.arrays import Floats
-from pyreg.base.errors import ArgumentError, FormulaError
+from pyreg.base.errors import ArgumentError, FormulaError, LimitError
 from pyreg.base.labels import same_order
 from pyreg.design.tables import as_table
 from pyreg.htests.describing.shape import kurtosis, skewness
@@ -23,6 +23,7 @@ from pyreg.report.settings import SETTINGS
 from pyreg.report.tables import RFrame
 
 _MAD_TO_SD = 1.4826
+_MOST_GROUPS = 10_000
 
 
 class Description(RFrame):
@@ -117,6 +118,8 @@ def describeBy(
     for each in factors:
         check_same_length(len(columns[0].values), len(each.values), "x", "group")
     sides = [each.levels or () for each in factors]
+    if prod(map(len, sides)) > _MOST_GROUPS:
+        raise LimitError(f"there are over {_MOST_GROUPS:,} groups; group the values with cut first")
     cells = [cell[::-1] for cell in np.ndindex(*map(len, sides[::-1]))]
     levels = [[side[code] for side, code in zip(sides, cell, strict=True)] for cell in cells]
     tables = DescriptionsByGroup()

@@ -1,4 +1,4 @@
-"""The power of t and F tests, or the sample size, effect or level that gives a power."""
+"""The power of tests of means and of proportions, or the sample size, effect or level that gives a power."""
 
 from collections.abc import Callable
 from math import sqrt
@@ -106,6 +106,38 @@ def power_anova_test(
     return PowerCalculation(
         "Balanced one-way analysis of variance power calculation", "n is number in each group", found
     )
+
+
+@checked
+def power_prop_test(
+    n: float | None = None,
+    p1: float | None = None,
+    p2: float | None = None,
+    sig_level: float | None = 0.05,
+    power: float | None = None,
+    alternative: str = "two.sided",
+    strict: bool = False,
+    tol: float = EPSILON**0.25,
+) -> PowerCalculation:
+    """As `power_t_test`, for two proportions. A missing `p1` is found below `p2`, and a missing `p2` above `p1`.
+
+    >>> round(power_prop_test(p1=0.5, p2=0.75, power=0.9).n, 2)
+    76.71
+    """
+    alternative = match_option("alternative", alternative, ("two.sided", "one.sided"))
+    sides = 1 + (alternative == "two.sided")
+    p1, p2 = (None if p is None else check_probability(name, p) for name, p in (("p1", p1), ("p2", p2)))
+
+    def power_at(n: float, p1: float, p2: float, sig_level: float) -> float:
+        bound = -special.ndtri(sig_level / sides) * sqrt((p1 + p2) * (1 - (p1 + p2) / 2))
+        shift, spread = sqrt(n) * abs(p1 - p2), sqrt(p1 * (1 - p1) + p2 * (1 - p2))
+        wrong_side = special.ndtr((-shift - bound) / spread) if strict and sides == 2 else 0
+        return float(special.ndtr((shift - bound) / spread) + wrong_side)
+
+    ranges = {"n": (1, 1e7), "p1": (0, p2), "p2": (p1, 1), "sig_level": _LEVELS}
+    given = {"n": n, "p1": p1, "p2": p2, "sig_level": sig_level, "power": power}
+    found = _completed(power_at, given, ranges, check_positive("tol", tol)) | {"alternative": alternative}
+    return PowerCalculation("Two-sample comparison of proportions power calculation", _T_TESTS["two.sample"][1], found)
 
 
 def _completed(power_at: Callable[..., float], given: dict[str, Any], ranges: Any, tol: float) -> dict[str, Any]:

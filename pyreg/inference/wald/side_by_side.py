@@ -15,6 +15,7 @@ from pyreg.fit.capabilities import HasEstimates
 from pyreg.fit.estimates import Parm
 from pyreg.fit.model import need
 from pyreg.inference.wald.coefficients import coefci
+from pyreg.report.coefficients import coefficient_cells
 from pyreg.report.layout import matrix_lines
 from pyreg.report.numbers import format_numbers, format_pvalues, round_all
 from pyreg.report.settings import SETTINGS
@@ -94,7 +95,7 @@ def compareCoefs(
         z = format_numbers(round_all(values[2].ravel().tolist(), 2), na="")
         p = format_pvalues(values[3].ravel().tolist(), max(digits - 1, 1), na="")
         for i, name in enumerate(names):
-            pair = format_numbers(values[: 1 + se, i].ravel().tolist(), digits, na="")
+            pair = _together(values[: 1 + se, i].ravel().tolist(), digits)
             own = slice(i * len(fits), (i + 1) * len(fits))
             texts = [pair[: len(fits)], pair[len(fits) :], z[own], p[own]]
             texts[0] = [
@@ -111,6 +112,14 @@ def compareCoefs(
     return table
 
 
+def _together(numbers: list[float], digits: int) -> list[str]:
+    """Estimates and errors, rounded as in a summary's table."""
+    options: Any = {"estimate_columns": [0], "statistic_columns": [], "has_pvalue": False, "na": ""}
+    return list(coefficient_cells(numbers, [""], [[x] for x in numbers], digits=digits, **options).columns[0])
+
+
 def _wrapped(call: str) -> list[str]:
+    if len(call) <= SETTINGS.width - 4:
+        return [call]
     first, *rest = textwrap.wrap(call, max(SETTINGS.width - 5, 1), break_long_words=False, break_on_hyphens=False)
     return [first, *("  " + line for line in rest)]

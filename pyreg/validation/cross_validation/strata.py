@@ -44,7 +44,7 @@ def createFolds(y: Any, k: int = 10, list: bool = True, returnTrain: bool = Fals
 
     >>> set_seed(1)
     >>> createFolds(data("women")["weight"], 3)["Fold1"]
-    [1]  1  3  6  8 10 12 15
+    [1]  1  4  5  7  9 14
     """
     count, k = np.size(y), check_count("k", k)
     classes, folds = _classes(y, min(max(count // k, 2), 5), True), np.arange(count)

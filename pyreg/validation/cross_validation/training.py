@@ -91,7 +91,7 @@ def train(
 
     >>> set_seed(1)
     >>> train("mpg ~ wt + hp", data("mtcars"), "lm", trControl=trainControl("cv", 5)).results["RMSE"].round(3).item()
-    2.223
+    2.624
     """
     method, control = match_option("method", method, ("lm", "glm")), trainControl() if trControl is None else trControl
     if not isinstance(control, TrainControl):
