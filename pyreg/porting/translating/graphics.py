@@ -2,7 +2,7 @@
 
 from pyreg.language.syntax import Call, Constant
 from pyreg.porting.translating.calls import call_of
-from pyreg.porting.translating.context import Context, rule, texts
+from pyreg.porting.translating.context import Context, literal, rule, texts
 from pyreg.porting.translating.kinds import UNKNOWN, Py
 
 
@@ -34,3 +34,14 @@ def _plot(context: Context, node: Call) -> Py:
     if node.args[:1] == (Constant(None),):
         node = Call("plot", (Constant(float("nan")), *node.args[1:]), node.names)
     return call_of(context, node)
+
+
+@rule("acf", "pacf")
+def _correlogram(context: Context, node: Call) -> Py:
+    """R prints the values only if it does not draw them."""
+    found, is_drawn = (
+        call_of(context, node),
+        literal(dict(zip(node.names, node.args, strict=True)).get("plot")) is not False,
+    )
+    context.draws |= is_drawn
+    return Py(found.text, found.kind.but(shape="invisible")) if is_drawn else found
