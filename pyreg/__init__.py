@@ -6,216 +6,240 @@
 """
 
 from pyreg.base.deferred import defer_imports as _defer_imports
-from pyreg.base.errors import (
-    ArgumentError,
-    ComparisonWarning,
-    ConvergenceWarning,
-    DataError,
-    DataWarning,
-    ExtrapolationWarning,
-    FitError,
-    FormulaError,
-    LimitError,
-    PyregError,
-    PyregWarning,
-    SeparationWarning,
-    UnsupportedError,
-)
-from pyreg.design.matrices import model_frame, model_matrix
-from pyreg.distributions.adjust import p_adjust
-from pyreg.distributions.continuous import (
-    dchisq,
-    df,
-    dlogis,
-    dnorm,
-    dt,
-    pchisq,
-    pf,
-    plogis,
-    pnorm,
-    pt,
-    qchisq,
-    qf,
-    qlogis,
-    qnorm,
-    qt,
-)
-from pyreg.distributions.counts import dbinom, dpois, pbinom, ppois, qbinom, qpois
-from pyreg.distributions.logits import ilogit, logit
-from pyreg.distributions.random.sampling import rbinom, rchisq, rexp, rgamma, rnorm, rpois, rt, runif, sample, set_seed
-from pyreg.distributions.tukey import ptukey, qtukey
-from pyreg.generics import (
-    anova,
-    coef,
-    coefficients,
-    confint,
-    deviance,
-    df_residual,
-    extractAIC,
-    family,
-    fitted,
-    fitted_values,
-    formula,
-    logLik,
-    nobs,
-    plot,
-    predict,
-    resid,
-    residuals,
-    sigma,
-    simulate,
-    summary,
-    update,
-    vcov,
-    weights,
-)
-from pyreg.io.datasets import data
-from pyreg.language.contrasts import (
-    contr_helmert,
-    contr_poly,
-    contr_SAS,
-    contr_sdif,
-    contr_sum,
-    contr_treatment,
-    contrasts,
-)
-from pyreg.language.terms import Formula, as_formula, reformulate
-from pyreg.models.fit import Fit
-from pyreg.models.glm.fit import GlmFit, glm
-from pyreg.models.glm.inputs import glm_control
-from pyreg.models.glm.short_summary import sumary
-from pyreg.models.lm.fit import LinearFit, lm
-from pyreg.models.lm.marginal import Manova
-from pyreg.numerics.families import (
-    Gamma,
-    binomial,
-    gaussian,
-    inverse_gaussian,
-    poisson,
-    quasi,
-    quasibinomial,
-    quasipoisson,
-)
-from pyreg.numerics.links import power
-from pyreg.numerics.negative_binomial import negative_binomial
-from pyreg.porting.entry import port
-from pyreg.rbase.frames.building import cbind, data_frame, expand_grid, rbind
-from pyreg.rbase.frames.merging import merge
-from pyreg.rbase.frames.na_actions import na_exclude, na_fail
-from pyreg.rbase.frames.partition import partition
-from pyreg.rbase.frames.scalers import minmax, scaler, zscore
-from pyreg.rbase.frames.shape import colnames, dim, head, names, ncol, nrow, rownames, tail
-from pyreg.rbase.frames.structure import str_
-from pyreg.rbase.frames.subsets import complete_cases, na_omit, subset
-from pyreg.rbase.matrices.algebra import chol, chol2inv, cov2cor, crossprod, det, eigen, mahalanobis, solve, tcrossprod
-from pyreg.rbase.matrices.decompositions import backsolve, qr, qr_coef, qr_Q, qr_R, svd
-from pyreg.rbase.matrices.fractions import fractions, ginv
-from pyreg.rbase.matrices.making import (
-    as_matrix,
-    diag,
-    dimnames,
-    drop,
-    matrix,
-    outer,
-    row_names,
-    set_colnames,
-    set_rownames,
-    sweep,
-    t,
-)
-from pyreg.rbase.matrices.normal import mvrnorm, rmvnorm
-from pyreg.rbase.matrices.statistics import colMeans, colSums, cor, cov, rowMeans, rowSums, which_max, which_min
-from pyreg.rbase.scope import attach, detach, transform, with_, within
-from pyreg.rbase.tables.crossed import array, as_data_frame, as_table, ftable, xtabs
-from pyreg.rbase.tables.groups import aggregate, by, split
-from pyreg.rbase.tables.tabulation import addmargins, margin_table, prop_table, table, tapply
-from pyreg.rbase.vectors.arithmetic import (
-    IQR,
-    abs_,
-    all_,
-    any_,
-    ceiling,
-    cos,
-    cumprod,
-    cumsum,
-    diff,
-    floor,
-    log1p,
-    log2,
-    log10,
-    max_,
-    min_,
-    pmax,
-    pmin,
-    prod,
-    round_,
-    sign,
-    signif,
-    sin,
-    sum_,
-    weighted_mean,
-)
-from pyreg.rbase.vectors.arranging import (
-    as_integer,
-    as_vector,
-    class_,
-    duplicated,
-    gl,
-    is_element,
-    length,
-    match,
-    numeric,
-    order,
-    rank,
-    rev,
-    seq_along,
-    seq_len,
-    setNames,
-    unique,
-    unlist,
-    which,
-)
-from pyreg.rbase.vectors.everyday import all_equal, apply, jitter, range_, sort
-from pyreg.rbase.vectors.factors import (
-    as_factor,
-    as_numeric,
-    cut,
-    droplevels,
-    factor,
-    interaction,
-    levels,
-    nlevels,
-    ordered,
-    relevel,
-    reorder,
-    set_contrasts,
-    set_levels,
-)
-from pyreg.rbase.vectors.helpers import (
-    bs,
-    c,
-    exp,
-    ifelse,
-    is_na,
-    log,
-    mean,
-    median,
-    ns,
-    poly,
-    quantile,
-    rep,
-    scale,
-    sd,
-    seq,
-    sqrt,
-    var,
-)
-from pyreg.rbase.vectors.loops import do_call, lapply, replicate, sapply
-from pyreg.rbase.vectors.special import asin, atan, ave, choose, factorial, fivenum, gamma, lgamma, mad, tan, trunc
-from pyreg.rbase.vectors.texts import as_character, cat, nchar, paste, paste0, sprintf, substr, tolower, toupper
-from pyreg.report.base import as_html, as_latex, as_markdown
-from pyreg.report.printing import format_, print_
-from pyreg.report.settings import getOption, options
+from pyreg.base.deferred import without_collecting as _without_collecting
+
+with _without_collecting():
+    from pyreg.base.errors import (
+        ArgumentError,
+        ComparisonWarning,
+        ConvergenceWarning,
+        DataError,
+        DataWarning,
+        ExtrapolationWarning,
+        FitError,
+        FormulaError,
+        LimitError,
+        PyregError,
+        PyregWarning,
+        SeparationWarning,
+        UnsupportedError,
+    )
+    from pyreg.design.matrices import model_frame, model_matrix
+    from pyreg.distributions.adjust import p_adjust
+    from pyreg.distributions.continuous import (
+        dchisq,
+        df,
+        dlogis,
+        dnorm,
+        dt,
+        pchisq,
+        pf,
+        plogis,
+        pnorm,
+        pt,
+        qchisq,
+        qf,
+        qlogis,
+        qnorm,
+        qt,
+    )
+    from pyreg.distributions.counts import dbinom, dpois, pbinom, ppois, qbinom, qpois
+    from pyreg.distributions.logits import ilogit, logit
+    from pyreg.distributions.random.sampling import (
+        rbinom,
+        rchisq,
+        rexp,
+        rgamma,
+        rnorm,
+        rpois,
+        rt,
+        runif,
+        sample,
+        set_seed,
+    )
+    from pyreg.distributions.tukey import ptukey, qtukey
+    from pyreg.generics import (
+        anova,
+        coef,
+        coefficients,
+        confint,
+        deviance,
+        df_residual,
+        extractAIC,
+        family,
+        fitted,
+        fitted_values,
+        formula,
+        logLik,
+        nobs,
+        plot,
+        predict,
+        resid,
+        residuals,
+        sigma,
+        simulate,
+        summary,
+        update,
+        vcov,
+        weights,
+    )
+    from pyreg.io.datasets import data
+    from pyreg.language.contrasts import (
+        contr_helmert,
+        contr_poly,
+        contr_SAS,
+        contr_sdif,
+        contr_sum,
+        contr_treatment,
+        contrasts,
+    )
+    from pyreg.language.terms import Formula, as_formula, reformulate
+    from pyreg.models.fit import Fit
+    from pyreg.models.glm.fit import GlmFit, glm
+    from pyreg.models.glm.inputs import glm_control
+    from pyreg.models.glm.short_summary import sumary
+    from pyreg.models.lm.fit import LinearFit, lm
+    from pyreg.models.lm.marginal import Manova
+    from pyreg.numerics.families import (
+        Gamma,
+        binomial,
+        gaussian,
+        inverse_gaussian,
+        poisson,
+        quasi,
+        quasibinomial,
+        quasipoisson,
+    )
+    from pyreg.numerics.links import power
+    from pyreg.numerics.negative_binomial import negative_binomial
+    from pyreg.porting.entry import port
+    from pyreg.rbase.frames.building import cbind, data_frame, expand_grid, rbind
+    from pyreg.rbase.frames.merging import merge
+    from pyreg.rbase.frames.na_actions import na_exclude, na_fail
+    from pyreg.rbase.frames.partition import partition
+    from pyreg.rbase.frames.scalers import minmax, scaler, zscore
+    from pyreg.rbase.frames.shape import colnames, dim, head, names, ncol, nrow, rownames, tail
+    from pyreg.rbase.frames.structure import str_
+    from pyreg.rbase.frames.subsets import complete_cases, na_omit, subset
+    from pyreg.rbase.matrices.algebra import (
+        chol,
+        chol2inv,
+        cov2cor,
+        crossprod,
+        det,
+        eigen,
+        mahalanobis,
+        solve,
+        tcrossprod,
+    )
+    from pyreg.rbase.matrices.decompositions import backsolve, qr, qr_coef, qr_Q, qr_R, svd
+    from pyreg.rbase.matrices.fractions import fractions, ginv
+    from pyreg.rbase.matrices.making import (
+        as_matrix,
+        diag,
+        dimnames,
+        drop,
+        matrix,
+        outer,
+        row_names,
+        set_colnames,
+        set_rownames,
+        sweep,
+        t,
+    )
+    from pyreg.rbase.matrices.normal import mvrnorm, rmvnorm
+    from pyreg.rbase.matrices.statistics import colMeans, colSums, cor, cov, rowMeans, rowSums, which_max, which_min
+    from pyreg.rbase.scope import attach, detach, transform, with_, within
+    from pyreg.rbase.tables.crossed import array, as_data_frame, as_table, ftable, xtabs
+    from pyreg.rbase.tables.groups import aggregate, by, split
+    from pyreg.rbase.tables.tabulation import addmargins, margin_table, prop_table, table, tapply
+    from pyreg.rbase.vectors.arithmetic import (
+        IQR,
+        abs_,
+        all_,
+        any_,
+        ceiling,
+        cos,
+        cumprod,
+        cumsum,
+        diff,
+        floor,
+        log1p,
+        log2,
+        log10,
+        max_,
+        min_,
+        pmax,
+        pmin,
+        prod,
+        round_,
+        sign,
+        signif,
+        sin,
+        sum_,
+        weighted_mean,
+    )
+    from pyreg.rbase.vectors.arranging import (
+        as_integer,
+        as_vector,
+        class_,
+        duplicated,
+        gl,
+        is_element,
+        length,
+        match,
+        numeric,
+        order,
+        rank,
+        rev,
+        seq_along,
+        seq_len,
+        setNames,
+        unique,
+        unlist,
+        which,
+    )
+    from pyreg.rbase.vectors.everyday import all_equal, apply, jitter, range_, sort
+    from pyreg.rbase.vectors.factors import (
+        as_factor,
+        as_numeric,
+        cut,
+        droplevels,
+        factor,
+        interaction,
+        levels,
+        nlevels,
+        ordered,
+        relevel,
+        reorder,
+        set_contrasts,
+        set_levels,
+    )
+    from pyreg.rbase.vectors.helpers import (
+        bs,
+        c,
+        exp,
+        ifelse,
+        is_na,
+        log,
+        mean,
+        median,
+        ns,
+        poly,
+        quantile,
+        rep,
+        scale,
+        sd,
+        seq,
+        sqrt,
+        var,
+    )
+    from pyreg.rbase.vectors.loops import do_call, lapply, replicate, sapply
+    from pyreg.rbase.vectors.special import asin, atan, ave, choose, factorial, fivenum, gamma, lgamma, mad, tan, trunc
+    from pyreg.rbase.vectors.texts import as_character, cat, nchar, paste, paste0, sprintf, substr, tolower, toupper
+    from pyreg.report.base import as_html, as_latex, as_markdown
+    from pyreg.report.printing import format_, print_
+    from pyreg.report.settings import getOption, options
 
 # These load on first use.
 if not _defer_imports(globals()):

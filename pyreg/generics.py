@@ -15,7 +15,6 @@ from pyreg.fit.response import predict_original
 from pyreg.inference.wald.coefficients import CoefficientTests
 from pyreg.language.terms import Formula, as_formula, update_formula
 from pyreg.numerics.families import gaussian
-from pyreg.plots.graphics.scatter import plot_data
 from pyreg.rbase.frames.summaries import summarise_data
 from pyreg.rbase.tables.independence import is_table, summarise_table
 from pyreg.report.arrays import RFactor, RVector
@@ -121,6 +120,8 @@ def plot(x: Any, *args: Any, **options: Any) -> "Figure":
     """
     if _is_ours(x):
         return _ask(x, ["plot"], *args, **options)
+    from pyreg.plots.graphics.scatter import plot_data
+
     return plot_data(x, *args, **options)
 
 

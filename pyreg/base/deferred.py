@@ -4,8 +4,11 @@
 name at once, so it gets stand-ins, which give way to the real things as their modules load.
 """
 
-import ast
+import gc
+import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from opcode import opname
 from pkgutil import resolve_name
@@ -14,23 +17,35 @@ from typing import Any
 
 # Under an opcode that is not listed, a star import loads everything: slower, and as right.
 _STAR_OPCODES = ("IMPORT_STAR", "CALL_INTRINSIC_1")
+_IMPORT = re.compile(r"^ +from ([\w.]+) import (?:\(([^)]*)\)|(.*))", re.MULTILINE)
 _stand_ins: dict[str, "StandIn"] = {}
 # The modules whose globals hold stand-ins.
 _holders: set[str] = set()
 
 
+@contextmanager
+def without_collecting() -> Iterator[None]:
+    """Loading makes many objects and no garbage, and the collector would go through them all several times."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def defer_imports(package: dict[str, Any]) -> bool:
-    """Serve on demand what the `if` blocks of the package's file import. False if its source is not there to read."""
+    """Serve on demand what the `if` block of the package's file imports. False if its source is not there to read."""
     try:
         source = package["__loader__"].get_source(package["__name__"])
     except (AttributeError, ImportError):
         source = None
     if not source:
         return False
-    for block in ast.parse(source).body:
-        for line in block.body if isinstance(block, ast.If) else ():
-            if isinstance(line, ast.ImportFrom) and line.module:
-                _stand_ins.update((alias.name, StandIn(line.module, alias.name)) for alias in line.names)
+    # A syntax tree of the file would cost as much as several modules.
+    for module, bracketed, bare in _IMPORT.findall(source.partition("\nif ")[2]):
+        _stand_ins.update((name, StandIn(module, name)) for name in (bracketed or bare).replace(",", " ").split())
     package.update(_stand_ins)
     _holders.add(package["__name__"])
     sys.modules[package["__name__"]].__class__ = _Package

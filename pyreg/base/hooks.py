@@ -97,6 +97,9 @@ _DIRECT = (
 )
 
 
+_GETS_ITEMS = hasattr(pd.DataFrame, "_get_item")
+
+
 def _is_plain(values: Any, *axes: Any) -> bool:
     """Whether pandas would take these numbers and labels just as they are."""
     if not _DIRECT or type(values) is not np.ndarray or values.dtype not in _PLAIN or values.ndim != len(axes):
@@ -160,6 +163,19 @@ class QuickFrame(pd.DataFrame):
         if _DIRECT and (kind := self._constructor_sliced).__init__ is QuickSeries.__init__:
             return _series_from(kind, mgr, axes)
         return super()._constructor_sliced_from_mgr(mgr, axes)
+
+    def __getitem__(self, key: Any) -> Any:
+        labels = self.columns
+        if (
+            _DIRECT
+            and _GETS_ITEMS
+            and type(key) is str
+            and type(labels) is pd.Index
+            and labels.is_unique
+            and key in labels
+        ):
+            return self._get_item(key)
+        return super().__getitem__(key)
 
     def _get_item(self, item: Any) -> Any:
         """pandas looks the name up again by its position, which is slow for text held in Arrow."""

@@ -13,7 +13,6 @@ from pyreg.fit.regression import HasDeviance
 from pyreg.fit.summary import Summary
 from pyreg.inference.anova.likelihood_ratios import ratio_table
 from pyreg.inference.anova.sequential import anova_table
-from pyreg.inference.fit_plots.diagnostics import plot_diagnostics
 from pyreg.inference.intervals.limits import confidence_intervals
 from pyreg.inference.stepwise import search
 
@@ -50,6 +49,8 @@ class Fit(HasEstimates):
 
     def plot(self, which: int | Sequence[int] = (1, 2, 3, 5), **options: Any) -> "Figure":
         """R's diagnostic panels, numbered 1 to 6. `id_n` rows are labelled; one panel may go on `ax`."""
+        from pyreg.inference.fit_plots.diagnostics import plot_diagnostics
+
         return plot_diagnostics(self, which, **options)
 
     @checked

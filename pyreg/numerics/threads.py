@@ -7,7 +7,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import copy_context
 from functools import cache
 from typing import Any, TypeVar
@@ -68,12 +68,13 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_start_afresh)
 
 
-@contextmanager
-def one_blas_thread(needed: bool = True) -> Iterator[None]:
+def one_blas_thread(needed: bool = True) -> AbstractContextManager[None]:
     """Hold BLAS to one thread, then put the user's setting back. Tiny jobs, which BLAS never threads, pass False."""
-    if not needed:
-        yield
-        return
+    return _limited() if needed else nullcontext()
+
+
+@contextmanager
+def _limited() -> Iterator[None]:
     limit = _limit
     limit.hold()
     try:

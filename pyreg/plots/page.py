@@ -13,28 +13,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import TightLayoutEngine
-from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Bbox, ScaledTranslation
 
 from pyreg.base.arrays import Floats
+from pyreg.plots.ticks import StampedAxes
 
 _PAD = 0.06  # inches between a panel's labels and the edge of its cell
 _OUTWARD = np.array([-1, -1, 1, 1])
-
-
-class RoundTicks(MaxNLocator):
-    """Round numbers, but only those in view: each tick costs five artists, whether it shows or not."""
-
-    def set_params(self, **options: Any) -> None:
-        super().set_params(**options)
-        self._view: tuple[float, ...] = ()
-
-    def __call__(self) -> Any:
-        view = tuple(sorted(self.axis.get_view_interval()))  # type: ignore[union-attr]
-        if view != self._view:
-            ticks, slack = np.asarray(super().__call__()), 1e-10 * (view[1] - view[0])
-            self._view, self._ticks = view, ticks[(ticks >= view[0] - slack) & (ticks <= view[1] + slack)]
-        return self._ticks
 
 
 @dataclass(slots=True)
@@ -57,7 +42,7 @@ class Page(Figure):
 
     def add_panel(self, spec: Any, cell: Sequence[float], least: Floats, outer: Floats) -> Axes:
         """A panel in `cell`, with at least these margins, and at least the `outer` ones about the page."""
-        ax = self.add_subplot(spec)
+        ax = self.add_subplot(spec, axes_class=StampedAxes)
         anchors = [axis.label.get_transform() for axis in (ax.xaxis, ax.yaxis)]
         self._places[ax], self._outer = _Place(np.array(cell, dtype=float), least, anchors), outer
         # Names and titles are fitted to the panel before it is drawn, so start close to where it will end.
@@ -162,8 +147,14 @@ class Page(Figure):
 
 
 def _tick_boxes(axis: Any, renderer: Any) -> list[Floats]:
+    along = axis.axis_name == "y"
+    if marks := axis.stamped_marks():
+        # Only the two at the ends and the longest can stick out.
+        outermost = {marks[0], marks[-1], max(marks, key=lambda mark: len(mark[1]))}
+        sides = ((tick.label1, tick.label2) for tick in axis.stamps(sorted(outermost)))
+        return [text.get_window_extent(renderer).extents for pair in sides for text in pair if text.get_visible()]
     low, high = sorted(axis.get_view_interval())
-    slack, along = 1e-10 * (high - low), axis.axis_name == "y"
+    slack = 1e-10 * (high - low)
     labels = axis.get_ticklabels(which="major" if axis.get_scale() == "linear" else "both")
     shown = [text for text in labels if text.get_text() and low - slack <= text.get_position()[along] <= high + slack]
     boxes = [text.get_window_extent(renderer).extents for text in shown]

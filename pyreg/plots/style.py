@@ -137,7 +137,7 @@ def _new_window(size: tuple[float, float], kind: type[Page]) -> Any:
 
 def style_axes(ax: Axes) -> Axes:
     """Give a new panel the shared look."""
-    from pyreg.plots.page import RoundTicks
+    from pyreg.plots.ticks import RoundTicks
 
     for side, spine in ax.spines.items():
         spine.set_visible(side in ("left", "bottom"))

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -84,6 +84,13 @@ class _Columns(PrintedFrame):
 
     def __getitem__(self, key: Any) -> Any:
         return without_names(super().__getitem__(key))
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            # pandas takes several times as long to find that this is a column.
+            is_column = name[:1] != "_" and not hasattr(type(self), name) and name in self.columns
+            return self[name] if is_column else super().__getattr__(name)
 
 
 class RFrame(_Columns):

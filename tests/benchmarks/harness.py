@@ -1,11 +1,11 @@
 """Times one job in pyreg, in R and in Python peers, on the same data, and checks that their answers agree."""
 
-import ast
 import contextlib
 import functools
 import gc
 import io
 import json
+import linecache
 import os
 import subprocess
 import tempfile
@@ -52,7 +52,9 @@ class Timing:
 def time_python(setup, code, data, budget):
     """The fastest run within the time budget, after a first run that loads and compiles."""
     scope = dict(data)
-    timed = compile(ast.parse(code), "<job>", "exec")
+    # As in a script or a notebook, the code has a source, from which a fit reads its Call line.
+    linecache.cache["job"] = (len(code), None, code.splitlines(keepends=True), "job")
+    timed = compile(code, "job", "exec")
     with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
         exec(setup, scope)
         gc.collect()

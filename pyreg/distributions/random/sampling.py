@@ -247,7 +247,8 @@ def rpois(n: Any, lambda_: Any) -> Integers:
     >>> rpois(5, 3)
     [1] 2 2 3 5 2
     """
-    return methods.variates(methods.POISSON, *draw_arguments(n, lambda_=(lambda_, _MEAN_COUNT))).astype(np.int64)
+    count, mean = draw_arguments(n, lambda_=(lambda_, _MEAN_COUNT))
+    return methods.poisson_counts(count, mean)
 
 
 _set_seed = set_seed  # partition has an argument of that name

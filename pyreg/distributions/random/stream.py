@@ -88,7 +88,7 @@ class Stream:
         run, done = loop.sized(len(out)), 0
         with self.lock:
             while done < len(out):
-                done, used = run(out, done, self.peek(min(BLOCK, 4 * (len(out) - done)) + RESERVE), *arguments)
+                done, used = run(out, done, self.peek(min(BLOCK, 5 * (len(out) - done)) + RESERVE), *arguments)
                 self.skip(used)
         return out
 

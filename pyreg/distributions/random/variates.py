@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from pyreg.base.arrays import Floats
+from pyreg.base.arrays import Floats, Integers
 from pyreg.distributions.random.stream import BLOCK, RESERVE, STREAM
 from pyreg.numerics.compiled import Loop, helper
 
 Draw = tuple[float, int]
 _TWO_27 = 134217728.0
 _LOOK_AHEAD = 1024
+_COUNTS = np.arange(1.0, 36)
 _LOG_2 = 0.6931471805599453
 
 # fmt: off
@@ -341,3 +342,15 @@ BINOMIAL, EXPONENTIAL, GAMMA, POISSON, STUDENT = map(
 def variates(method: Loop, count: int, first: Any = 0.0, second: Any = 0.0) -> Floats:
     """`count` variates on the unit scale. The parameters must be valid."""
     return STREAM.fill(method, np.empty(count), *(np.array(each, dtype=float, ndmin=1) for each in (first, second)))
+
+
+def poisson_counts(count: int, mean: Any) -> Integers:
+    """For one small mean, inversion is a search of one table, which needs no compiled loop."""
+    if isinstance(mean, float) and 0 < mean < 10 and count <= BLOCK:
+        totals = np.multiply.accumulate(np.concatenate([[exp(-mean)], mean / _COUNTS])).cumsum()
+        with STREAM.lock:
+            counts = totals.searchsorted(STREAM.peek(count))
+            if counts.max(initial=0) < len(totals):  # or the method would draw again
+                STREAM.skip(count)
+                return counts
+    return variates(POISSON, count, mean).astype(np.int64)
