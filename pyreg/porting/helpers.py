@@ -7,25 +7,28 @@ import numpy as np
 
 from pyreg.base.errors import DataError, UnsupportedError
 from pyreg.io.datasets import data
+from pyreg.porting.runtime import tidyverse
 from pyreg.porting.runtime.arithmetic import ARITHMETIC, COMPARISONS, combined, contained, product
 from pyreg.porting.runtime.cells import cells_of, is_frame, is_list
+from pyreg.porting.runtime.columns import by_position as by_position
+from pyreg.porting.runtime.columns import list_column as list_column
 from pyreg.porting.runtime.layers import r_colour as r_colour
 from pyreg.porting.runtime.layers import smoother as smoother
 from pyreg.porting.runtime.parts import element, part
 from pyreg.porting.runtime.parts import field as field
 from pyreg.porting.runtime.replacement import replaced as replaced
 from pyreg.porting.runtime.tibbles import as_tibble as as_tibble
+from pyreg.porting.runtime.tibbles import glimpse as glimpse
+from pyreg.porting.runtime.tibbles import print_tibble as print_tibble
 from pyreg.porting.runtime.tibbles import renumbered as renumbered
-from pyreg.porting.runtime.verbs import by_position as by_position
+from pyreg.porting.runtime.tibbles import tibble_options as tibble_options
 from pyreg.porting.runtime.verbs import each_group as each_group
 from pyreg.porting.runtime.verbs import joined as joined
-from pyreg.porting.runtime.verbs import lengthened as lengthened
 from pyreg.porting.runtime.verbs import sliced as sliced
-from pyreg.porting.runtime.verbs import widened as widened
 from pyreg.porting.runtime.verbs import within_groups as within_groups
 from pyreg.porting.runtime.vocabulary import FUNCTIONS
 
-globals().update(FUNCTIONS)
+globals().update(tidyverse.FUNCTIONS | FUNCTIONS)
 
 
 class R:

@@ -9,7 +9,7 @@ from pyreg.porting.translating import session, special  # noqa: F401  (registers
 from pyreg.porting.translating.context import Context
 from pyreg.porting.translating.statements import SHOW, block
 from pyreg.porting.translating.survey import Survey
-from pyreg.porting.translating.tidyverse import ggplot, inside, reshaping, verbs  # noqa: F401  (likewise)
+from pyreg.porting.translating.tidyverse import rules  # noqa: F401  (likewise)
 from pyreg.porting.writing.layout import as_comment, laid_out
 from pyreg.porting.writing.ported import Port, PortCell
 

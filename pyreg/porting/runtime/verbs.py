@@ -1,20 +1,15 @@
-"""The few of dplyr's and tidyr's verbs whose rows no single method of pandas gives in the same order."""
+"""The few of dplyr's verbs whose rows no single method of pandas gives in the same order."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pyreg.base.errors import DataError
+from pyreg.porting.runtime.cells import is_frame
+from pyreg.porting.runtime.columns import as_series, is_list_column, stacked, with_gaps, without_gaps
 from pyreg.porting.runtime.parts import places
-
-
-def by_position(values: Any) -> Any:
-    """Without the labels on which pandas would align them."""
-    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
-        values = values.iloc[:, 0]
-    return values if not isinstance(values, pd.Series) else values.array if len(values) != 1 else values.iloc[0]
 
 
 def sliced(frame: pd.DataFrame, rows: Any) -> pd.DataFrame:
@@ -23,63 +18,74 @@ def sliced(frame: pd.DataFrame, rows: Any) -> pd.DataFrame:
     return frame.iloc[found[(found >= 0) & (found < len(frame))]]
 
 
-def joined(x: pd.DataFrame, y: pd.DataFrame, how: str, by: Any = None) -> pd.DataFrame:
+def joined(
+    x: pd.DataFrame, y: pd.DataFrame, how: str, by: Any = None, suffix: Sequence[str] = (".x", ".y")
+) -> pd.DataFrame:
     """dplyr's joins: the rows of `x` in their order, then any that only `y` has."""
     by = [name for name in x if name in y] if by is None else by
     y = y.rename(columns={theirs: ours for ours, theirs in by.items()}) if isinstance(by, Mapping) else y
-    keys = list(by)
+    keys = [by] if isinstance(by, str) else list(by)
 
     def has_match(a: pd.DataFrame, b: pd.DataFrame) -> np.ndarray:
         return a[keys].merge(b[keys].drop_duplicates(), how="left", indicator=True)["_merge"].eq("both").to_numpy()
 
     if how in ("semi", "anti"):
         return x[has_match(x, y) == (how == "semi")]
-    options = {"on": keys, "suffixes": (".x", ".y")}
-    matched = (x if how in ("left", "full") else x[has_match(x, y)]).merge(y, how="left", **options)
-    if how in ("left", "inner") or (found := has_match(y, x)).all():
-        return matched.reset_index(drop=True)
-    return pd.concat([matched, x.iloc[:0].merge(y[~found], how="right", **options)], ignore_index=True)
+    x, y, options = with_gaps(x), with_gaps(y), {"on": keys, "suffixes": tuple(suffix)}
+    rows = (x if how in ("left", "full") else x[has_match(x, y)]).merge(y, how="left", **options)
+    if how in ("right", "full") and not (found := has_match(y, x)).all():
+        rows = pd.concat([rows, x.iloc[:0].merge(y[~found], how="right", **options)])
+    return without_gaps(rows.reset_index(drop=True))
 
 
-def lengthened(frame: pd.DataFrame, columns: Any, names: str, values: str, by_column: bool = False) -> pd.DataFrame:
-    """tidyr's `pivot_longer`, which goes row by row; with `by_column`, its `gather`."""
-    columns = columns(frame) if callable(columns) else columns
-    long = frame.reset_index(drop=True).melt(frame.columns.drop(columns), columns, names, "\0", ignore_index=False)
-    return (long if by_column else long.sort_index(kind="stable")).rename(columns={"\0": values})
-
-
-def widened(frame: pd.DataFrame, names: str, values: str, sort: bool = False) -> pd.DataFrame:
-    """tidyr's `pivot_wider`, with rows and columns in the order of first appearance; with `sort`, its `spread`."""
-    keys = [name for name in frame if name not in (names, values)]
-    if frame.duplicated([*keys, names]).any():
-        raise DataError(f"some rows have more than one {values!r} for the same {names!r}")
-    rows = frame.groupby(keys, sort=sort, observed=True, dropna=False).ngroup() if keys else np.zeros(len(frame), int)
-    long = frame.set_axis(np.asarray(rows))
-    wide = long.pivot(columns=names, values=values)
-    wide = (wide if sort else wide[list(pd.unique(frame[names]))]).rename(columns=str).rename_axis(columns=None)
-    return pd.concat([long.loc[~long.index.duplicated(), keys].sort_index(), wide], axis=1)
-
-
-def _groups(frame: pd.DataFrame, keys: list[str]) -> list[np.ndarray]:
-    """The places of each group's rows, in dplyr's order."""
-    codes = frame.groupby(keys, observed=True, dropna=False).ngroup().to_numpy()
+def group_rows(frame: pd.DataFrame, keys: Sequence[str], sort: bool = True) -> list[np.ndarray]:
+    """The places of each group's rows: in the order of the keys, or without `sort` in that of first appearance."""
+    if not keys:
+        return [np.arange(len(frame))]
+    codes = frame.groupby(list(keys), observed=True, dropna=False, sort=sort).ngroup().to_numpy()
     order = np.argsort(codes, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
 
 
-def each_group(frame: pd.DataFrame, keys: list[str], make: Callable[[pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
+def _pieces(frame: pd.DataFrame, keys: Sequence[str], sort: bool, rowwise: bool) -> list[tuple[np.ndarray, Any]]:
+    """Each group's places and rows. A row of a `rowwise` frame is a dict, in which a list's item stands alone."""
+    if not rowwise:
+        return [(rows, frame.iloc[rows]) for rows in group_rows(frame, keys, sort)]
+    lists = {name for name, column in frame.items() if is_list_column(column)}
+    return [
+        (
+            np.array([row]),
+            {name: x.iloc[row] if name in lists else frame.iloc[[row]][name] for name, x in frame.items()},
+        )
+        for row in range(len(frame))
+    ]
+
+
+def with_keys(keys: pd.DataFrame, part: pd.DataFrame) -> pd.DataFrame:
+    """`part`, after those columns of the one row `keys` that it lacks."""
+    absent = [key for key in keys if key not in part]
+    front = keys[absent].iloc[np.zeros(len(part), int)].set_axis(part.index)
+    return pd.concat([front, part], axis=1) if absent else part
+
+
+def each_group(
+    frame: pd.DataFrame, keys: list[str], make: Callable[[Any], Any], sort: bool = True, rowwise: bool = False
+) -> pd.DataFrame:
     """The frames that `make` gives for each group, one below the other, with the keys in front if they lack them."""
-    made = []
-    for rows in _groups(frame, keys):
-        part = make(frame.iloc[rows])
-        if absent := [key for key in keys if key not in part]:
-            part = pd.concat([frame[absent].iloc[rows[:1].repeat(len(part))].set_axis(part.index), part], axis=1)
-        made.append(part)
-    return pd.concat(made)
+    return stacked(
+        with_keys(frame[keys].iloc[rows[:1]], make(piece)) for rows, piece in _pieces(frame, keys, sort, rowwise)
+    )
 
 
-def within_groups(frame: pd.DataFrame, keys: list[str], compute: Callable[[pd.DataFrame], Any]) -> pd.Series:
-    """A column that is computed for each group apart."""
-    groups = _groups(frame, keys)
-    parts = [pd.Series(by_position(compute(frame.iloc[rows])), rows) for rows in groups]
-    return pd.concat(parts).sort_index().set_axis(frame.index)
+def within_groups(frame: pd.DataFrame, keys: list[str], compute: Callable[[Any], Any], rowwise: bool = False) -> Any:
+    """A column, or a frame of them, that is computed for each group apart."""
+    parts, is_column = [], True
+    for rows, piece in _pieces(frame, keys, True, rowwise):
+        values = compute(piece)
+        is_column = not is_frame(values)
+        part = as_series(values).to_frame("values") if is_column else values
+        if len(part) not in (1, len(rows)):
+            raise DataError(f"a group of {len(rows)} rows cannot take {len(part)} values")
+        parts.append(part.iloc[np.arange(len(rows)) % max(len(part), 1)].set_axis(rows))
+    whole = stacked(parts).sort_index().set_axis(frame.index)
+    return whole["values"] if is_column else whole

@@ -70,6 +70,10 @@ def rule(*functions: str) -> Callable[[Rule], Rule]:
     return register
 
 
+class Double(float):
+    """A constant that is written as a float even if it is whole."""
+
+
 @dataclass(frozen=True)
 class Mask:
     """A frame whose columns are in scope. With `bare`, they are written as variables, as plotnine wants them."""
@@ -161,6 +165,8 @@ class Context:
             return Py(quote(value), TEXT)
         if isinstance(value, Missing) or not math.isfinite(value):
             return Py("np.inf" if value == math.inf else "np.nan", NUMBER)
+        if isinstance(value, Double):
+            return Py(repr(value), COUNT)
         is_whole, written = value == int(value) and value < 2**53, self.source(node)
         text = written if re.fullmatch(r"[1-9][\d.]*e-?\d+", written) else repr(int(value) if is_whole else value)
         return Py(text, COUNT.but(positive=is_whole and value > 0 and "e" not in text))
@@ -168,7 +174,7 @@ class Context:
     def variable(self, name: str) -> Py:
         if not name:
             raise Unportable("an argument is left empty")
-        if name in (".", ".x") and self.dot:
+        if name == "." and self.dot:
             return self.dot
         package, _, name = name.replace(":::", "::").rpartition("::") if "::" in name[1:-1] else ("", "", name)
         if package:

@@ -16,9 +16,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.porting.runtime.vocabulary import FUNCTIONS
+from pyreg.porting.runtime import tidyverse, vocabulary
 from pyreg.porting.translating.kinds import COUNT, FLAG, INVISIBLE, NUMBER, TEXT, UNKNOWN, Kind
 
+FUNCTIONS = tidyverse.FUNCTIONS | vocabulary.FUNCTIONS
 _SCALARS = {float: NUMBER, int: COUNT, bool: FLAG.but(complete=True), str: TEXT, type(None): INVISIBLE}
 
 

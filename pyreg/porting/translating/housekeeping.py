@@ -12,6 +12,11 @@ _NEEDLESS = {
     *("windows", "quartz", "q", "quit", "citation", "conflict_prefer", "Sys.setlocale", "theme_set", "flush.console"),
     *("objects", "search", "trellis.device", "trellis.par.set", "theme_update", "Sys.sleep"),
 }
+TIBBLE_OPTIONS = {
+    f"{package}.{name}": name
+    for package in ("tibble", "pillar", "dplyr")
+    for name in ("print_min", "print_max", "sigfig", "width")
+}
 _QUIETLY = ("suppressMessages", "suppressWarnings", "suppressPackageStartupMessages", "invisible")
 
 
@@ -30,7 +35,7 @@ def is_needless(node: Node) -> bool:
     if isinstance(node, Call) and node.function == "detach" and node.args:
         return is_call(node.args[0], ":") or "package:" in str(getattr(node.args[0], "value", ""))
     if isinstance(node, Call) and node.function == "options" and all(node.names) and node.args:
-        return not known_options(node).args
+        return not known_options(node).args and not TIBBLE_OPTIONS.keys() & {*node.names}
     return is_call(node, *_NEEDLESS)
 
 

@@ -34,6 +34,8 @@ class Kind:
     columns: Mapping[str, "Kind"] = field(default_factory=dict)
     all_columns: bool = False
     groups: tuple[str, ...] = ()
+    keys: tuple[str, ...] = ()  # of the group that this frame is
+    rowwise: bool = False
     tibble: bool = False
     returns: "Kind | None" = None
 

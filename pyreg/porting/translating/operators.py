@@ -1,10 +1,9 @@
 """Operators. Python's own serve where they surely mean what R's do; elsewhere the left operand goes into `R()`."""
 
-from pyreg.language.syntax import DOT, Call, Name, Node, call
+from pyreg.language.syntax import Call, Node, call
 from pyreg.porting.translating import kinds
-from pyreg.porting.translating.context import Context, is_call, literal, plain, rule, texts
+from pyreg.porting.translating.context import Context, is_call, literal, rule, texts
 from pyreg.porting.translating.kinds import FLAG, UNKNOWN, VECTORS, Kind, Py, Unportable, listed
-from pyreg.porting.translating.survey import names_in
 
 _ARITHMETIC = {
     **{sign: (sign, kinds.SUM) for sign in "+-"},
@@ -190,32 +189,6 @@ def _range(context: Context, node: Call) -> Py:
 def single(context: Context, value: Py) -> Py:
     """Without the name that a single number may have."""
     return value.then(".item()", value.kind.but(shape="scalar")) if value.kind.shape == "one" else value
-
-
-def piped(node: Call) -> Call:
-    """`x %>% f(y)` as `f(x, y)`."""
-    source, step = _two(node)
-    step = plain(step) if is_call(step, "(") else step
-    if isinstance(step, Name):
-        return call(step.id, source)
-    if not isinstance(step, Call) or step.function in ("{", "function"):
-        raise Unportable("this step of a pipe is not a call")
-    holder = Name("_") if node.function == "|>" else DOT
-    if holder in step.args:
-        return Call(step.function, tuple(source if arg == holder else arg for arg in step.args), step.names)
-    return Call(step.function, (source, *step.args), (None, *step.names))
-
-
-@rule("%>%", "|>")
-def _pipe(context: Context, node: Call) -> Py:
-    source, step = _two(node)
-    inner = step.args if isinstance(step, Call) else ()
-    if any("." in names_in(arg) for arg in inner if arg != DOT and not is_call(arg, "~")):
-        with context.setting(dot=context.value(source)):
-            if not context.dot.text.isidentifier():  # type: ignore[union-attr]
-                raise Unportable("`.` within an argument is ported only at the start of a pipe")
-            return context.value(plain(step) if is_call(step, "{") else piped(node))
-    return context.value(piped(node))
 
 
 @rule("%$%")

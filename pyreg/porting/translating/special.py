@@ -5,11 +5,10 @@ from keyword import iskeyword
 from pyreg.language.syntax import EMPTY, Call, Constant, Name, Node, call
 from pyreg.porting.translating import kinds
 from pyreg.porting.translating.calls import call_of
-from pyreg.porting.translating.context import Context, Mask, arguments, is_call, label, literal, plain, rule
+from pyreg.porting.translating.context import Context, Mask, arguments, label, literal, plain, rule
 from pyreg.porting.translating.formulas import quoted_code
 from pyreg.porting.translating.kinds import INVISIBLE, UNKNOWN, Kind, Py, Unportable, quote
 from pyreg.porting.translating.operators import condition
-from pyreg.porting.translating.survey import names_in
 
 _SYNONYMS = {
     "seq.int": "seq",
@@ -19,13 +18,9 @@ _SYNONYMS = {
     "NROW": "nrow",
     "NCOL": "ncol",
     "vapply": "sapply",
-    "map": "lapply",
-    "map_dbl": "sapply",
-    "if_else": "ifelse",
     "integer": "numeric",
     "proportions": "prop.table",
     "cbind.data.frame": "data.frame",
-    "glimpse": "str",
     "summary.aov": "summary",
     "predict.lm": "predict",
     "predict.glm": "predict",
@@ -36,14 +31,7 @@ _SYNONYMS = {
     "plot.gam": "plot",
     "as.data.frame.table": "as.data.frame",
     "is.double": "is.numeric",
-    "map_chr": "sapply",
-    "map_int": "sapply",
-    "str_c": "paste0",
-    "str_to_lower": "tolower",
-    "str_to_upper": "toupper",
-    "str_trim": "trimws",
     "read_rds": "readRDS",
-    "fct_drop": "droplevels",
 }
 
 
@@ -54,22 +42,7 @@ def _synonym(context: Context, node: Call) -> Py:
     if node.function in ("vapply", "summary.aov") and len(node.args) > 1 + 2 * (node.function == "vapply"):
         raise Unportable(f"pyreg has no {node.function}()")
     args = node.args[:2] if node.function == "vapply" else node.args
-    if node.function.startswith("map") and len(args) > 1 and is_call(args[1], "~"):
-        body = args[1].args[-1]  # type: ignore[union-attr]
-        body = body if node.function == "map" else call("[[", body, Constant(1.0))  # without its name
-        args = (args[0], call("as function", call("~", body)), *args[2:])
     return context.value(Call(_SYNONYMS[node.function], args, node.names[: len(args)]))
-
-
-@rule("as function")
-def _one_sided(context: Context, node: Call) -> Py:
-    """purrr's `~ f(.x)`, in which `.` will do as well."""
-    given = node.args[0]
-    if not isinstance(given, Call) or given.function != "~":
-        return context.value(given)
-    name = next(each for each in ("x", "each", "x.each") if each == "x.each" or each not in names_in(given))
-    with context.setting(dot=Py(context.survey.name(name))):
-        return context.value(Call("function", (EMPTY, given.args[-1]), (name, None)))
 
 
 @rule("I", "suppressWarnings", "suppressMessages", "suppressPackageStartupMessages", "identity", "invisible", "force")
@@ -253,18 +226,12 @@ def _print(context: Context, node: Call) -> Py:
         value = context.value(node.args[0])
         return value.then(".show()", INVISIBLE) if value.kind.shape == "ggplot" else Py(f"print_({value})", INVISIBLE)
     given = arguments(node, "x", rest=True) if sum(not name for name in node.names) == 1 else {}
-    if given.keys() == {"x", "n"} and (table := context.value(given["x"])).kind.tibble:
-        return Py(f"print_({context.helper('as_tibble')}({table}, rows={context.value(given['n'])}))", INVISIBLE)
+    if given.keys() - {"width"} == {"x", "n"} or (
+        given.keys() == {"x", "width"} and context.value(given["x"]).kind.tibble
+    ):
+        return context.value(Call("print tibble", node.args, node.names))
     if "signif.stars" in given:
         stars = given.pop("signif.stars")
         rest = Call("print", (given.pop("x"), *given.values()), (None, *given))
         return Py(f"{context.helper('starred')}({context.value(stars)}, lambda: {context.value(rest)})", INVISIBLE)
     return call_of(context, node)
-
-
-@rule("read_csv")
-def _readr(context: Context, node: Call) -> Py:
-    given = arguments(node, "file", "na", "show_col_types")
-    missing = context.value(given["na"]).text if "na" in given else '["", "NA"]'
-    frame = f"read_csv({context.value(given['file'])}, check_names=False, na_strings={missing})"
-    return Py(f"{context.helper('as_tibble')}({frame})", kinds.new_frame(tibble=True))

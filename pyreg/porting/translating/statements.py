@@ -7,12 +7,14 @@ from bisect import bisect_left
 from pyreg.language.syntax import Call, Constant, Name, Node, call, walk
 from pyreg.porting.translating import housekeeping, kinds
 from pyreg.porting.translating.assignments import assignment
-from pyreg.porting.translating.context import RULES, Context, Mask, arguments, is_call, label, literal, plain, rule
+from pyreg.porting.translating.context import Context, Mask, arguments, is_call, label, literal, plain, rule
 from pyreg.porting.translating.exports import identifier
 from pyreg.porting.translating.kinds import COUNT, INVISIBLE, UNKNOWN, Kind, Py, Unportable, quote
 from pyreg.porting.translating.operators import condition
 from pyreg.porting.translating.scopes import parameters_of, read_first, state_inside
 from pyreg.porting.translating.survey import assigned_in, names_in
+from pyreg.porting.translating.tidyverse.doubles import as_assigned
+from pyreg.porting.translating.tidyverse.showing import without_tibble_options
 from pyreg.porting.writing.layout import as_comment, laid_out, safe_comment
 from pyreg.porting.writing.ported import Omission
 
@@ -125,6 +127,8 @@ def _used(context: Context, value: Py, use: str) -> list[str]:
         return [] if value.text.isidentifier() else _simple(context, value.text)
     if value.kind.cls == "position":
         value = Py(f"{context.helper('with_name')}({value})")
+    if value.kind.cls == "glue":
+        return _simple(context, f'print(*c({value}), sep="\\n")')
     shown = _simple(context, value.then(".show()").text if value.kind.shape == "ggplot" else f"print_({value})")
     if value.kind.shape in ("object", "frame", "ggplot"):
         context.displayed = shown, _simple(context, value.text)
@@ -193,7 +197,7 @@ def _assign(context: Context, node: Call) -> list[str]:
         return _definition(context, label(target), source)
     if isinstance(source, Call) and source.function in ("<-", "<<-"):
         return [*_assign(context, source), *_assign(context, call("<-", target, source.args[0]))]
-    return _simple(context, assignment(context, target, context.value(source)))
+    return _simple(context, assignment(context, target, context.value(as_assigned(context, target, source))))
 
 
 def _nested(context: Context, body: Node, use: str, indent: str = "    ") -> list[str]:
@@ -335,4 +339,4 @@ def _block_as_value(context: Context, node: Call) -> Py:
 
 @rule("options")
 def _options(context: Context, node: Call) -> Py:
-    return RULES[""](context, housekeeping.known_options(node))
+    return without_tibble_options(context, node, housekeeping.known_options(node))

@@ -11,6 +11,7 @@ from pyreg.porting.translating.exports import exported, function_named, identifi
 # Names that a port itself may use, whatever the script calls.
 _OURS = {"R", "np", "pd", "plt", "attach", "detach", "replaced", "field", "NotPorted", "args", "kwargs", "find_data"}
 _WRITTEN = {"c", "data", "seq", "print_", "data_frame", "length", "mean", "sum_", "rep", "ifelse", "renumbered"}
+_WRITTEN |= {"joined", "sliced", "lengthened", "widened", "tibble", "across", "crossing"}
 _CUSTOMARY = {"df", "dt"}
 
 
@@ -45,6 +46,7 @@ class Survey:
         self.nullable: set[str] = set()  # those that may be NULL
         self.outer: set[str] = set()  # those that `<<-` assigns
         self.in_formulas: set[str] = set()
+        self.in_frames: set[str] = set()  # those that are given as columns
         self.called: set[str] = set()
         self.mentioned: set[str] = set()
         self.python: dict[str, str] = {}
@@ -62,6 +64,8 @@ class Survey:
     def _note(self, node: Call) -> None:
         function = node.function.rpartition("::")[2]
         self.called.add(function)
+        if function in ("data.frame", "tibble", "crossing", "expand_grid"):
+            self.in_frames.update(arg.id for arg in node.args if isinstance(arg, Name))
         if function in ("<-", "function") and node.args:
             pairs = (
                 zip([root_of(node.args[0])], node.args[1:], strict=False)

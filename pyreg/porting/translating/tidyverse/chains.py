@@ -3,24 +3,28 @@
 import re
 from collections.abc import Callable
 
-from pyreg.language.syntax import EMPTY, Call, Name, Node, call
+from pyreg.language.syntax import EMPTY, Call, Name, Node, call, walk
 from pyreg.porting.translating.calls import call_of
 from pyreg.porting.translating.context import (
     Context,
     Mask,
+    is_call,
     literal,
+    plain,
     rule,
 )
-from pyreg.porting.translating.exports import function_named
+from pyreg.porting.translating.exports import function_named, identifier
 from pyreg.porting.translating.kinds import ATOM, Kind, Py, Unportable, listed, new_frame, quote
 from pyreg.porting.translating.survey import names_in
-from pyreg.porting.translating.tidyverse.selection import names_picked
+from pyreg.porting.translating.tidyverse.selection import frame_name, names_picked
 
 Verb = Callable[[Context, Py, Call], Py]
-_FINISH = re.compile(r"""\.pipe\((renumbered|as_tibble)(, \[("[^"]*"(, )?)*\])?\)$""")
+_FINISH = re.compile(r"""\.pipe\((renumbered|as_tibble)(, \[("[^"]*"(, )?)*\])?(, rowwise=True)?\)$""")
 GROUPED = "observed=True, dropna=False"
 _OPERATORS = {"(", "+", "-", "*", "/", "^", "%%", "<", ">", "<=", ">=", "==", "!=", "&", "|", "!", "%in%"}
 ROW_BY_ROW = _OPERATORS | {"c", "ifelse", "if_else", "case_when", "is.na", "log", "exp", "sqrt", "abs", "round"}
+UNSORTED, ONE_ROW, ALIGNED = "unsorted groups", "one row", "aligned"  # a kind's `cls`
+_ORDERED = ("n", "sample", "sample_n", "slice_sample", "rnorm", "runif", "rbinom", "boot")
 BY_GROUP = {"mean", "sd", "var", "median", "sum", "min", "max", "cumsum", "rank", "length", "n_distinct"}
 
 
@@ -29,8 +33,7 @@ def verb(*functions: str, renumbers: bool = False) -> Callable[[Verb], Verb]:
 
     def register(translate: Verb) -> Verb:
         def from_call(context: Context, node: Call) -> Py:
-            if not node.args:
-                raise Unportable(f"{node.function} has no data")
+            node = _data_first(node)
             frame = context.value(node.args[0])
             if frame.kind.shape not in ("frame", "") and context.function(node.function):
                 return call_of(context, node)
@@ -45,8 +48,8 @@ def verb(*functions: str, renumbers: bool = False) -> Callable[[Verb], Verb]:
             if kind.shape != "frame" or not (renumbers or was_pending or kind.tibble != frame.kind.tibble):
                 return result
             finish = context.helper("as_tibble" if kind.tibble else "renumbered")
-            groups = f", {listed(kind.groups)}" * bool(kind.groups)
-            return result.then(f".pipe({finish}{groups})", kind.but(rows=object()))
+            groups = f", {listed(kind.groups)}" if kind.groups else ""
+            return result.then(f".pipe({finish}{groups}{rowwise_text(kind)})", kind.but(rows=object()))
 
         rule(*functions)(from_call)
         return translate
@@ -54,47 +57,90 @@ def verb(*functions: str, renumbers: bool = False) -> Callable[[Verb], Verb]:
     return register
 
 
+def _data_first(node: Call) -> Call:
+    places = [place for name in (".data", "data", None) for place, given in enumerate(node.names) if given == name]
+    if node.function in ("nest", "nest_by") and None in node.names:  # whose `data=` names a column
+        places = [node.names.index(None)]
+    if not node.args:
+        raise Unportable(f"{node.function} has no data")
+    order = sorted(range(len(node.args)), key=lambda place: [place] != places[:1])
+    return Call(node.function, tuple(node.args[k] for k in order), tuple(node.names[k] for k in order))
+
+
 def _by(context: Context, translate: Verb, frame: Py, node: Call, by: Node) -> Py:
     """`.by` groups for one verb, and leaves the groups in the order in which they come."""
     keys = names_picked([by], frame.kind)
-    if not keys or node.function not in ("summarise", "summarize", "mutate", "filter"):
-        raise Unportable(f"{node.function}(.by=) is not ported")
-    result = translate(context, Py(frame.text, frame.kind.but(groups=tuple(keys))), node)
-    added = result.text.removeprefix(frame.text).replace(GROUPED, f"{GROUPED}, sort=False")
-    return Py(frame.text + added, result.kind.but(groups=()))
+    if not keys:
+        raise Unportable(f"{node.function}(.by=) is ported only if its columns can be told from the script")
+    grouped = Py(frame.text, frame.kind.but(groups=tuple(keys), cls=UNSORTED))
+    result = translate(context, grouped, node)
+    return Py(result.text, result.kind.but(groups=(), cls=None, tibble=frame.kind.tibble or node.function == "nest"))
+
+
+def rowwise_text(kind: Kind) -> str:
+    return ", rowwise=True" if kind.rowwise else ""
+
+
+def order_text(kind: Kind) -> str:
+    return ", sort=False" if kind.cls == UNSORTED else ""
+
+
+def one_group(kind: Kind) -> Kind:
+    return kind.but(groups=(), keys=kind.groups, cls=ONE_ROW if kind.rowwise else None, rowwise=False)
+
+
+def each_group(context: Context, frame: Py, function: str, kind: Kind) -> Py:
+    options = order_text(frame.kind) + rowwise_text(frame.kind)
+    return frame.then(f".pipe({context.helper('each_group')}, {listed(frame.kind.groups)}, {function}{options})", kind)
+
+
+def piped_to(context: Context, frame: Py, helper: str, given: list[str], kind: Kind) -> Py:
+    return frame.then(f".pipe({', '.join([context.helper(helper), *given])})", kind)
+
+
+def passed_on(context: Context, options: dict[str, Node]) -> list[str]:
+    """As keyword arguments."""
+    return [f"{identifier(name.lstrip('.'))}={context.value(arg)}" for name, arg in options.items()]
 
 
 def key_list(names: tuple[str, ...] | list[str]) -> str:
     return quote(names[0]) if len(names) == 1 else listed(names)
 
 
-def among(context: Context, kind: Kind, node: Node, grouped: bool = True) -> tuple[str, Py]:
+def among(context: Context, kind: Kind, node: Node) -> tuple[str, Py]:
     """The name of a lambda's frame, and `node` among its columns."""
-    name = next(
-        each
-        for each in ("d", "rows", "rows_")
-        if each == "rows_" or each not in names_in(node) & context.variables.keys()
-    )
-    try:
-        node = by_group(node, kind.groups) if grouped and kind.groups else node
-    except Unportable:
-        value = among(context, kind.but(groups=()), node)[1]
-        text = f"{context.helper('within_groups')}({name}, {listed(kind.groups)}, lambda {name}: {value})"
-        return name, Py(text, Kind("column", value.kind.type))
+    name = frame_name(context, node)
+    whole = None if kind.rowwise else by_group(node, kind) if kind.groups else node
+    if whole is None:
+        value = among(context, one_group(kind), node)[1]
+        given = f"{name}, {listed(kind.groups)}, lambda {name}: {as_column(context, node, value)}{rowwise_text(kind)}"
+        shape = "frame" if value.kind.shape == "frame" else "column"
+        return name, Py(f"{context.helper('within_groups')}({given})", Kind(shape, value.kind.type, cls=ALIGNED))
     with context.setting(mask=Mask(Py(name, kind.but(rows=object())))):
-        return name, context.value(node)
+        return name, context.value(whole)
 
 
-def by_group(node: Node, groups: tuple[str, ...]) -> Node:
-    if not isinstance(node, Call) or node.function == "$":
+def as_column(context: Context, node: Node, value: Py) -> Py:
+    """R's list stays one, even if it holds single values."""
+    is_list = is_call(plain(node), "list", "map", "map2", "pmap", "imap", "lapply")
+    return Py(f"{context.helper('list_column')}({value})", Kind("array")) if is_list else value
+
+
+def by_group(node: Node, kind: Kind) -> Node | None:
+    """The same for all the groups at once, if pandas has a way."""
+    if not isinstance(node, Call) or node.function == "$" or node in (call("n"), call("row_number")):
         return node
-    if node.function in ("n", "row_number", "lag", "lead"):
-        return node
+    if re.fullmatch(r"map2?(_[a-z]{3})?", node.function) and kind.all_columns:  # item by item, whatever the groups
+        count = 2 if node.function.startswith("map2") else 1
+        parts = [part for arg in node.args[count:] for part in walk(arg)]
+        is_plain = all(isinstance(arg, Name) and arg.id in kind.columns for arg in node.args[:count])
+        is_bound = any(getattr(part, "id", "") in kind.columns or is_call(part, *_ORDERED) for part in parts)
+        return node if is_plain and not is_bound else None
     if node.function in BY_GROUP and node.args and all(literal(arg) is not None for arg in node.args[1:]):
-        return call("by group", node)
-    if node.function not in ROW_BY_ROW | {"~"}:
-        raise Unportable(f"{node.function}() within groups is not ported")
-    return Call(node.function, tuple(by_group(arg, groups) for arg in node.args), node.names)
+        is_of_columns = names_in(node.args[0]) and not any(is_call(part, "c", "$") for part in walk(node.args[0]))
+        return call("by group", node) if is_of_columns and by_group(node.args[0], kind) is not None else None
+    args = [by_group(arg, kind) for arg in node.args] if node.function in ROW_BY_ROW | {"~"} else [None]
+    return None if None in args else Call(node.function, tuple(filter(None, args)), node.names)
 
 
 def frame_in_scope(context: Context) -> Py:
@@ -123,16 +169,18 @@ def unnamed(node: Call) -> tuple[Node, ...]:
     return node.args
 
 
+def without_options(node: Call) -> Call:
+    """For a verb whose other named arguments make columns."""
+    for name in node.names:
+        if name in (".by", ".keep", ".before", ".after", ".add", ".drop", ".groups", ".preserve"):
+            raise Unportable(f"{node.function}({name}=) is not ported")
+    return node
+
+
 def options_apart(node: Call, *options: str) -> tuple[Call, dict[str, Node]]:
     """The call without these options, and those that it has."""
     pairs = list(zip(node.names, node.args, strict=True))
-    rest = [(name, arg) for name, arg in pairs if name not in options]
-    if odd := [
-        name
-        for name, _ in rest
-        if name and name[0] == "." and name[1:] in ("by", "keep", "before", "after", "add", "drop")
-    ]:
-        raise Unportable(f"{node.function}({odd[0]}=) is not ported")
+    rest = [(name, arg) for name, arg in pairs if name not in options and arg != EMPTY]
     return Call(node.function, tuple(a for _, a in rest), tuple(n for n, _ in rest)), {
         n: a for n, a in pairs if n in options
     }

@@ -1,17 +1,31 @@
-"""The functions that are used inside dplyr's verbs, and those that make tibbles."""
+"""The functions that are used inside dplyr's verbs."""
 
-from pyreg.language.syntax import Call, Constant, Name, Node, call
+import re
+
+from pyreg.base.errors import PyregError
+from pyreg.language.parse import parse
+from pyreg.language.syntax import EMPTY, Call, Constant, Name, Node, call
 from pyreg.porting.translating.calls import call_of
 from pyreg.porting.translating.context import (
-    RULES,
     Context,
     arguments,
     literal,
     rule,
 )
-from pyreg.porting.translating.kinds import ATOM, COUNT, UNKNOWN, Kind, Py, Unportable, new_frame, quote
-from pyreg.porting.translating.survey import names_in
-from pyreg.porting.translating.tidyverse.chains import GROUPED, by_group, frame_in_scope, grouping, key_list, reducer
+from pyreg.porting.translating.kinds import COUNT, Kind, Py, Unportable, quote
+from pyreg.porting.translating.tidyverse.chains import (
+    GROUPED,
+    ONE_ROW,
+    by_group,
+    frame_in_scope,
+    grouping,
+    key_list,
+    options_apart,
+    passed_on,
+    reducer,
+    unnamed,
+)
+from pyreg.porting.translating.tidyverse.doubles import doubled
 
 
 @rule("by group")
@@ -19,7 +33,7 @@ def _within_groups(context: Context, node: Call) -> Py:
     frame, inner = frame_in_scope(context), node.args[0]
     if not isinstance(inner, Call) or any(isinstance(arg, Name) and literal(arg) is None for arg in inner.args[1:]):
         raise Unportable("a function of several columns within groups is not ported")
-    values = context.value(by_group(inner.args[0], frame.kind.groups))
+    values = context.value(by_group(inner.args[0], frame.kind) or inner.args[0])
     return values.then(
         f"{grouping(frame)}.transform({reducer(context, inner)})", Kind("column", "number", frame.kind.rows)
     )
@@ -27,7 +41,11 @@ def _within_groups(context: Context, node: Call) -> Py:
 
 @rule("n", "row_number")
 def _size(context: Context, node: Call) -> Py:
+    if node.args and node.function == "row_number":
+        return call_of(context, node)
     frame, _ = frame_in_scope(context), arguments(node)
+    if frame.kind.cls == ONE_ROW:
+        return Py("1", COUNT)
     if not frame.kind.groups:
         return (
             Py(f"len({frame})", COUNT)
@@ -45,17 +63,18 @@ def _size(context: Context, node: Call) -> Py:
 
 @rule("lag", "lead")
 def _shifted(context: Context, node: Call) -> Py:
-    if not context.mask:
+    if not context.mask and "dplyr" not in context.packages:
         return call_of(context, node)
-    given, frame = arguments(node, "x", "n"), frame_in_scope(context)
-    values, steps = context.value(given["x"]), context.value(given.get("n", Constant(1.0)))
-    shift = f".shift({'-' * (node.function == 'lead')}{steps.at(ATOM)})"
-    return values.then(grouping(frame) * bool(frame.kind.groups) + shift, values.kind.but(complete=False))
+    return call_of(context, Call(f"{node.function}_values", node.args, node.names))
 
 
 @rule("n_distinct")
 def _distinct_count(context: Context, node: Call) -> Py:
-    return context.value(call("length", call("unique", arguments(node, "x")["x"])))
+    given = arguments(node, "x", "na.rm")
+    values = given["x"]
+    if literal(given.get("na.rm", Constant(False))) is not False:
+        values = call("[", values, call("!", call("&", given["na.rm"], call("is.na", values))))
+    return context.value(call("length", call("unique", values)))
 
 
 @rule("if surely")
@@ -71,6 +90,8 @@ def _cases(context: Context, node: Call) -> Py:
     result: Node = dict(zip(node.names, node.args, strict=True)).get(".default", Name("NA"))
     result = Constant(float("nan")) if result == Name("NA") else result
     for name, case in reversed(list(zip(node.names, node.args, strict=True))):
+        if case == EMPTY:
+            continue
         if name is None and isinstance(case, Call) and case.function == "~" and len(case.args) == 2:
             test, value = case.args
             result = value if literal(test) is True else call("ifelse", call("if surely", test), value, result)
@@ -79,25 +100,70 @@ def _cases(context: Context, node: Call) -> Py:
     return context.value(result)
 
 
-@rule("tibble", "as_tibble", "as.tibble")
-def _tibble(context: Context, node: Call) -> Py:
-    if node.function != "tibble":
-        frame = context.value(arguments(node, "x")["x"])
-    else:
-        uses = (place for place, arg in enumerate(node.args) if names_in(arg) & set(node.names[:place]))
-        cut = next(uses, len(node.args))  # later columns may use earlier ones
-        first = Call("data.frame", node.args[:cut], node.names[:cut])
-        frame = context.value(
-            Call("mutate", (first, *node.args[cut:]), (None, *node.names[cut:])) if node.args[cut:] else first
-        )
-    kind = frame.kind if frame.kind.shape == "frame" else new_frame()
-    return Py(f"{context.helper('as_tibble')}({frame})", kind.but(rows=object(), tibble=True))
+@rule("case_match")
+def _matches(context: Context, node: Call) -> Py:
+    cases = [
+        call("~", call("%in%", node.args[0], arg.args[0]), arg.args[-1]) if isinstance(arg, Call) and not name else arg
+        for name, arg in zip(node.names[1:], node.args[1:], strict=True)
+    ]
+    return context.value(Call("case_when", tuple(cases), node.names[1:]))
 
 
-@rule("tidy", "glance", "augment")
-def _broom(context: Context, node: Call) -> Py:
-    table = RULES[""](context, node)
-    first = context.value(node.args[0]).kind if node.args and node.function == "glance" else UNKNOWN
-    if getattr(first.cls, "__name__", "") == "LinearFit":
-        table = table.then('.astype({"df": float})')  # as broom has it
-    return Py(f"{context.helper('as_tibble')}({table})", new_frame(tibble=True))
+@rule("if_else")
+def _if_else(context: Context, node: Call) -> Py:
+    given = arguments(node, "condition", "true", "false", "missing")
+    choice = call("ifelse", given["condition"], given["true"], given["false"])
+    if "missing" in given:
+        choice = call("ifelse", call("is.na", given["condition"]), given["missing"], choice)
+    return context.value(choice)
+
+
+@rule("recode", "recode_factor")
+def _recode(context: Context, node: Call) -> Py:
+    node, options = options_apart(node, ".default", ".missing")
+    if len(node.args) < 2 or not all(node.names[1:]):
+        raise Unportable(f"{node.function} is ported only as dplyr's, with old = new")
+    new = context.value(Call("list", tuple(map(doubled, node.args[1:])), node.names[1:]))
+    given = [context.value(node.args[0]).text, new.text, *passed_on(context, options)]
+    return Py(f"{context.helper(node.function)}({', '.join(given)})")
+
+
+@rule("between")
+def _between(context: Context, node: Call) -> Py:
+    given = arguments(node, "x", "left", "right")
+    return context.value(call("&", call(">=", given["x"], given["left"]), call("<=", given["x"], given["right"])))
+
+
+@rule("first", "last")
+def _end(context: Context, node: Call) -> Py:
+    values = arguments(node, "x")["x"]
+    return context.value(call("[[", values, Constant(1.0) if node.function == "first" else call("length", values)))
+
+
+_SYNONYMS = {"str_to_lower": "tolower", "str_to_upper": "toupper", "str_trim": "trimws", "fct_drop": "droplevels"}
+_SYNONYMS |= {"as_factor": "factor_in_order"}
+
+
+@rule(*_SYNONYMS)
+def _synonym(context: Context, node: Call) -> Py:
+    return context.value(Call(_SYNONYMS[node.function], node.args, node.names))
+
+
+@rule("str_c")
+def _joined_text(context: Context, node: Call) -> Py:
+    return context.value(Call("paste" if "sep" in node.names else "paste0", node.args, node.names))
+
+
+@rule("glue", "str_glue")
+def _glued(context: Context, node: Call) -> Py:
+    if not all(isinstance(literal(arg), str) for arg in unnamed(node)):
+        raise Unportable(f"{node.function} is ported only with text that is written out")
+    pieces = re.split(r"\{([^{}]+)\}", "".join(map(literal, node.args)))
+    if any(mark in piece for piece in pieces[::2] for mark in "{}\n"):
+        raise Unportable(f"{node.function} is ported only with one line, and no braces within braces")
+    try:
+        parts = [parse(piece) if place % 2 else Constant(piece) for place, piece in enumerate(pieces) if piece]
+    except PyregError:
+        raise Unportable(f"the code inside {node.function} cannot be read") from None
+    text = context.value(call("paste0", *parts))
+    return Py(text.text, text.kind.but(cls="glue"))
