@@ -19,6 +19,7 @@ from pyreg.porting.runtime.parts import field as field
 from pyreg.porting.runtime.replacement import replaced as replaced
 from pyreg.porting.runtime.tibbles import as_tibble as as_tibble
 from pyreg.porting.runtime.tibbles import glimpse as glimpse
+from pyreg.porting.runtime.tibbles import headed_as_matrix as headed_as_matrix
 from pyreg.porting.runtime.tibbles import print_tibble as print_tibble
 from pyreg.porting.runtime.tibbles import renumbered as renumbered
 from pyreg.porting.runtime.tibbles import tibble_options as tibble_options

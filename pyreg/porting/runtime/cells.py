@@ -30,6 +30,8 @@ def is_scalar(x: Any) -> bool:
 
 def is_list(x: Any) -> bool:
     """pyreg gives names and dimensions as Python lists, so a list of single values of one type is a vector."""
+    if isinstance(x, pd.Series) and x.dtype == object:  # a tibble's column may be a list
+        return not all(map(is_scalar, x))
     if not isinstance(x, list | tuple):
         return isinstance(x, Mapping)
     return not x or not all(y is not None and is_scalar(y) for y in x) or len({isinstance(y, str) for y in x}) > 1

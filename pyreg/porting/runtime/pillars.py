@@ -16,7 +16,7 @@ from pyreg.porting.runtime.columns import is_list_column
 from pyreg.porting.runtime.vocabulary.classes import class_of
 
 OPTIONS: dict[str, Any] = {"print_max": 20, "print_min": 10, "sigfig": 3, "width": None}
-_WIDEST_DECIMAL, _SHORTEST_TITLE = 13, 20
+_WIDEST_DECIMAL, _SHORTEST_TITLE = 13, 22
 _SHORT_CLASSES = {"summary.lm": "smmry.lm", "summary.glm": "smmry.gl", "LmerFit": "lmerMod", "GlmerFit": "glmerMod"}
 
 
@@ -126,8 +126,8 @@ def _decimal(x: Any) -> str:
         return "NA" if x is None else "Inf" if x > 0 else "-Inf"
     if x == int(x):
         return str(int(x))
-    places = max(OPTIONS["sigfig"] - 1 - int(f"{x:.{OPTIONS['sigfig'] - 1}e}".partition("e")[2]), 0)
-    text = f"{round(x / 10.0**-places) * 10.0**-places if places < 300 else x:#.{places}f}"
+    places = max(OPTIONS["sigfig"] - 1 - math.floor(math.log10(abs(x))), 0)
+    text = f"{round(x * 10.0**places) / 10.0**places if places < 300 else x:#.{places}f}"
     return text.rstrip("0").rstrip(".") if math.isclose(float(text), x, rel_tol=1e-15) else text
 
 
@@ -135,12 +135,16 @@ def _scientific(values: list[Any]) -> list[str]:
     parts = [f"{x:.{OPTIONS['sigfig'] - 1}e}".split("e") if x and math.isfinite(x) else None for x in values]
     digits = max((len(str(abs(int(part[1])))) for part in parts if part), default=1)
     signed = any(part and int(part[1]) < 0 for part in parts)
-    cells = []
-    for x, part in zip(values, parts, strict=True):
-        if part is None:
-            cells.append(_decimal(x) + " " * (OPTIONS["sigfig"] + 1 + signed + digits))
-            continue
-        is_exact = math.isclose(float("e".join(part)), x, rel_tol=1e-15)
-        mantissa = part[0].rstrip("0").rstrip(".").ljust(len(part[0])) if is_exact else part[0]
-        cells.append(f"{mantissa}e{part[1][0] * signed}{abs(int(part[1])):>{digits}}")
-    return cells
+    mantissas = [_mantissa(part, x) if part else "" for x, part in zip(values, parts, strict=True)]
+    width = max((len(text.lstrip("-")) for text in mantissas if text), default=1)
+    return [
+        f"{text.ljust(width + (x < 0))}e{part[1][0] if signed else ''}{abs(int(part[1])):>{digits}}"
+        if part and text
+        else _decimal(x) + " " * (width + signed + digits)
+        for x, part, text in zip(values, parts, mantissas, strict=True)
+    ]
+
+
+def _mantissa(part: list[str], x: float) -> str:
+    is_exact = math.isclose(float("e".join(part)), x, rel_tol=1e-15)
+    return part[0].rstrip("0").rstrip(".") if is_exact else part[0]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -42,15 +43,26 @@ def as_tibble(frame: Any, groups: Sequence[str] = (), rowwise: bool = False, row
     ['      x', '  <dbl>', '1 1235.']
     """
     tibble = Tibble(frame if is_frame(frame) else _as_frame(frame))
+    tibble.matrices = getattr(frame, "matrices", ()) if isinstance(frame, Tibble) else ()
     if rownames:
         tibble.insert(0, rownames, label_texts(tibble.index))
     tibble.index, tibble.grouped_by, tibble.is_rowwise = numbered_rows(len(tibble)), tuple(groups), rowwise
     return tibble
 
 
+def headed_as_matrix(frame: pd.DataFrame, *names: str) -> pd.DataFrame:
+    """A tibble heads the result of `scale` as "z[,1]"."""
+    if isinstance(frame, Tibble):
+        frame = frame.copy()
+        frame.matrices = (*frame.matrices, *names)
+    return frame
+
+
 def _as_frame(x: Any) -> pd.DataFrame:
     if isinstance(x, Mapping):
         return pd.DataFrame({name: as_series(values) for name, values in x.items()})
+    if hasattr(x, "as_data_frame") or not (is_scalar(x) or hasattr(x, "__array__") or isinstance(x, list)):
+        return as_data_frame(x)
     frame = as_data_frame(x) if np.ndim(x) > 1 or hasattr(x, "lines") else pd.DataFrame()
     if frame.columns[-1:].tolist() == ["Freq"] and "Freq" not in getattr(x, "columns", ()):  # a table of counts
         return frame.astype(dict.fromkeys(frame.columns[:-1], str)).rename(columns={"Freq": "n"})
@@ -58,9 +70,10 @@ def _as_frame(x: Any) -> pd.DataFrame:
 
 
 class Tibble(RFrame):
-    _metadata = ["grouped_by", "is_rowwise"]  # noqa: RUF012
+    _metadata = ["grouped_by", "is_rowwise", "matrices"]  # noqa: RUF012
     grouped_by: tuple[str, ...] = ()
     is_rowwise = False
+    matrices: tuple[str, ...] = ()  # the columns that R holds as matrices of one column
 
     @property
     def _constructor(self) -> type[pd.DataFrame]:
@@ -75,6 +88,7 @@ class Tibble(RFrame):
         elif groups := _groups_text(self):
             lines.append(f"# Groups:   {groups}")
         pillars = [pillar_of(name, column, count) for name, column in self.items()]
+        pillars = [replace(x, title=f"{x.title}[,1]") if x.title in self.matrices else x for x in pillars]
         body, shown, shortened = _body(pillars, count, width) if count else ([], 0, [])
         notes = []
         if more := len(self) - count:
@@ -83,7 +97,10 @@ class Tibble(RFrame):
             notes.append([f"abbreviated name{'s' if len(shortened) > 1 else ''}:", *_with_commas(shortened)])
         if hidden := [f"{each.title} {each.type}" for each in pillars[shown:]]:
             notes.append([_counted(len(hidden), "more variable" if shown else "variable") + ":", *_with_commas(hidden)])
-        return lines + body + [line for note in notes for line in _wrapped(note, min(width, SETTINGS.width))]
+        footer = list[str]()
+        for note in notes:
+            footer += _wrapped(note, min(width, SETTINGS.width), _LONGEST_FOOTER - len(footer))
+        return lines + body + footer
 
 
 def _groups_text(frame: pd.DataFrame) -> str:
@@ -99,12 +116,12 @@ def _with_commas(texts: list[str]) -> list[str]:
     return [f"{text}," for text in texts[:-1]] + texts[-1:]
 
 
-def _wrapped(pieces: list[str], width: float) -> list[str]:
+def _wrapped(pieces: list[str], width: float, most: int) -> list[str]:
     lines = ["# ℹ"]
     for piece in pieces:
         if len(lines[-1]) + 1 + len(piece) < width:
             lines[-1] += f" {piece}"
-        elif len(lines) < _LONGEST_FOOTER:
+        elif len(lines) < most:
             lines.append(f"#   {piece}")
         else:
             last = lines.pop()

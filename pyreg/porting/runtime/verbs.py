@@ -8,7 +8,7 @@ import pandas as pd
 
 from pyreg.base.errors import DataError
 from pyreg.porting.runtime.cells import is_frame
-from pyreg.porting.runtime.columns import as_series, is_list_column, stacked, with_gaps, without_gaps
+from pyreg.porting.runtime.columns import as_series, stacked, with_gaps, without_gaps
 from pyreg.porting.runtime.parts import places
 
 
@@ -48,17 +48,15 @@ def group_rows(frame: pd.DataFrame, keys: Sequence[str], sort: bool = True) -> l
 
 
 def _pieces(frame: pd.DataFrame, keys: Sequence[str], sort: bool, rowwise: bool) -> list[tuple[np.ndarray, Any]]:
-    """Each group's places and rows. A row of a `rowwise` frame is a dict, in which a list's item stands alone."""
+    """Each group's places and rows. A row of a `rowwise` frame is a dict, in which each value stands alone."""
     if not rowwise:
         return [(rows, frame.iloc[rows]) for rows in group_rows(frame, keys, sort)]
-    lists = {name for name, column in frame.items() if is_list_column(column)}
-    return [
-        (
-            np.array([row]),
-            {name: x.iloc[row] if name in lists else frame.iloc[[row]][name] for name, x in frame.items()},
-        )
-        for row in range(len(frame))
-    ]
+    # Only a column can hold a factor's levels.
+    cells = {
+        name: [x.iloc[[row]] for row in range(len(x))] if x.dtype == "category" else x.tolist()
+        for name, x in frame.items()
+    }
+    return [(np.array([row]), {name: values[row] for name, values in cells.items()}) for row in range(len(frame))]
 
 
 def with_keys(keys: pd.DataFrame, part: pd.DataFrame) -> pd.DataFrame:

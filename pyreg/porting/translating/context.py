@@ -189,13 +189,19 @@ class Context:
         frame, own = mask.frame, self.variables.get(name)
         if own and not mask.columns_first:
             return None
+        if name == ".data" and not mask.bare:
+            return frame
         if frame.kind.shape == "object":
             is_field = identifier(name) in fields_of(frame.kind.cls)
             return (
                 frame.then(f".{identifier(name)}", member_kind(frame.kind.cls, identifier(name))) if is_field else None
             )
         if name not in frame.kind.columns:
-            is_function = own.shape == "function" if own else name in ("mean", "sd", "sum", "median") or "." in name[:1]
+            is_function = (
+                own.shape == "function"
+                if own
+                else name in ("mean", "sd", "sum", "median") or name in (".", "...", ".Machine")
+            )
             if frame.kind.all_columns or is_function or (name in ("T", "F", "pi") and not own):
                 return None
             if not mask.columns_first and (self.unmasked(name) or (function_named(name) and not is_helper(name))):

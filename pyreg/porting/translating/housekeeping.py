@@ -9,7 +9,18 @@ from pyreg.porting.translating.kinds import Unportable
 _NEEDLESS = {
     *("install.packages", "update.packages", "install_github", "View", "fix", "edit", "help", "?", "help.search"),
     *("example", "vignette", "sessionInfo", "setwd", "getwd", "rm", "gc", "ls", "include_graphics", "x11", "X11"),
-    *("windows", "quartz", "q", "quit", "citation", "conflict_prefer", "Sys.setlocale", "theme_set", "flush.console"),
+    *(
+        "windows",
+        "quartz",
+        "q",
+        "quit",
+        "citation",
+        "conflict_prefer",
+        "conflicts_prefer",
+        "Sys.setlocale",
+        "theme_set",
+        "flush.console",
+    ),
     *("objects", "search", "trellis.device", "trellis.par.set", "theme_update", "Sys.sleep"),
 }
 TIBBLE_OPTIONS = {
@@ -36,6 +47,8 @@ def is_needless(node: Node) -> bool:
         return is_call(node.args[0], ":") or "package:" in str(getattr(node.args[0], "value", ""))
     if isinstance(node, Call) and node.function == "options" and all(node.names) and node.args:
         return not known_options(node).args and not TIBBLE_OPTIONS.keys() & {*node.names}
+    if isinstance(node, Call) and node.function == "<-" and node.args:
+        return node.args[1:] == (Name(f"dplyr::{getattr(node.args[0], 'id', '')}"),)  # as in select <- dplyr::select
     return is_call(node, *_NEEDLESS)
 
 

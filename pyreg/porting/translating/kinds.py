@@ -8,6 +8,7 @@ from typing import Any
 # Python's precedences.
 LAMBDA, CHOICE, OR, AND, NOT, COMPARE, EITHER, BOTH, SUM, PRODUCT, SIGN, POWER, ATOM = range(13)
 
+ONE_ROW = "one row"  # the `cls` of a row of a rowwise frame, whose values stand alone
 SERIES = ("column", "named", "one")
 VECTORS = ("array", *SERIES)
 
@@ -43,7 +44,7 @@ class Kind:
         return replace(self, **changes)
 
     def column(self, name: str) -> "Kind":
-        return self.columns.get(name, UNKNOWN).but(shape="column", rows=self.rows)
+        return self.columns.get(name, UNKNOWN).but(shape="" if self.cls == ONE_ROW else "column", rows=self.rows)
 
     def with_column(self, name: str, values: "Kind") -> "Kind":
         return self.but(columns={**self.columns, name: Kind(type=values.type, complete=values.complete)})

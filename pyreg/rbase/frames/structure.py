@@ -42,7 +42,9 @@ def _lines(x: Any, indent: str) -> list[str]:
         columns = frame_columns(frame := as_frame(x, "str_"))
         count = len(columns)
         heading = f"'data.frame':\t{len(frame)} obs. of  {count} variable{'s' * (count != 1)}{':' * (count > 0)}"
-        entries = [(name, [_vector_line(x, None), *_contrasts_lines(x, indent + " ..")]) for name, x in columns]
+        extent = f"1:{len(frame)}" if type_name(x) == "Tibble" else None
+        heading = f"tibble [{len(frame):,} × {count}] (S3: tbl_df/tbl/data.frame)" if extent else heading
+        entries = [(name, [_vector_line(x, extent), *_contrasts_lines(x, indent + " ..")]) for name, x in columns]
         return [heading, *_entries(entries, indent)]
     if isinstance(x, Mapping):
         entries = [(name, _lines(item, indent + " ..")) for name, item in x.items()]

@@ -7,26 +7,19 @@ import numpy as np
 import pandas as pd
 
 from pyreg.base.errors import ArgumentError
-from pyreg.base.type_names import type_name
 from pyreg.distributions.random.sampling import sample
-from pyreg.inference.broom.terms import glance
 from pyreg.porting.runtime.cells import cells_of
 from pyreg.porting.runtime.columns import by_position, list_column
-from pyreg.porting.runtime.tibbles import Tibble, as_tibble
+from pyreg.porting.runtime.tibbles import Tibble
 from pyreg.porting.runtime.tidyverse.building import bind_rows, crossing, tibble
 from pyreg.porting.runtime.vocabulary.classes import all_vars
+from pyreg.rbase.vectors.helpers import quantile
 from pyreg.report.tables import RFrame
 
 __all__ = [
-    *("bootstrap", "crossv_kfold", "crossv_loo", "crossv_mc", "data_grid", "gather_models", "glance_tibble"),
+    *("bootstrap", "crossv_kfold", "crossv_loo", "crossv_mc", "data_grid", "gather_models", "qae"),
     *("resample", "resample_bootstrap", "resample_partition", "rsquare", "seq_range", "typical"),
 ]
-
-
-def glance_tibble(x: Any) -> Tibble:
-    """`glance`, with the types that broom has."""
-    table = as_tibble(glance(x))
-    return table.astype({"df": float}) if type_name(x) == "LinearFit" else table
 
 
 def seq_range(x: Any, n: int | None = None, by: float | None = None, trim: float = 0, expand: float = 0) -> Any:
@@ -60,6 +53,10 @@ def gather_models(frame: pd.DataFrame, models: Mapping[str, Any], column: str, r
 
 def _residuals(model: Any, rows: pd.DataFrame) -> np.ndarray:
     return np.asarray(model.observed(rows), float) - np.asarray(model.predict(rows))
+
+
+def qae(model: Any, data: pd.DataFrame, probs: Any = (0.05, 0.25, 0.5, 0.75, 0.95)) -> Any:
+    return quantile(np.abs(_residuals(model, data)), probs, na_rm=True)
 
 
 def rsquare(model: Any, data: pd.DataFrame) -> float:

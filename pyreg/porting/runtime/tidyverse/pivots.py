@@ -10,10 +10,12 @@ import pandas as pd
 from pyreg.base.errors import DataError
 from pyreg.porting.runtime.cells import cells_of
 from pyreg.porting.runtime.columns import Selection, selected, stacked, with_gaps, without_gaps
-from pyreg.porting.runtime.tidyverse.building import moved
+from pyreg.porting.runtime.tidyverse.building import crossing, moved
 from pyreg.porting.runtime.tidyverse.strings import compiled
+from pyreg.porting.runtime.tidyverse.vectors import replace_na
+from pyreg.porting.runtime.verbs import joined
 
-__all__ = ["lengthened", "separate", "unite", "widened"]
+__all__ = ["complete", "lengthened", "separate", "unite", "widened"]
 
 
 def _texts(column: Any) -> list[str]:
@@ -66,6 +68,7 @@ def widened(
     names_prefix: str = "",
     names_sep: str = "_",
     names_sort: bool = False,
+    names_glue: str | None = None,
     values_fill: Any = None,
 ) -> pd.DataFrame:
     """tidyr's `pivot_wider`, with rows and columns in the order of first appearance; with `sort`, its `spread`."""
@@ -77,20 +80,30 @@ def widened(
     long = with_gaps(frame).set_axis(np.asarray(rows))
     wide = long.loc[~long.index.duplicated(), keys].sort_index()
     long = long.sort_values(names, kind="stable") if sort or names_sort else long
-    labels = np.array(
-        [names_prefix + names_sep.join(row) for row in zip(*(_texts(long[x]) for x in names), strict=True)]
-    )
+    heads = list(zip(*(_texts(long[name]) for name in names), strict=True))
+    if sort and isinstance(values_fill, float) and len(long) < len(wide) * len(set(heads)):
+        long = long.astype({name: float for name in values if long[name].dtype.kind == "i"})
     made = {}
     for value in values:
         fill = values_fill.get(value) if isinstance(values_fill, Mapping) else values_fill
-        for label in dict.fromkeys(labels.tolist()):
-            column = long.loc[labels == label, value].reindex(
-                wide.index, **({} if fill is None else {"fill_value": fill})
-            )
-            made[f"{value}{names_sep}{label}" if len(values) > 1 else label] = (
-                column.fillna(fill) if sort and fill is not None else column
-            )
+        for head in dict.fromkeys(heads):
+            column = long.loc[[each == head for each in heads], value]
+            column = column.reindex(wide.index, **({} if fill is None else {"fill_value": fill}))
+            label = (value + names_sep if len(values) > 1 else "") + names_prefix + names_sep.join(head)
+            if names_glue:
+                label = _glued(names_glue, dict(zip([*names, ".value"], [*head, value], strict=True)))
+            made[label] = column.fillna(fill) if sort and fill is not None else column
     return without_gaps(wide.assign(**made))
+
+
+def _glued(pattern: str, texts: Mapping[str, str]) -> str:
+    return re.sub(r"\{([^{}]*)\}", lambda found: texts[found[1]], pattern)
+
+
+def complete(frame: pd.DataFrame, columns: list[str], fill: Mapping[str, Any] | None = None) -> pd.DataFrame:
+    """With a row for every combination of these columns' values."""
+    whole = joined(crossing({name: frame[name] for name in columns}), frame, "full", columns)
+    return replace_na(whole, fill or {})
 
 
 def separate(

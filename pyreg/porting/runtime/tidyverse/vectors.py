@@ -24,6 +24,8 @@ def _ranks(x: Any, method: str) -> np.ndarray:
 
 
 def _like(x: Any, numbers: np.ndarray, type: str = "double") -> Any:
+    if type == "integer" and np.isnan(numbers).any():
+        return RColumn(pd.array(numbers, "Int64"), cells_of(x).rows)
     return Elements(numbers, type, rows=cells_of(x).rows).value()
 
 
@@ -105,6 +107,8 @@ def replace_na(data: Any, replace: Any) -> Any:
 
 def na_if(x: Any, y: Any) -> Any:
     cells, is_same = cells_of(x), cells_of(combined("eq", x, y)).data == 1
+    if cells.type == "integer":
+        return _like(x, np.where(is_same, np.nan, cells.data), "integer")
     return cells.but(data=np.where(is_same, None if cells.type == "character" else np.nan, cells.data)).value()
 
 

@@ -14,7 +14,7 @@ from pyreg.porting.translating.context import (
     rule,
 )
 from pyreg.porting.translating.exports import function_named, identifier
-from pyreg.porting.translating.kinds import ATOM, Kind, Py, Unportable, listed, new_frame, quote
+from pyreg.porting.translating.kinds import ATOM, ONE_ROW, Kind, Py, Unportable, listed, new_frame, quote
 from pyreg.porting.translating.survey import names_in
 from pyreg.porting.translating.tidyverse.selection import frame_name, names_picked
 
@@ -23,7 +23,7 @@ _FINISH = re.compile(r"""\.pipe\((renumbered|as_tibble)(, \[("[^"]*"(, )?)*\])?(
 GROUPED = "observed=True, dropna=False"
 _OPERATORS = {"(", "+", "-", "*", "/", "^", "%%", "<", ">", "<=", ">=", "==", "!=", "&", "|", "!", "%in%"}
 ROW_BY_ROW = _OPERATORS | {"c", "ifelse", "if_else", "case_when", "is.na", "log", "exp", "sqrt", "abs", "round"}
-UNSORTED, ONE_ROW, ALIGNED = "unsorted groups", "one row", "aligned"  # a kind's `cls`
+UNSORTED, ALIGNED = "unsorted groups", "aligned"  # a kind's `cls`
 _ORDERED = ("n", "sample", "sample_n", "slice_sample", "rnorm", "runif", "rbinom", "boot")
 BY_GROUP = {"mean", "sd", "var", "median", "sum", "min", "max", "cumsum", "rank", "length", "n_distinct"}
 
@@ -34,14 +34,19 @@ def verb(*functions: str, renumbers: bool = False) -> Callable[[Verb], Verb]:
     def register(translate: Verb) -> Verb:
         def from_call(context: Context, node: Call) -> Py:
             node = _data_first(node)
+            if any(_is_embraced(part) for arg in node.args[1:] for part in walk(arg)):
+                raise Unportable(
+                    "a column that is passed with {{ }} is not ported; pass its name, and use .data[[name]]"
+                )
             frame = context.value(node.args[0])
             if frame.kind.shape not in ("frame", "") and context.function(node.function):
                 return call_of(context, node)
             text, was_pending = _FINISH.subn("", frame.at(ATOM))
             frame = Py(text, frame.kind if frame.kind.shape == "frame" else new_frame())
-            rest, options = options_apart(Call(node.function, node.args[1:], node.names[1:]), ".by")
+            by = "by" if node.function.startswith("slice_") else ".by"
+            rest, options = options_apart(Call(node.function, node.args[1:], node.names[1:]), by)
             if options:
-                result = _by(context, translate, frame, rest, options[".by"])
+                result = _by(context, translate, frame, rest, options[by])
             else:
                 result = translate(context, frame, rest)
             kind = result.kind
@@ -55,6 +60,10 @@ def verb(*functions: str, renumbers: bool = False) -> Callable[[Verb], Verb]:
         return translate
 
     return register
+
+
+def _is_embraced(node: Node) -> bool:
+    return isinstance(node, Call) and node.function == "{" and len(node.args) == 1 and is_call(node.args[0], "{")
 
 
 def _data_first(node: Call) -> Call:

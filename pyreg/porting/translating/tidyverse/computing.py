@@ -47,6 +47,9 @@ def mutate(context: Context, frame: Py, node: Call) -> Py:
     node, options = options_apart(node, ".keep", ".before", ".after")
     keep = label(options.pop(".keep", Constant("all")))
     result, made = _assigned(context, frame, list(zip(without_options(node).names, node.args, strict=True)))
+    scaled = [quote(name) for name, arg in zip(node.names, node.args, strict=True) if name and is_call(arg, "scale")]
+    if scaled and frame.kind.tibble:
+        result = piped_to(context, result, "headed_as_matrix", scaled, result.kind)
     if node.function == "mutate" and keep == "all" and not options:
         return result
     if made is None:

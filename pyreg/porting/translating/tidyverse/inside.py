@@ -12,10 +12,9 @@ from pyreg.porting.translating.context import (
     literal,
     rule,
 )
-from pyreg.porting.translating.kinds import COUNT, Kind, Py, Unportable, quote
+from pyreg.porting.translating.kinds import COUNT, ONE_ROW, Kind, Py, Unportable, quote
 from pyreg.porting.translating.tidyverse.chains import (
     GROUPED,
-    ONE_ROW,
     by_group,
     frame_in_scope,
     grouping,
@@ -34,6 +33,8 @@ def _within_groups(context: Context, node: Call) -> Py:
     if not isinstance(inner, Call) or any(isinstance(arg, Name) and literal(arg) is None for arg in inner.args[1:]):
         raise Unportable("a function of several columns within groups is not ported")
     values = context.value(by_group(inner.args[0], frame.kind) or inner.args[0])
+    if inner.function == "cumsum":
+        return values.then(f"{grouping(frame)}.cumsum(skipna=False)", Kind("column", "number", frame.kind.rows))
     return values.then(
         f"{grouping(frame)}.transform({reducer(context, inner)})", Kind("column", "number", frame.kind.rows)
     )
@@ -66,6 +67,14 @@ def _shifted(context: Context, node: Call) -> Py:
     if not context.mask and "dplyr" not in context.packages:
         return call_of(context, node)
     return call_of(context, Call(f"{node.function}_values", node.args, node.names))
+
+
+@rule("cumsum")
+def _running_total(context: Context, node: Call) -> Py:
+    """pandas leaves integers as they are, which a tibble shows."""
+    if context.mask and len(node.args) == 1 and (values := context.value(node.args[0])).kind.shape == "column":
+        return values.then(".cumsum(skipna=False)", Kind("column", "number", values.kind.rows))
+    return call_of(context, node)
 
 
 @rule("n_distinct")

@@ -75,7 +75,7 @@ def as_function(context: Context, function: Node, count: int = 1, more: Extras |
     """Python's function of `count` arguments."""
     function = plain(function)
     if not more and is_call(function, "function"):
-        return context.value(function)
+        return _defined(context, function)
     if not more and isinstance(function, Name):
         name = function.id.rpartition("::")[2]
         own = context.variables.get(name)
@@ -93,4 +93,16 @@ def as_function(context: Context, function: Node, count: int = 1, more: Extras |
         kept = [name for name in holders if name in in_formulas - {"."} and is_call(function, "~")]
         choices = (("x", "each"), ("y", "other"))[place] if place < 2 else (f"x{place + 1}",)
         names.append(kept[0] if kept else fresh_name(whole, *choices))
-    return context.value(function_of(names, applied(function, [*map(Name, names)], more or [])))
+    return _defined(context, function_of(names, applied(function, [*map(Name, names)], more or [])))
+
+
+def _defined(context: Context, function: Node) -> Py:
+    """One of several statements is defined before the verb, and so must not need the frame's columns."""
+    parts = list(walk(function))
+    own = {name for part in parts if is_call(part, "function") for name in part.names}  # type: ignore[union-attr]
+    in_formulas = [name for part in parts if is_call(part, "~") for name in walk(part)]
+    used = {part.id for part in parts if isinstance(part, Name) and not any(part is each for each in in_formulas)}
+    is_long = any(is_call(part, "<-") for part in parts)
+    is_apart = context.mask and is_long and not (used - own) & context.mask.frame.kind.columns.keys()
+    with context.setting(mask=None if is_apart else context.mask):
+        return context.value(function)

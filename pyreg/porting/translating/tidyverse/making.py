@@ -2,7 +2,7 @@
 
 from pyreg.language.syntax import EMPTY, Call, Constant, Name, Node, call
 from pyreg.porting.translating.calls import call_of
-from pyreg.porting.translating.context import RULES, Context, arguments, label, literal, rule
+from pyreg.porting.translating.context import Context, arguments, label, literal, rule
 from pyreg.porting.translating.kinds import UNKNOWN, Kind, Py, Unportable, listed, new_frame, quote
 from pyreg.porting.translating.survey import names_in
 from pyreg.porting.translating.tidyverse.chains import options_apart, passed_on
@@ -122,9 +122,10 @@ def _base_frame(context: Context, node: Call) -> Py:
 
 @rule("tidy", "glance", "augment")
 def _broom(context: Context, node: Call) -> Py:
-    if node.function == "glance" and len(node.args) == 1:
-        return Py(f"{context.helper('glance_tibble')}({context.value(node.args[0])})", new_frame(tibble=True))
-    return Py(f"{context.helper('as_tibble')}({RULES[''](context, node)})", new_frame(tibble=True))
+    if getattr(context.variables.get(node.function), "shape", "") == "function":
+        return call_of(context, node)
+    given = call_of(context, node).text.removeprefix(node.function)
+    return Py(context.helper(f"{node.function}_tibble") + given, new_frame(tibble=True))
 
 
 @rule("read_csv", "read_tsv")

@@ -1,6 +1,6 @@
 """`%>%` and `|>`."""
 
-from pyreg.language.syntax import DOT, Call, Name, Node, call
+from pyreg.language.syntax import DOT, Call, Constant, Name, Node, call
 from pyreg.porting.translating.context import Context, is_call, plain, rule
 from pyreg.porting.translating.kinds import Py, Unportable
 from pyreg.porting.translating.tidyverse.lambdas import free_uses, fresh_name, function_of, substituted
@@ -32,6 +32,10 @@ def _pipe(context: Context, node: Call) -> Py:
     source, step = node.args
     if node.function == "|>":
         return context.value(_as_call(source, step, Name("_")))
+    if step in (Name("table"), call("table")) and context.value(source).kind.shape != "frame":
+        step = Call("table", (Constant("."),), ("dnn",))  # which R heads with the dot
+    if step in (Name("as.numeric"), call("as.numeric")) and context.value(source).kind.shape == "frame":
+        source = call("unname", call("unlist", source))
     whole = _as_call(DOT, step, DOT)
     if is_call(step, "do") or (free_uses(whole, ".") == 1 and not is_call(step, "{")):  # `do` has its own dot
         return context.value(_as_call(source, step, DOT))

@@ -64,7 +64,15 @@ def _gather(context: Context, frame: Py, node: Call) -> Py:
 @verb("pivot_wider", renumbers=True)
 def _wider(context: Context, frame: Py, node: Call) -> Py:
     given = arguments(
-        node, "id_cols", "names_from", "values_from", "names_prefix", "names_sep", "names_sort", "values_fill"
+        node,
+        "id_cols",
+        "names_from",
+        "values_from",
+        "names_prefix",
+        "names_sep",
+        "names_sort",
+        "names_glue",
+        "values_fill",
     )
     sources = [given.pop("names_from", Name("name")), given.pop("values_from", Name("value"))]
     parts = [quote(each.id) if isinstance(each, Name) else selector(context, [each], frame.kind) for each in sources]
@@ -81,6 +89,15 @@ def _spread(context: Context, frame: Py, node: Call) -> Py:
     return piped_to(
         context, frame, "widened", [*map(quote, labels), "sort=True", *fill], _reshaped(frame.kind, labels, False)
     )
+
+
+@verb("complete", renumbers=True)
+def _complete(context: Context, frame: Py, node: Call) -> Py:
+    node, options = options_apart(node, "fill")
+    if frame.kind.groups:
+        raise Unportable("complete is not ported on groups")
+    parts = [listed(map(label, unnamed(node))), *passed_on(context, options)]
+    return piped_to(context, frame, "complete", parts, _reshaped(frame.kind, None, True))
 
 
 @verb("separate")

@@ -60,8 +60,6 @@ _SLICES = ("slice", "slice_head", "slice_tail", "slice_max", "slice_min", "slice
 def _slice(context: Context, frame: Py, node: Call) -> Py:
     if frame.kind.rowwise:
         raise Unportable(f"{node.function} is not ported after rowwise")
-    if "by" in node.names:
-        raise Unportable(f"{node.function}(by=) is not ported; use group_by")
     if frame.kind.groups:
         name = frame_name(context, node)
         part = _slice_rows(context, Py(name, one_group(frame.kind)), node)
