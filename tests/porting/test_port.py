@@ -30,7 +30,7 @@ def test_random_programs_print_what_r_printed():
     assert [seed for seed, text in recorded.items() if printed(program(int(seed))).split() != text.split()] == []
 
 
-@pytest.mark.parametrize(("r", "shown"), json.loads(idioms.RECORDED.read_text("utf-8")).items(), ids=lambda x: x[:20])
+@pytest.mark.parametrize(("r", "shown"), idioms.recorded(), ids=lambda x: x[:20])
 def test_idioms_print_what_r_printed(r, shown):
     assert printed(r).split() == shown.split()
 

@@ -112,6 +112,8 @@ def _of_frame(frame: pd.DataFrame, indices: tuple[Any, ...], drop: bool) -> Any:
             labels = np.array([*label_texts(frame.index), "NA"], dtype=object)[rows]
             repeats = pd.Series(labels).groupby(labels).cumcount()
             chosen = chosen.set_axis([f"{name}.{k}" if k else name for name, k in zip(labels, repeats, strict=True)])
+    if type_name(frame) == "Tibble":  # which has no row names, and stays a frame
+        return chosen.set_axis(pd.RangeIndex(1, len(chosen) + 1))
     if len(indices) == 2 and drop and chosen.shape[1] == 1:
         column = RColumn(chosen.iloc[:, 0])
         return cells_of(column).value() if len(column) == 1 else column

@@ -137,7 +137,7 @@ def _has_effects(node: Node) -> bool:
 def _of_frame(context: Context, owner: Py, rows: Node, columns: Node, drop: bool) -> Py | None:
     kind = owner.kind
     if rows != EMPTY:
-        if columns != EMPTY or (drop and len(kind.columns) == 1):
+        if columns != EMPTY or kind.tibble or (drop and len(kind.columns) == 1):
             return None
         if (part := _slice(rows)) and part[0] == ":":
             return owner.then(f".iloc[{part}]", kind.but(rows=object()))

@@ -5,7 +5,8 @@ from typing import Any
 
 from pyreg.base.type_names import type_name
 from pyreg.inference.broom.terms import augment, glance, tidy
-from pyreg.porting.runtime.columns import without_gaps
+from pyreg.porting.runtime.columns import as_series, without_gaps
+from pyreg.porting.runtime.pillars import type_of
 from pyreg.porting.runtime.tibbles import Tibble, as_tibble
 
 __all__ = ["augment_tibble", "glance_tibble", "tidy_tibble"]
@@ -27,4 +28,12 @@ def glance_tibble(x: Any) -> Tibble:
 def augment_tibble(x: Any, *args: Any, **options: Any) -> Tibble:
     table = as_tibble(augment(x, *args, **options))
     types: dict[str, Any] = {".rownames": str} if ".rownames" in table else {}
-    return table.astype(types)
+    source = x.frame.inputs.table if hasattr(x, "frame") and not args and not {"data", "newdata"} & {*options} else None
+    for name in table:  # a model frame holds integers as floats, and text as factors
+        if (
+            source is not None
+            and name in source
+            and (kind := type_of(as_series(source.column(name)))) in ("int", "chr")
+        ):
+            types[name] = "Int64" if kind == "int" else str
+    return without_gaps(table.astype(types))

@@ -36,7 +36,7 @@ __all__ = [
 
 def _columns(parts: Sequence[Any], named: Mapping[str, Any]) -> dict[str, pd.Series]:
     """A frame gives its own columns, unless it was given a name: one such as "f(x)" is only the code that made it."""
-    columns = {}
+    columns = dict[str, pd.Series]()
     for name, values in (pair for part in (*parts, named) for pair in part.items()):
         if is_frame(values) and "(" in name:
             columns |= _columns([values], {})
@@ -183,7 +183,7 @@ def crossing(*parts: Any, **columns: Any) -> Tibble:
 
 def _factors(parts: Sequence[Any], named: Mapping[str, Any]) -> list[pd.DataFrame]:
     """The frames to be crossed."""
-    frames = []
+    frames = list[pd.DataFrame]()
     for part in (*parts, named):
         frames += [part] if is_frame(part) else [tibble({name: values}) for name, values in part.items()]
     return frames

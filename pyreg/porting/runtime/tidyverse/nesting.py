@@ -59,5 +59,5 @@ def unnest(frame: pd.DataFrame, columns: Selection | None = None, names_sep: str
         parts.append(part.add_prefix(name + names_sep) if names_sep and is_frame(frame[name].iloc[0]) else part)
     names = [name for part in parts for name in part]
     if len(set(names)) < len(names):
-        raise DataError(f"unnest would repeat {[name for name in names if names.count(name) > 1][0]!r}")
+        raise DataError(f"unnest would repeat {max(names, key=names.count)!r}")
     return tibble(*parts)

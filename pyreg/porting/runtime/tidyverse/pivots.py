@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyreg.base.errors import DataError
+from pyreg.base.errors import DataError, UnsupportedError
 from pyreg.porting.runtime.cells import cells_of
 from pyreg.porting.runtime.columns import Selection, selected, stacked, with_gaps, without_gaps
 from pyreg.porting.runtime.tidyverse.building import crossing, moved
 from pyreg.porting.runtime.tidyverse.strings import compiled
 from pyreg.porting.runtime.tidyverse.vectors import replace_na
 from pyreg.porting.runtime.verbs import joined
+from pyreg.report.layout import frame_cells
+from pyreg.report.tables import RFrame
 
-__all__ = ["complete", "lengthened", "separate", "unite", "widened"]
+__all__ = ["complete", "lengthened", "separate", "tabyl", "unite", "widened"]
 
 
 def _texts(column: Any) -> list[str]:
@@ -44,7 +46,7 @@ def lengthened(
         pieces: Sequence[Any] = compiled(names_sep).split(text) if names_sep else [text]
         if names_pattern:
             pieces = found.groups() if (found := compiled(names_pattern).search(text)) else []
-        labels = dict(zip(names, [*pieces, *[None] * len(names)], strict=False))
+        labels: dict[str, Any] = dict(zip(names, [*pieces, *[None] * len(names)], strict=False))
         target = labels.pop(".value", values)
         blocks.setdefault(tuple(labels.items()), {})[target] = frame[column]
     rest = frame.drop(columns=columns)
@@ -146,3 +148,18 @@ def unite(frame: pd.DataFrame, col: str, columns: Selection, sep: str = "_", rem
     united = frame.assign(**{col: [sep.join(row) for row in zip(*(_texts(frame[x]) for x in picked), strict=True)]})
     order = moved(list(united), [col], picked, None)
     return united[[name for name in order if name == col or not remove or name not in picked]]
+
+
+class _Tabyl(RFrame):
+    def lines(self) -> list[str]:
+        return frame_cells(self, row_names=False).lines()
+
+
+def tabyl(frame: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    """janitor's counts of one column, with their shares, or of two."""
+    if frame[columns].isna().any(axis=None):
+        raise UnsupportedError("tabyl is not ported with missing values")
+    counts = frame.groupby(columns, observed=False).size().reset_index(name="n")
+    if len(columns) == 1:
+        return _Tabyl(counts.assign(percent=counts["n"] / len(frame)))
+    return _Tabyl(widened(counts, columns[1], "n", sort=True, values_fill=0))

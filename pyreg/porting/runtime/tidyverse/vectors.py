@@ -109,7 +109,8 @@ def na_if(x: Any, y: Any) -> Any:
     cells, is_same = cells_of(x), cells_of(combined("eq", x, y)).data == 1
     if cells.type == "integer":
         return _like(x, np.where(is_same, np.nan, cells.data), "integer")
-    return cells.but(data=np.where(is_same, None if cells.type == "character" else np.nan, cells.data)).value()
+    gap: Any = None if cells.type == "character" else np.nan
+    return cells.but(data=np.where(is_same, gap, cells.data)).value()
 
 
 def cut_number(x: Any, n: int, **options: Any) -> Any:

@@ -1,6 +1,6 @@
 """`across` and the scoped verbs: written out for each column if the script tells which, and otherwise left to run."""
 
-from pyreg.language.syntax import Call, Constant, Name, Node, call
+from pyreg.language.syntax import Call, Constant, Name, Node, call, walk
 from pyreg.porting.runtime.tidyverse.building import column_name
 from pyreg.porting.translating.context import Context, is_call, label, plain, rule
 from pyreg.porting.translating.kinds import Kind, Py, Unportable, new_frame, quote
@@ -35,9 +35,8 @@ def written_out(node: Call, frame: Kind) -> list[tuple[str, Node]] | None:
     if columns is None or "by function" in node.names or used & {*columns}:
         return None
     columns = [name for name in columns if name not in frame.groups]
-    if len(columns) * len(functions) > _MOST_WRITTEN or any(
-        is_call(f, "function", "~") and is_call(f.args[-1], "{") for f in functions.values()
-    ):  # type: ignore[union-attr]
+    has_block = any(is_call(part, "{") for each in functions.values() for part in walk(each))
+    if len(columns) * len(functions) > _MOST_WRITTEN or has_block:
         return None
     pattern = pattern or ("{.col}" if "" in functions else "{.col}_{.fn}")
     return [
@@ -64,8 +63,8 @@ def across(context: Context, node: Call, source: str) -> Py:
 @rule("across", "pick", "if_any", "if_all", "c_across")
 def _across(context: Context, node: Call) -> Py:
     if node.function in ("pick", "c_across"):
-        table = call("across", call("c", *node.args), call("~", Name(".x")))
-        return context.value(table if node.function == "pick" else call("unname", call("unlist", table)))
+        same = call("across", call("c", *node.args), call("~", Name(".x")))
+        return context.value(same if node.function == "pick" else call("unname", call("unlist", same)))
     table = across(context, node, frame_in_scope(context).text)
     return (
         table

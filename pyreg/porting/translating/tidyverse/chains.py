@@ -45,10 +45,7 @@ def verb(*functions: str, renumbers: bool = False) -> Callable[[Verb], Verb]:
             frame = Py(text, frame.kind if frame.kind.shape == "frame" else new_frame())
             by = "by" if node.function.startswith("slice_") else ".by"
             rest, options = options_apart(Call(node.function, node.args[1:], node.names[1:]), by)
-            if options:
-                result = _by(context, translate, frame, rest, options[by])
-            else:
-                result = translate(context, frame, rest)
+            result = _by(context, translate, frame, rest, options[by]) if options else translate(context, frame, rest)
             kind = result.kind
             if kind.shape != "frame" or not (renumbers or was_pending or kind.tibble != frame.kind.tibble):
                 return result

@@ -84,9 +84,8 @@ def as_function(context: Context, function: Node, count: int = 1, more: Extras |
         if name not in RULES and name not in ("cbind", "rbind", "names") and (found := context.function(name)):
             return found
     whole = call("list", function, *(arg for _, arg in more or ()))
-    in_formulas = {
-        name for part in walk(whole) if is_call(part, "~") and len(part.args) == 2 for name in names_in(part)
-    }  # type: ignore[union-attr]
+    formulas = [part for part in walk(whole) if isinstance(part, Call) and part.function == "~" and len(part.args) == 2]
+    in_formulas = {name for part in formulas for name in names_in(part)}
     names = list[str]()
     for place, holders in enumerate(HOLDERS[:count]):
         # R labels a coefficient with the holder, so that keeps its name.

@@ -100,6 +100,13 @@ def _complete(context: Context, frame: Py, node: Call) -> Py:
     return piped_to(context, frame, "complete", parts, _reshaped(frame.kind, None, True))
 
 
+@verb("tabyl")
+def _tabyl(context: Context, frame: Py, node: Call) -> Py:
+    if len(unnamed(node)) not in (1, 2):
+        raise Unportable("tabyl is ported only with a frame and one or two of its columns")
+    return piped_to(context, frame, "tabyl", [listed(map(label, node.args))], UNKNOWN)
+
+
 @verb("separate")
 def _separate(context: Context, frame: Py, node: Call) -> Py:
     given = arguments(node, "col", "into", "sep", "remove", "convert", "extra", "fill")

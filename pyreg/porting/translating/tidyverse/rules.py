@@ -8,6 +8,7 @@ from pyreg.porting.translating.tidyverse import (  # noqa: F401
     making,
     modelr,
     pipes,
+    plots,
     purrr,
     reshaping,
     rows,
