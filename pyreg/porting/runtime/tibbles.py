@@ -61,6 +61,8 @@ def headed_as_matrix(frame: pd.DataFrame, *names: str) -> pd.DataFrame:
 def _as_frame(x: Any) -> pd.DataFrame:
     if isinstance(x, Mapping):
         return pd.DataFrame({name: as_series(values) for name, values in x.items()})
+    if hasattr(x, "to_frame") and not isinstance(x, pd.Series):  # such as marginal means
+        return x.to_frame()
     if hasattr(x, "as_data_frame") or not (is_scalar(x) or hasattr(x, "__array__") or isinstance(x, list)):
         return as_data_frame(x)
     frame = as_data_frame(x) if np.ndim(x) > 1 or hasattr(x, "lines") else pd.DataFrame()

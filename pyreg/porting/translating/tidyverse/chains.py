@@ -24,7 +24,7 @@ GROUPED = "observed=True, dropna=False"
 _OPERATORS = {"(", "+", "-", "*", "/", "^", "%%", "<", ">", "<=", ">=", "==", "!=", "&", "|", "!", "%in%"}
 ROW_BY_ROW = _OPERATORS | {"c", "ifelse", "if_else", "case_when", "is.na", "log", "exp", "sqrt", "abs", "round"}
 UNSORTED, ALIGNED = "unsorted groups", "aligned"  # a kind's `cls`
-_ORDERED = ("n", "sample", "sample_n", "slice_sample", "rnorm", "runif", "rbinom", "boot")
+DRAWS = ("sample", "sample_n", "slice_sample", "rnorm", "runif", "rbinom", "rpois", "rexp", "rt", "boot")
 BY_GROUP = {"mean", "sd", "var", "median", "sum", "min", "max", "cumsum", "rank", "length", "n_distinct"}
 
 
@@ -104,6 +104,14 @@ def piped_to(context: Context, frame: Py, helper: str, given: list[str], kind: K
     return frame.then(f".pipe({', '.join([context.helper(helper), *given])})", kind)
 
 
+def flag(options: dict[str, Node], name: str, default: bool = False) -> bool:
+    """An option that decides what is written, and so must be known now."""
+    value = literal(options[name]) if name in options else default
+    if not isinstance(value, bool):
+        raise Unportable(f"{name}= is ported only as TRUE or FALSE")
+    return value
+
+
 def passed_on(context: Context, options: dict[str, Node]) -> list[str]:
     """As keyword arguments."""
     return [f"{identifier(name.lstrip('.'))}={context.value(arg)}" for name, arg in options.items()]
@@ -140,7 +148,7 @@ def by_group(node: Node, kind: Kind) -> Node | None:
         count = 2 if node.function.startswith("map2") else 1
         parts = [part for arg in node.args[count:] for part in walk(arg)]
         is_plain = all(isinstance(arg, Name) and arg.id in kind.columns for arg in node.args[:count])
-        is_bound = any(getattr(part, "id", "") in kind.columns or is_call(part, *_ORDERED) for part in parts)
+        is_bound = any(getattr(part, "id", "") in kind.columns or is_call(part, "n", *DRAWS) for part in parts)
         return node if is_plain and not is_bound else None
     if node.function in BY_GROUP and node.args and all(literal(arg) is not None for arg in node.args[1:]):
         is_of_columns = names_in(node.args[0]) and not any(is_call(part, "c", "$") for part in walk(node.args[0]))

@@ -10,11 +10,13 @@ from pyreg.porting.translating.tidyverse.across import across, written_out
 from pyreg.porting.translating.tidyverse.chains import (
     ALIGNED,
     BY_GROUP,
+    DRAWS,
     GROUPED,
     ROW_BY_ROW,
     among,
     as_column,
     each_group,
+    flag,
     key_list,
     one_group,
     options_apart,
@@ -141,7 +143,7 @@ def _group_by(context: Context, frame: Py, node: Call) -> Py:
     frame, names = with_keys(context, Py(frame.text, frame.kind.but(groups=(), rowwise=False)), node)
     if node.function == "ungroup":
         return Py(frame.text, frame.kind.but(groups=tuple(name for name in old if names and name not in names)))
-    adds = is_rowwise or any(map(literal, options.values()))
+    adds = is_rowwise or flag(options, ".add") or flag(options, "add")
     groups = tuple(dict.fromkeys([*old, *names] if adds else names))
     return Py(frame.text, frame.kind.but(groups=groups, tibble=True, rowwise=is_rowwise))
 
@@ -159,6 +161,8 @@ def _entries(context: Context, node: Call, kind: Kind) -> list[tuple[str | None,
         if any(not earlier for earlier, _ in entries) and names_in(arg) - context.variables.keys():
             raise Unportable("a summary is not ported after an across whose columns it may use")
         earlier = {key: value for key, value in entries if key}
+        if any(is_call(part, *DRAWS) for key in names_in(arg) & earlier.keys() for part in walk(earlier[key])):
+            raise Unportable("a summary that uses an earlier, random one is not ported")
         entries.append((name or code_text(context, arg), plain(substituted(arg, earlier))))
     return entries
 
@@ -210,6 +214,8 @@ def summarise(context: Context, frame: Py, node: Call) -> Py:
     choice = (
         "drop" if node.function == "reframe" else literal(options.get(".groups")) or ("keep" if old.rowwise else "")
     )
+    if options and literal(options[".groups"]) not in ("drop", "keep", "drop_last"):
+        raise Unportable('.groups is ported only as "drop", "keep" or "drop_last"')
     name = frame_name(context, *node.args)
     with context.setting(mask=Mask(Py(name, one_group(old).but(rows=object())))):
         row = table_of(context, entries)
@@ -239,15 +245,16 @@ def _count(context: Context, frame: Py, node: Call) -> Py:
     grouped = Py(frame.text, old.but(groups=tuple(names), rowwise=False))
     if node.function.startswith("add"):
         result = mutate(context, grouped, Call("mutate", (size,), (column,)))
+        result = result if old.tibble else result.then(".reset_index(drop=True)", result.kind)
     elif "wt" in options or not names:
         result = summarise(context, grouped, Call("summarise", (size,), (column,)))
     else:
         columns = {name: old.columns.get(name, UNKNOWN) for name in names} | {
             column: Kind(type="number", complete=True)
         }
-        how = GROUPED.replace("True", "False") if literal(options.get(".drop")) is False else GROUPED
+        how = GROUPED if flag(options, ".drop", True) else GROUPED.replace("True", "False")
         text = f".groupby({key_list(names)}, {how}).size().reset_index(name={quote(column)})"
         result = frame.then(text, old.but(columns=columns, all_columns=True))
     kind = result.kind.but(groups=old.groups[: -1 if node.function == "tally" else None])
-    order = f'.sort_values({quote(column)}, ascending=False, kind="stable")' if literal(options.get("sort")) else ""
+    order = f'.sort_values({quote(column)}, ascending=False, kind="stable")' if flag(options, "sort") else ""
     return result.then(order, kind)

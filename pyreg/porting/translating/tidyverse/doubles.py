@@ -1,7 +1,7 @@
 """A tibble says whether a column is <int> or <dbl>, so R's whole doubles that go into one are written as floats."""
 
-from pyreg.language.syntax import Call, Constant, Name, Node
-from pyreg.porting.translating.context import Context, Double, is_call, plain
+from pyreg.language.syntax import Call, Constant, Missing, Name, Node, call
+from pyreg.porting.translating.context import Context, Double, is_call, literal, plain
 
 _PACKAGES = {"dplyr", "tibble", "tidyr", "broom", "modelr", "purrr"}
 _OF_FIRST = {"(", "rep", "sample", "rev", "sort", "sum", "cumsum", "abs", "min", "max"}
@@ -15,6 +15,8 @@ def doubled(node: Node) -> Node:
     if not isinstance(node, Call) or _is_float(node):
         return node
     function, places = node.function.rpartition("::")[2], range(len(node.args))
+    if function == "c" and {type(literal(arg)) for arg in node.args} == {Missing, bool}:  # NumPy has no logical NA
+        return call("as.logical", node)
     if function in ("ifelse", "if_else"):
         return _changed(node, places[1:])
     if function in ("case_when", "case_match"):

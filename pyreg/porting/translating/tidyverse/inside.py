@@ -112,8 +112,10 @@ def _cases(context: Context, node: Call) -> Py:
 @rule("case_match")
 def _matches(context: Context, node: Call) -> Py:
     cases = [
-        call("~", call("%in%", node.args[0], arg.args[0]), arg.args[-1]) if isinstance(arg, Call) and not name else arg
-        for name, arg in zip(node.names[1:], node.args[1:], strict=True)
+        call("~", call("%in%", node.args[0], arg.args[0]), arg.args[-1])
+        if isinstance(arg, Call) and arg.function == "~" and len(arg.args) == 2
+        else arg
+        for arg in node.args[1:]
     ]
     return context.value(Call("case_when", tuple(cases), node.names[1:]))
 

@@ -52,7 +52,7 @@ def applied(function: Node, given: list[Node], more: Extras) -> Node:
         return Call(function.id, args, names)
     if isinstance(function, Constant):
         return call("[[", given[0], function)
-    if function.function == "~":
+    if function.function == "~" and function.args:
         return substituted(
             function.args[-1], {name: x for x, each in zip(given, HOLDERS, strict=False) for name in each}
         )

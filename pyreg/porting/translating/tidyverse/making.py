@@ -79,21 +79,23 @@ def _bind_rows(context: Context, node: Call) -> Py:
     text = f"{context.helper('bind_rows')}({', '.join(given)})"
     if node.function == "list_rbind" and options:
         text = f"{text[:-1]}, numbered=True)"
-    if not first.groups:
-        return Py(text, new_frame(tibble=first.tibble))
-    return Py(
-        f"{context.helper('as_tibble')}({text}, {listed(first.groups)})", new_frame(tibble=True, groups=first.groups)
-    )
+    return _bound(context, text, first)
 
 
 @rule("bind_cols", "list_cbind")
 def _bind_cols(context: Context, node: Call) -> Py:
     parts = [
-        context.value(Call("list", (doubled(arg),), (name,)) if name else arg)
+        context.value(Call("list", (doubled(arg),), (name,)) if name else doubled(arg))
         for name, arg in zip(node.names, node.args, strict=True)
     ]
-    is_tibble = bool(parts and (parts[0].kind.tibble or node.names[0]))
-    return Py(f"{context.helper('bind_cols')}({', '.join(map(str, parts))})", new_frame(tibble=is_tibble))
+    first = new_frame(tibble=True) if not parts or node.names[0] else parts[0].kind
+    return _bound(context, f"{context.helper('bind_cols')}({', '.join(map(str, parts))})", first)
+
+
+def _bound(context: Context, text: str, first: Kind) -> Py:
+    """The result has the groups of its first part."""
+    text = f"{context.helper('as_tibble')}({text}, {listed(first.groups)})" if first.groups else text
+    return Py(text, new_frame(tibble=first.tibble, groups=first.groups))
 
 
 @rule("add_row")

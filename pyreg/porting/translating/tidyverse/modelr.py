@@ -39,7 +39,7 @@ def _spread(context: Context, frame: Py, node: Call) -> Py:
 
 @verb("gather_predictions", "gather_residuals", renumbers=True)
 def _gather(context: Context, frame: Py, node: Call) -> Py:
-    if any(name and (name == "type" or name[0] == ".") for name in node.names):
+    if not node.args or any(name and (name == "type" or name[0] == ".") for name in node.names):
         raise Unportable(f"{node.function} is ported only with models")
     names, models = zip(*entries_of(context, node), strict=True)
     options = ['"resid"', "residuals=True"] if node.function == "gather_residuals" else ['"pred"']

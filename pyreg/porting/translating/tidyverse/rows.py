@@ -10,6 +10,7 @@ from pyreg.porting.translating.tidyverse.chains import (
     ALIGNED,
     among,
     each_group,
+    flag,
     key_list,
     one_group,
     options_apart,
@@ -41,7 +42,7 @@ def _filter(context: Context, frame: Py, node: Call) -> Py:
 @verb("arrange", renumbers=True)
 def _arrange(context: Context, frame: Py, node: Call) -> Py:
     node, options = options_apart(node, ".by_group")
-    given = [*map(Name, frame.kind.groups if literal(options.get(".by_group")) else ()), *unnamed(node)]
+    given = [*map(Name, frame.kind.groups if flag(options, ".by_group") else ()), *unnamed(node)]
     if any(is_call(arg, "across", "pick") for arg in given):
         raise Unportable("across is not ported in arrange")
     falls = [is_call(arg, "desc") or (is_call(arg, "-") and is_negated(arg)) for arg in given]
@@ -94,7 +95,7 @@ def _places(node: Call) -> Node:
     if node.function == "slice_sample":
         given = arguments(node, "n", "prop", "replace")
         size = call("floor", call("*", given["prop"], count)) if "prop" in given else given.get("n", one)  # type: ignore[assignment]
-        size = size if literal(given.get("replace")) or "prop" in given else call("min", size, count)
+        size = size if flag(given, "replace") or "prop" in given else call("min", size, count)
     else:
         given = arguments(node, "size", "replace")
         size = given["size"] if node.function == "sample_n" else call("round", call("*", given.get("size", one), count))  # type: ignore[assignment]
@@ -151,7 +152,7 @@ def _groups(context: Context, frame: Py, node: Call) -> Py:
 def _distinct(context: Context, frame: Py, node: Call) -> Py:
     node, options = options_apart(node, ".keep_all")
     frame, names = with_keys(context, frame, node)
-    if names and literal(options.get(".keep_all")):
+    if names and flag(options, ".keep_all"):
         return frame.then(f".drop_duplicates({key_list([*dict.fromkeys([*frame.kind.groups, *names])])})", frame.kind)
     frame = select(context, frame, call("select", *map(Name, names))) if names else frame
     return frame.then(".drop_duplicates()", frame.kind)

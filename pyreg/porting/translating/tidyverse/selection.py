@@ -1,5 +1,6 @@
 """dplyr's ways of naming columns."""
 
+import re
 from collections.abc import Iterable
 
 from pyreg.language.syntax import EMPTY, Call, Name, Node
@@ -60,7 +61,7 @@ def _known(node: Node, frame: Kind) -> list[str] | None:
         return known[number - 1 : number] or None if type(number := literal(node)) is int and number > 0 else None
     if is_call(node, "everything"):
         return known
-    if node.function == ":":
+    if node.function == ":" and len(node.args) == 2:
         ends = [literal(end) if type(literal(end)) is int else getattr(end, "id", literal(end)) for end in node.args]
         first, last = (
             end - 1 if isinstance(end, int) else known.index(end) if end in known else -1 for end in ends[:2]
@@ -118,6 +119,8 @@ def columns_picked(context: Context, nodes: Iterable[Node], frame: Py) -> str:
         kept = columns_picked(context, parts[:-count], frame) if count < len(parts) else frame.text
         kept = frame.text if kept == f"list({frame})" else kept
         dropped = columns_picked(context, [node.args[0] for node in parts[-count:]], frame)  # type: ignore[union-attr]
+        if re.fullmatch(r"\[name for name in \w+ if .*\]", kept):
+            return f"{kept[:-1]} and name not in {dropped}]"
         return f"[name for name in {kept} if name not in {dropped}]"
     if len(parts) == 1:
         return _one(context, parts[0], frame)

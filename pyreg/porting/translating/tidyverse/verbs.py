@@ -53,8 +53,8 @@ def _rename(context: Context, frame: Py, node: Call) -> Py:
 @verb("rename_with")
 def _rename_with(context: Context, frame: Py, node: Call) -> Py:
     given = arguments(node, ".fn", ".cols", rest=True)
-    if frame.kind.groups:
-        raise Unportable("rename_with is not ported on groups")
+    if frame.kind.groups or ".fn" not in given:
+        raise Unportable("rename_with is ported only with a function, and not on groups")
     function, picked = (
         given.pop(".fn"),
         [selector(context, [given.pop(".cols")], frame.kind)] if ".cols" in given else [],
