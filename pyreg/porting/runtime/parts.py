@@ -122,7 +122,7 @@ def _of_frame(frame: pd.DataFrame, indices: tuple[Any, ...], drop: bool) -> Any:
 
 def element(x: Any, indices: tuple[Any, ...]) -> Any:
     if len(indices) != 1:
-        return part(x, indices)
+        return part(RFrame(x) if type_name(x) == "Tibble" else x, indices)
     index = cells_of(indices[0])
     if len(index) != 1:
         raise DataError(f"[[ takes one index, not {len(index)}")

@@ -93,7 +93,7 @@ def _in_list(x: Any, index: Any, value: Any, item: bool) -> Any:
 
 
 def _in_frame(frame: pd.DataFrame, indices: tuple[Any, ...], value: Any) -> pd.DataFrame:
-    result = RFrame(frame.copy())
+    result = frame.copy() if type_name(frame) == "Tibble" else RFrame(frame.copy())
     if len(indices) == 1 and np.ndim(indices[0]) == 2:  # as in d[is.na(d)] <- 0
         if not is_scalar(value):
             raise UnsupportedError("a matrix picks cells of a frame for a single value only")

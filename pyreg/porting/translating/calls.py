@@ -58,7 +58,11 @@ def call_of(context: Context, node: Call) -> Py:
     if found.text == "names" and next(iter(values.values()), found).kind.shape not in ("frame", "named"):
         found = Py(context.helper("names_of"))
     context.draws |= kind == INVISIBLE and found.text not in ("cat", "print_", "set_seed", "str_", "attach", "detach")
-    return Py(f"{found}({', '.join(written)})", kind)
+    text = f"{found}({', '.join(written)})"
+    first = next(iter(values.values()), found).kind
+    if first.tibble and not first.groups and found.text in ("subset", "na_omit", "unique", "rbind"):  # rows from 1
+        return Py(f"{context.helper('as_tibble')}({text})", kind.but(tibble=True))
+    return Py(text, kind)
 
 
 @rule("()")

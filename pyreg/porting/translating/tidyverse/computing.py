@@ -99,7 +99,9 @@ def _assigned(context: Context, frame: Py, pending: list[tuple[str | None, Node]
             continue
         column = column or code_text(context, arg)
         frame = finish() if column in entries else frame
-        entries[column] = value if literal(arg) is not None else Py(f"lambda {name}: {_placed(context, arg, value)}")
+        entries[column] = (
+            value if literal(arg) is not None else Py(f"lambda {name}: {_placed(context, doubled(arg), value)}")
+        )
         kind, made = kind.with_column(column, value.kind), None if made is None else [*made, column]
     return finish(), made and list(dict.fromkeys(made))
 
