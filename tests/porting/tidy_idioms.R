@@ -34,4 +34,4 @@ f <- lm(mpg ~ wt + hp, mtcars); g <- lm(mpg ~ wt, mtcars); mtcars %>% data_grid(
 library(modelr); set.seed(1); cv <- crossv_kfold(mtcars, 3); cv; map2_dbl(map(cv$train, ~ lm(mpg ~ wt, data = .)), cv$test, rmse); resample_partition(mtcars, c(a = 0.3, b = 0.7))
 set.seed(1); bootstrap(cars, 10) %>% mutate(t = map(strap, ~ tidy(lm(dist ~ speed, .)))) %>% unnest(t) %>% group_by(term) %>% summarise(se = sd(estimate))
 janitor::clean_names(head(iris, 1)); janitor::tabyl(iris, Species); janitor::tabyl(mtcars, cyl, gear)
-d <- tibble(k = 1:3, e = NA); d$e[2] <- 0.5; d; d[[2, 2]]; rbind(d, d)[4, ]; resid(lm(dist ~ speed, subset(as_tibble(cars), speed > 23)))
+d <- tibble(k = 1:3, e = NA); d$e[2] <- 0.5; d; d[[2, 2]]; rbind(d, d)[4, ]; resid(lm(dist ~ speed, subset(as_tibble(cars), speed > 22)))

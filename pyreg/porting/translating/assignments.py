@@ -76,7 +76,11 @@ def _changed(context: Context, target: Call, owner: Py, value: Py) -> Py:
             "set_colnames" if (target.function, kind.shape) == ("names", "frame") else _SETTERS[target.function]
         )
         if kind.shape == "frame":
-            kind = kind.but(rows=object()) if "row" in target.function else Kind("frame", rows=kind.rows)
+            kind = (
+                kind.but(rows=object())
+                if "row" in target.function
+                else Kind("frame", rows=kind.rows, tibble=kind.tibble)
+            )
         elif not (kind.shape == "matrix" or (kind.shape == "column" and target.function in ("levels", "contrasts"))):
             kind = UNKNOWN
         return Py(f"{setter}({', '.join([owner.text, value.text, *more])})", kind.but(complete=False))
@@ -96,7 +100,7 @@ def _changed(context: Context, target: Call, owner: Py, value: Py) -> Py:
     if kind.shape == "frame" and column and value.text != "None":
         kind = kind.with_column(column, value.kind)
     elif kind.shape == "frame":
-        kind = new_frame(columns=dict.fromkeys(kind.columns.keys() - {column}, UNKNOWN))
+        kind = new_frame(columns=dict.fromkeys(kind.columns.keys() - {column}, UNKNOWN), tibble=kind.tibble)
     else:
         is_text = any(isinstance(literal(index), str) for index in indices) or "text" in (kind.type, value.kind.type)
         keeps = kind.shape in ("matrix", "list", "named") or (
