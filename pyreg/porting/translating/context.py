@@ -73,6 +73,10 @@ def rule(*functions: str) -> Callable[[Rule], Rule]:
     return register
 
 
+class Double(float):
+    """A constant that is written as a float even if it is whole."""
+
+
 @dataclass(frozen=True)
 class Mask:
     """A frame whose columns are in scope. With `bare`, they are written as variables, as plotnine wants them."""
@@ -166,6 +170,8 @@ class Context:
             return Py(quote(value), TEXT)
         if isinstance(value, Missing) or not math.isfinite(value):
             return Py("np.inf" if value == math.inf else "np.nan", NUMBER)
+        if isinstance(value, Double):
+            return Py(repr(value), COUNT)
         is_whole, written = value == int(value) and value < 2**53, self.source(node)
         text = written if re.fullmatch(r"[1-9][\d.]*e-?\d+", written) else repr(int(value) if is_whole else value)
         return Py(text, COUNT.but(positive=is_whole and value > 0 and "e" not in text))
@@ -173,7 +179,7 @@ class Context:
     def variable(self, name: str) -> Py:
         if not name:
             raise Unportable("an argument is left empty")
-        if name in (".", ".x") and self.dot:
+        if name == "." and self.dot:
             return self.dot
         package, _, name = name.replace(":::", "::").rpartition("::") if "::" in name[1:-1] else ("", "", name)
         if package:
@@ -188,13 +194,19 @@ class Context:
         frame, own = mask.frame, self.variables.get(name)
         if own and not mask.columns_first:
             return None
+        if name == ".data" and not mask.bare:
+            return frame
         if frame.kind.shape == "object":
             is_field = identifier(name) in fields_of(frame.kind.cls)
             return (
                 frame.then(f".{identifier(name)}", member_kind(frame.kind.cls, identifier(name))) if is_field else None
             )
         if name not in frame.kind.columns:
-            is_function = own.shape == "function" if own else name in ("mean", "sd", "sum", "median") or "." in name[:1]
+            is_function = (
+                own.shape == "function"
+                if own
+                else name in ("mean", "sd", "sum", "median") or name in (".", "...", ".Machine")
+            )
             if frame.kind.all_columns or is_function or (name in ("T", "F", "pi") and not own):
                 return None
             if not mask.columns_first and (self.unmasked(name) or (function_named(name) and not is_helper(name))):

@@ -17,10 +17,11 @@ import pandas as pd
 from pyreg.plots.graphics.scatter import plot_data
 from pyreg.plots.options import Look, Marks, Stroke, Titles
 from pyreg.plots.panel import Lettering
+from pyreg.porting.runtime import tidyverse, vocabulary
 from pyreg.porting.runtime.names import identifier
-from pyreg.porting.runtime.vocabulary import FUNCTIONS
 from pyreg.porting.translating.kinds import COUNT, FLAG, INVISIBLE, NUMBER, TEXT, UNKNOWN, Kind
 
+FUNCTIONS = tidyverse.FUNCTIONS | vocabulary.FUNCTIONS
 _SCALARS = {float: NUMBER, int: COUNT, bool: FLAG.but(complete=True), str: TEXT, type(None): INVISIBLE}
 
 
