@@ -159,8 +159,9 @@ def _scales(residuals: Floats, target: float, k0: float, least: float) -> Floats
 def _refined(x: Floats, y: Floats, coefficients: Floats, scale: float, k0: float) -> tuple[Floats, float]:
     """An S estimate, improved by reweighted least squares."""
     residuals, target = y - x @ coefficients, (len(y) - x.shape[1]) / 2
+    negligible = 1e-13 * np.median(np.abs(y))
     for _ in range(30):
-        if scale <= 1e-13 * np.median(np.abs(y)):
+        if scale <= negligible:
             return coefficients, 0.0
         roots = np.maximum(1 - (residuals / (k0 * scale)) ** 2, 0)
         weighted = x * roots[:, None]

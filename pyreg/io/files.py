@@ -156,11 +156,11 @@ class _Converter:
         return convert_char(node, default_encoding=self.encoding)
 
     def _texts(self, node: Any) -> list[Any]:
-        from rdata.conversion import convert_char
-
         if node is None or node.info.type.name != "STR":
             return []
-        return [convert_char(item, default_encoding=self.encoding) for item in node.value]
+        return [
+            item.value.decode() if item.value and item.value.isascii() else self._text(item) for item in node.value
+        ]
 
     def _vector(self, node: Any, attributes: dict[str, Any]) -> Any:
         kind = _R_TYPES[node.info.type.name]

@@ -1,6 +1,7 @@
 """What rdata's parser lacks for ordinary workspaces. It extends private classes, so rdata's version is pinned."""
 
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ from pyreg.report.numbers import number_text
 _LAID_OUT_AS = {250: 253, 252: 253, 248: 249, 239: 240}
 _PAIRS = (RObjectType.LIST.value, RObjectType.LANG.value)
 _BYTE_CODE = {kind.value for kind in BYTECODE_SPECIAL_SET}
+_TEXT = RObjectType.CHAR.value
+_text_info = cache(parse_r_object_info)
 
 
 def parse_serialized(contents: bytes) -> RData:
@@ -55,7 +58,10 @@ class _Extensions(Parser):
             attributes = self.parse_R_object(references) if info.attributes else None
             tag = self.parse_R_object(references) if info.tag else None
             cells.append(RObject(info, self.parse_R_object(references), attributes, tag))
-        if flags & 255 in (RObjectType.RAW.value, RObjectType.WEAKREF.value):
+        if flags & 4095 == _TEXT:  # one for each cell of a text column, so it is spared rdata's general reading
+            length = self.parse_int()
+            node = RObject(_text_info(flags), self.parse_string(length) if length >= 0 else None, None)
+        elif flags & 255 in (RObjectType.RAW.value, RObjectType.WEAKREF.value):
             node = self._opaque(flags, references)
         else:
             self.ahead = _LAID_OUT_AS.get(flags, flags)

@@ -49,7 +49,7 @@ def _combined(name: str, a: Elements, b: Elements) -> Elements:
         a, b = _comparable(a, b, name in ("eq", "ne"))
     elif {a.type, b.type} & {"character", "factor"}:
         raise DataError("arithmetic needs numbers, not text or a factor")
-    x, y = np.resize(a.data, count), np.resize(b.data, count)
+    x, y = (side.data if len(side) == count else np.resize(side.data, count) for side in (a, b))
     missing = np.isnan(x) | np.isnan(y)
     with np.errstate(all="ignore"):
         if name in ARITHMETIC:

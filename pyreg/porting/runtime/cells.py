@@ -18,6 +18,7 @@ from pyreg.report.tables import AnovaTable, RFrame, RMatrix
 from pyreg.report.values import is_unnamed
 
 TYPES = ("logical", "integer", "double", "character")  # a mixture takes the later
+_TYPE_OF_KIND = {"b": "logical", "i": "integer", "f": "double"}
 
 
 def is_frame(x: Any) -> bool:
@@ -120,6 +121,11 @@ def taken_labels(labels: pd.Index | None, places: np.ndarray) -> pd.Index | None
 
 
 def cells_of(x: Any) -> Elements:
+    if isinstance(x, float | int | np.generic | np.ndarray) and (plain := np.asarray(x)).ndim < 2:
+        if kind := _TYPE_OF_KIND.get(plain.dtype.kind):
+            return Elements(plain.astype(float).ravel(), kind)
+    if isinstance(x, str):
+        return Elements(np.array([x], dtype=object), "character")
     if isinstance(x, pd.DataFrame):
         flat = cells_of(x.to_numpy().ravel(order="F"))
         return flat.but(shape=x.shape, sides=tuple(map(labels_of, x.axes)))
@@ -131,7 +137,7 @@ def cells_of(x: Any) -> Elements:
     if isinstance(x, pd.Series):
         is_named = not isinstance(x, RColumn) and (isinstance(x, PrintedSeries) or x.name is None)
         labels = labels_of(x.index)
-        return cells_of(x.array).but(**{"names" if is_named else "rows": labels})
+        return cells_of(x.values if x.dtype.kind in "bif" else x.array).but(**{"names" if is_named else "rows": labels})
     if isinstance(x, pd.Categorical):
         return Elements(np.where(x.codes < 0, np.nan, x.codes), "factor", levels=x.dtype)
     if x is None or (isinstance(x, list) and not x):

@@ -38,7 +38,9 @@ def places(index: Any, count: int, labels: Any = None) -> tuple[np.ndarray, list
         flags = np.resize(cells.data, max(count, len(cells))) if len(cells) else cells.data
         picked = np.flatnonzero(flags)
         return np.where(np.isnan(flags[picked]), -1, picked), []
-    numbers = np.trunc(cells.converted("double").data)
+    numbers = np.trunc(cells.data + (cells.type == "factor"))
+    if len(numbers) and numbers.min() >= 1 and numbers.max() <= _LONGEST:
+        return numbers.astype(np.intp) - 1, []
     if (numbers < 0).any():
         if not (numbers <= 0).all():
             raise DataError("an index cannot mix negative numbers with positive or missing ones")

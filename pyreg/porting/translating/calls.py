@@ -66,7 +66,8 @@ def call_of(context: Context, node: Call) -> Py:
         context.loads.append(f"{context.helper('printed_as')}({', '.join(map(quote, dotted))})")
     written, values = _arguments(context, node, found.kind.cls, found.text)
     kind = _result(found, values)
-    if getattr(exported().get(found.text), "__module__", "").startswith("pyreg.plots.graphics"):
+    home = getattr(exported().get(found.text), "__module__", "")
+    if home.startswith("pyreg.plots.graphics"):
         is_drawn = kind.cls is None or kind.cls.__name__ in ("Midpoints", "Traced")
         kind = INVISIBLE if is_drawn and "False" not in str(values.get("plot", "")) else kind
     if kind.shape == "array" and found.text[0] == "r" and "n" in values and values["n"].kind.shape == "scalar":
@@ -80,7 +81,8 @@ def call_of(context: Context, node: Call) -> Py:
         found = Py(context.helper(found.text + "_"))
     if found.text == "names" and next(iter(values.values()), found).kind.shape not in ("frame", "named"):
         found = Py(context.helper("names_of"))
-    context.draws |= kind == INVISIBLE and found.text not in ("cat", "print_", "set_seed", "str_", "attach", "detach")
+    gives_figure = "Figure" in str(getattr(exported().get(found.text), "__annotations__", {}).get("return"))
+    context.draws |= kind == INVISIBLE and (gives_figure or home.startswith("pyreg.plots") or found.text == "emmip")
     text = f"{found}({', '.join(written)})"
     first = next(iter(values.values()), found).kind
     if first.tibble and not first.groups and found.text in ("subset", "na_omit", "unique", "rbind"):  # rows from 1

@@ -213,7 +213,7 @@ def var(x: Any, y: Any = None, na_rm: bool = False) -> Any:
     4.0
     """
     if y is None and np.ndim(x) < 2:
-        return to_python(run("var", x, na_rm=na_rm or None)).item()
+        return float(_summary("var", x, na_rm=na_rm or None)[0])
     same_order([("x", x), ("y", y)])
     left, right = (run("as.matrix", side) for side in (x, x if y is None else y))
     assert isinstance(left, Matrix) and isinstance(right, Matrix)
