@@ -110,3 +110,16 @@ def test_additions_go_to_the_latest_plot_or_the_given_axes(monkeypatch):
     monkeypatch.setattr(style.current(), "latest", None)
     with pytest.raises(ArgumentError, match="none has been drawn"):
         abline(h=0)
+
+
+def test_stamped_ticks_draw_as_matplotlibs_own():
+    def pixels(asks_for_ticks):
+        figure = hist([1, 2, 4, 4, 9])
+        (ax,) = figure.axes
+        if asks_for_ticks:
+            ax.get_xticklabels(), ax.get_yticklabels()
+        figure.canvas.draw()
+        assert bool(ax.xaxis.stamped_marks()) != asks_for_ticks
+        return np.array(figure.canvas.buffer_rgba())
+
+    assert np.array_equal(pixels(False), pixels(True))

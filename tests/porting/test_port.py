@@ -203,3 +203,12 @@ def test_plot_of_null_sets_up_the_axes():
         "0.92",
         "3.08",
     ]
+
+
+def test_only_a_script_that_draws_shows_its_plots():
+    assert "plt.show()" in port("termplot(lm(dist ~ speed, cars))").code
+    assert "plt" not in port('options(digits = 3)\nwrite.csv(cars, "cars.csv")').code
+
+
+def test_the_last_value_is_refused():
+    assert "NOT PORTED" in port("1 + 1\nmean(.Last.value)").code

@@ -44,6 +44,8 @@ def naiveBayes(
 class RawProbabilities(RMatrix):
     """The rows keep the data's labels, but print by number, since e1071 drops their names."""
 
+    has_row_names = False
+
     def lines(self) -> list[str]:
         return table_lines(self.reset_index(drop=True))
 

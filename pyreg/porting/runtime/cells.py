@@ -128,7 +128,8 @@ def cells_of(x: Any) -> Elements:
         return Elements(np.array([x], dtype=object), "character")
     if isinstance(x, pd.DataFrame):
         flat = cells_of(x.to_numpy().ravel(order="F"))
-        return flat.but(shape=x.shape, sides=tuple(map(labels_of, x.axes)))
+        rows = labels_of(x.index) if getattr(type(x), "has_row_names", True) else None
+        return flat.but(shape=x.shape, sides=(rows, labels_of(x.columns)))
     if isinstance(x, ManyWayTable):
         values, sides = unpacked(x, "an index or operator")
         return cells_of(values).but(sides=tuple(sides))

@@ -179,6 +179,8 @@ class Context:
     def variable(self, name: str) -> Py:
         if not name:
             raise Unportable("an argument is left empty")
+        if name == ".Last.value":
+            raise Unportable("Python keeps no last value; give that result a name")
         if name == "." and self.dot:
             return self.dot
         package, _, name = name.replace(":::", "::").rpartition("::") if "::" in name[1:-1] else ("", "", name)
