@@ -158,9 +158,7 @@ class _Converter:
     def _texts(self, node: Any) -> list[Any]:
         if node is None or node.info.type.name != "STR":
             return []
-        return [
-            item.value.decode() if item.value and item.value.isascii() else self._text(item) for item in node.value
-        ]
+        return [item.value.decode() if item.value and item.value.isascii() else self._text(item) for item in node.value]
 
     def _vector(self, node: Any, attributes: dict[str, Any]) -> Any:
         kind = _R_TYPES[node.info.type.name]

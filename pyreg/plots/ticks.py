@@ -37,7 +37,7 @@ class _StampedAxis(Axis):
         is_plain = type(locator) is RoundTicks and type(self.get_minor_locator()) is NullLocator
         if not is_plain or len(self.majorTicks) > 1 or self.get_scale() != "linear":
             return []
-        labels = formatter.format_ticks(places := locator())
+        labels = formatter.format_ticks(places := list(locator()))
         return [] if formatter.get_offset() else list(zip(places, labels, strict=True))
 
     def stamps(self, marks: Sequence[tuple[float, str]]) -> Iterator[Any]:

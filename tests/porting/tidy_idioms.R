@@ -35,3 +35,4 @@ library(modelr); set.seed(1); cv <- crossv_kfold(mtcars, 3); cv; map2_dbl(map(cv
 set.seed(1); bootstrap(cars, 10) %>% mutate(t = map(strap, ~ tidy(lm(dist ~ speed, .)))) %>% unnest(t) %>% group_by(term) %>% summarise(se = sd(estimate))
 janitor::clean_names(head(iris, 1)); janitor::tabyl(iris, Species); janitor::tabyl(mtcars, cyl, gear)
 d <- tibble(k = 1:3, e = NA); d$e[2] <- 0.5; d; d[[2, 2]]; rbind(d, d)[4, ]; resid(lm(dist ~ speed, subset(as_tibble(cars), speed > 22)))
+mtcars %>% group_by(am) %>% select(am, mpg, wt) %>% group_modify(~ tidy(lm(mpg ~ ., data = .x)))

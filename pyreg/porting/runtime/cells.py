@@ -121,9 +121,9 @@ def taken_labels(labels: pd.Index | None, places: np.ndarray) -> pd.Index | None
 
 
 def cells_of(x: Any) -> Elements:
-    if isinstance(x, float | int | np.generic | np.ndarray) and (plain := np.asarray(x)).ndim < 2:
-        if kind := _TYPE_OF_KIND.get(plain.dtype.kind):
-            return Elements(plain.astype(float).ravel(), kind)
+    plain = np.asarray(x) if isinstance(x, float | int | np.generic | np.ndarray) else None
+    if plain is not None and plain.ndim < 2 and plain.dtype.kind in _TYPE_OF_KIND:
+        return Elements(plain.astype(float).ravel(), _TYPE_OF_KIND[plain.dtype.kind])
     if isinstance(x, str):
         return Elements(np.array([x], dtype=object), "character")
     if isinstance(x, pd.DataFrame):

@@ -67,11 +67,17 @@ def with_keys(keys: pd.DataFrame, part: pd.DataFrame) -> pd.DataFrame:
 
 
 def each_group(
-    frame: pd.DataFrame, keys: list[str], make: Callable[[Any], Any], sort: bool = True, rowwise: bool = False
+    frame: pd.DataFrame,
+    keys: list[str],
+    make: Callable[[Any], Any],
+    sort: bool = True,
+    rowwise: bool = False,
+    hide_keys: bool = False,
 ) -> pd.DataFrame:
     """The frames that `make` gives for each group, one below the other, with the keys in front if they lack them."""
     return stacked(
-        with_keys(frame[keys].iloc[rows[:1]], make(piece)) for rows, piece in _pieces(frame, keys, sort, rowwise)
+        with_keys(frame[keys].iloc[rows[:1]], make(piece.drop(columns=keys) if hide_keys else piece))
+        for rows, piece in _pieces(frame, keys, sort, rowwise)
     )
 
 

@@ -125,7 +125,7 @@ def _modify(context: Context, frame: Py, node: Call) -> Py:
     if node.function == "do":
         function = as_function(context, call("~", given)).text
     elif is_call(given, "~") and not free_uses(given.args[-1], ".y"):  # type: ignore[union-attr]
-        function = f"lambda group: ({as_function(context, given)})(group.drop(columns={listed(groups)}))"
+        function = f"{as_function(context, given)}, hide_keys=True"
     else:
         raise Unportable("group_modify is ported only with a ~ that does not use .y")
     return each_group(context, frame, function, new_frame(groups=groups, tibble=frame.kind.tibble))
