@@ -59,7 +59,7 @@ def time_python(setup, code, data, budget):
         exec(setup, scope)
         gc.collect()
         runs = []
-        while not runs or (budget and sum(runs) < 6 and (len(runs) < 4 or sum(runs[1:]) < budget)):
+        while not runs or (budget and sum(runs[1:]) < 6 and (len(runs) < 4 or sum(runs[1:]) < budget)):
             started = time.perf_counter()
             exec(timed, scope)
             runs.append(time.perf_counter() - started)
