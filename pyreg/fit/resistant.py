@@ -17,6 +17,7 @@ MOST_RESIDUALS = 10**10
 _ENUMERATED_BELOW, _CELLS = 5000, 1 << 16
 # Criteria this near count as tied, so that the first subset wins whatever the rounding.
 _TIED = 1e-10
+_TINY = np.finfo(float).tiny
 
 
 class Resistant(NamedTuple):
@@ -134,8 +135,8 @@ def _trimmed_scales(residuals: Floats, crit: float, h: int, p: int, method: str)
 
 def _loss(squares: Floats, limit: float) -> Floats:
     """The sum of Tukey's biweight loss, which is 1 from `limit` on."""
-    inside = np.maximum(1 - squares / limit**2, 0)
-    return squares.shape[-1] - np.einsum("...i,...i", inside * inside, inside)
+    inside = np.maximum(1.0 - squares / limit**2, 0.0)
+    return squares.shape[-1] - np.vecdot(inside * inside, inside)
 
 
 def _scales(residuals: Floats, target: float, k0: float, least: float) -> Floats:
@@ -147,9 +148,10 @@ def _scales(residuals: Floats, target: float, k0: float, least: float) -> Floats
             break
         first, hopeful = hopeful[0], hopeful[1:]
         scale = least if least < inf else sqrt(np.median(squares[first])) / 0.6745
-        scale *= np.count_nonzero(squares[first]) > target  # Half the rows fitted exactly leave no scale.
+        row = squares[first]
+        scale = scale if np.count_nonzero(row) > target else 0.0  # Half the rows fitted exactly leave no scale.
         for _ in range(200 if scale else 0):
-            before, scale = scale, scale * sqrt(_loss(squares[first], k0 * scale) / target)
+            before, scale = scale, scale * sqrt(_loss(row, k0 * scale) / target)
             if abs(scale - before) <= 1e-4 * before or not scale:
                 break
         scales[first] = least = scale
@@ -165,7 +167,7 @@ def _refined(x: Floats, y: Floats, coefficients: Floats, scale: float, k0: float
             return coefficients, 0.0
         roots = np.maximum(1 - (residuals / (k0 * scale)) ** 2, 0)
         weighted = x * roots[:, None]
-        sizes = np.maximum(np.linalg.norm(weighted, axis=0), np.finfo(float).tiny)
+        sizes = np.maximum(np.sqrt(np.vecdot(weighted.T, weighted.T)), _TINY)
         coefficients = coefficients + np.linalg.lstsq(weighted / sizes, residuals * roots)[0] / sizes
         residuals = y - x @ coefficients
         following = scale * sqrt(_loss(residuals**2, k0 * scale) / target)

@@ -88,6 +88,8 @@ def main():
             for folder in (bare, drawn):
                 folder.mkdir(parents=True, exist_ok=True)
             kept = runnable(given, drawn, rscript)
+            if not kept:
+                continue
             without = runnable([text for text in kept if not DRAWS.search(text)], bare, rscript)
             times = race(without, bare, rscript, args.repeats)
             times += race(['pdf("plots.pdf")', *kept, "graphics.off()"], drawn, rscript, args.repeats)

@@ -127,14 +127,15 @@ def bind_rows(*parts: Any, id: str | None = None, numbered: bool = False) -> pd.
             labelled += part.items() if isinstance(part, Mapping) else [(None, each) for each in part]
         else:
             labelled.append((None, part))
-    frames = []
+    frames, ids = [], []
     for place, (label, part) in enumerate((pair for pair in labelled if pair[1] is not None), 1):
         if not _is_rows(part):
             raise DataError("bind_rows takes frames and vectors with names")
         frames.append(part if is_frame(part) else tibble(dict(part.items())))
-        if id:
-            frames[-1] = frames[-1].assign(**{id: label or (place if numbered else str(place))})[[id, *frames[-1]]]
+        ids += [label or (place if numbered else str(place))] * len(frames[-1])
     whole = stacked(frames)
+    if id and frames:
+        whole = whole.assign(**{id: ids})[list(dict.fromkeys([id, *whole]))]
     if not frames or isinstance(frames[0], Tibble):
         return as_tibble(whole)
     if not any(frame.index.inferred_type == "string" for frame in frames):
