@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from pyreg.base.arguments import checked
@@ -32,8 +33,10 @@ def oneway_test(formula: Any, data: Any = None, subset: Any = None, *, var_equal
     if formula.lhs is None or len(variables) < 2:
         raise FormulaError(f"oneway_test() takes a formula like y ~ group, not {formula}")
     (name, *factors), (response, *groupings) = variables, variables.values()
-    cells = np.unique([as_factor(each).codes for each in groupings], axis=1, return_inverse=True)[1]
-    samples = [observed(each, name) for each in split_by(as_numbers(response, repr(name)), cells.ravel() * 1.0)]
+    cells: Any = 0
+    for grouping in map(as_factor, groupings):
+        cells = pd.factorize(cells * len(grouping.levels) + grouping.codes)[0]
+    samples = [observed(each, name) for each in split_by(as_numbers(response, repr(name)), cells * 1.0)]
     sizes, count = np.array(list(map(len, samples))), len(samples)
     if count < 2 or sizes.min() < 2:
         raise DataError(f"oneway_test() needs at least 2 groups, each with at least 2 values of {name!r}")
