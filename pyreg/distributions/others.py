@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import stats
+import scipy  # its stats are slow to load, and wait for their first use
 
 from pyreg.base.arguments import checked
 from pyreg.base.arrays import Floats
@@ -23,9 +23,16 @@ class _Law:
     `tail(q, *arguments, lower_tail, log_p)` stands in where SciPy's logarithm of a far tail would underflow.
     """
 
-    def __init__(self, law: Any, convert: Callable[..., Any], tail: Callable[..., Floats] | None = None) -> None:
-        self.law, self.convert, self.tail = law, convert, tail or self._own_tail
-        self.counts = isinstance(law, stats.rv_discrete)
+    def __init__(self, name: str, convert: Callable[..., Any], tail: Callable[..., Floats] | None = None) -> None:
+        self.name, self.convert, self.tail = name, convert, tail or self._own_tail
+
+    @property
+    def law(self) -> Any:
+        return getattr(scipy.stats, self.name)
+
+    @property
+    def counts(self) -> bool:
+        return isinstance(self.law, scipy.stats.rv_discrete)
 
     def _own_tail(self, q: Floats, *rest: Any) -> Floats:
         law, (*given, lower_tail, log_p) = self.law, rest
@@ -59,7 +66,7 @@ class _Law:
             return (self.law.ppf if lower else self.law.isf)(p, *given)
         (first, last), mean = self.law.support(*given), self.law.mean(*given)
         # No count has a tail that a double can hold beyond the bound.
-        beyond = last if self.law is stats.hypergeom else np.ceil(2 * mean + 2000 / given[1])
+        beyond = last if self.name == "hypergeom" else np.ceil(2 * mean + 2000 / given[1])
         last = np.where(mean == 0, 0, last)
         return np.maximum(first_count(lambda k: self.tail(k, *given, lower, False), p, lower, beyond, last), first)
 
@@ -79,18 +86,18 @@ def _failures_tail(k: Floats, size: Floats, prob: Floats, lower_tail: bool, log_
     return beta_probability(positive(size), np.where(outside, 1, k + 1), odds, lower_tail, log_p)
 
 
-_EXP = _Law(stats.expon, lambda rate: (0, 1 / rate))
-_UNIF = _Law(stats.uniform, lambda low, high: (low, high - low))
-_GAMMA = _Law(stats.gamma, lambda shape, scale: (shape, 0, scale), _gamma_tail)
-_GAMMA_BY_RATE = _Law(stats.gamma, lambda shape, rate: (shape, 0, 1 / rate), _gamma_tail)
-_BETA = _Law(stats.beta, lambda a, b: (a, b), _beta_tail)
-_LNORM = _Law(stats.lognorm, lambda mean, sd: (sd, 0, np.exp(mean)))
-_WEIBULL = _Law(stats.weibull_min, lambda shape, scale: (shape, 0, scale))
-_CAUCHY = _Law(stats.cauchy, lambda location, scale: (location, scale))
-_NBINOM = _Law(stats.nbinom, lambda size, prob: (size, prob), _failures_tail)
-_NBINOM_BY_MEAN = _Law(stats.nbinom, lambda size, mu: (size, size / (size + mu)), _failures_tail)
-_GEOM = _Law(stats.nbinom, lambda prob: (np.ones_like(prob), prob), _failures_tail)
-_HYPER = _Law(stats.hypergeom, lambda m, n, k: (np.rint(m) + np.rint(n), np.rint(m), np.rint(k)))
+_EXP = _Law("expon", lambda rate: (0, 1 / rate))
+_UNIF = _Law("uniform", lambda low, high: (low, high - low))
+_GAMMA = _Law("gamma", lambda shape, scale: (shape, 0, scale), _gamma_tail)
+_GAMMA_BY_RATE = _Law("gamma", lambda shape, rate: (shape, 0, 1 / rate), _gamma_tail)
+_BETA = _Law("beta", lambda a, b: (a, b), _beta_tail)
+_LNORM = _Law("lognorm", lambda mean, sd: (sd, 0, np.exp(mean)))
+_WEIBULL = _Law("weibull_min", lambda shape, scale: (shape, 0, scale))
+_CAUCHY = _Law("cauchy", lambda location, scale: (location, scale))
+_NBINOM = _Law("nbinom", lambda size, prob: (size, prob), _failures_tail)
+_NBINOM_BY_MEAN = _Law("nbinom", lambda size, mu: (size, size / (size + mu)), _failures_tail)
+_GEOM = _Law("nbinom", lambda prob: (np.ones_like(prob), prob), _failures_tail)
+_HYPER = _Law("hypergeom", lambda m, n, k: (np.rint(m) + np.rint(n), np.rint(m), np.rint(k)))
 
 
 def _gamma(shape: Any, rate: Any, scale: Any) -> tuple[_Law, dict[str, Any]]:

@@ -4,7 +4,8 @@ from math import exp, pi, sqrt
 from typing import Any
 
 import numpy as np
-from scipy import special, stats
+import scipy  # its stats are slow to load, and wait for their first use
+from scipy import special
 
 from pyreg.base.arguments import checked
 from pyreg.base.arrays import Floats
@@ -63,7 +64,7 @@ def ks_test(
     if not exact:
         p_value = _limiting_tail(sqrt(size) * gap) if label == "D" else exp(-2 * size * gap**2)
     elif is_single:
-        p_value = (stats.kstwo if label == "D" else stats.ksone).sf(gap, size)
+        p_value = (scipy.stats.kstwo if label == "D" else scipy.stats.ksone).sf(gap, size)
     else:
         p_value = _share_of_paths(m, n, round(gap * m * n), repeats.cumsum(), alternative)
     side, other = "above" if alternative == "greater" else "below", "the null hypothesis" if is_single else "that of y"

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from math import sqrt
 from typing import Any
 
-from scipy import special, stats
+import scipy  # its stats are slow to load, and wait for their first use
+from scipy import special
 
 from pyreg.base.arguments import check_positive, check_probability, checked, match_option, quoted
 from pyreg.base.errors import ArgumentError
@@ -64,7 +65,10 @@ def power_t_test(
     def power_at(n: float, delta: float, sd: float, sig_level: float) -> float:
         df, shift = max(1e-7, n - 1) * samples, sqrt(n / samples) * delta / sd
         bound = -special.stdtrit(df, sig_level / sides)
-        return float(stats.nct.sf(bound, df, shift) + (stats.nct.sf(bound, df, -shift) if strict and sides == 2 else 0))
+        return float(
+            scipy.stats.nct.sf(bound, df, shift)
+            + (scipy.stats.nct.sf(bound, df, -shift) if strict and sides == 2 else 0)
+        )
 
     unit = sd or abs(delta or 1)
     ranges = {"n": (2, 1e7), "delta": (1e-7 * unit, 1e7 * unit), "sd": (1e-7 * unit, 1e7 * unit), "sig_level": _LEVELS}
@@ -97,7 +101,9 @@ def power_anova_test(
 
     def power_at(groups: float, n: float, between_var: float, within_var: float, sig_level: float) -> float:
         df = groups - 1, (n - 1) * groups
-        return float(stats.ncf.sf(stats.f.isf(sig_level, *df), *df, (groups - 1) * n * between_var / within_var))
+        return float(
+            scipy.stats.ncf.sf(scipy.stats.f.isf(sig_level, *df), *df, (groups - 1) * n * between_var / within_var)
+        )
 
     unit = between_var or within_var or 1
     ranges = dict.fromkeys(("between_var", "within_var"), (1e-7 * unit, 1e7 * unit))
