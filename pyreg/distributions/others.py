@@ -71,8 +71,17 @@ class _Law:
         return np.maximum(first_count(lambda k: self.tail(k, *given, lower, False), p, lower, beyond, last), first)
 
 
+class _Cauchy(_Law):
+    def _inverse(self, p: Floats, lower: bool, given: Any) -> Any:
+        """From the nearer tail; the SciPy releases that go by the centre lose a far quantile's digits."""
+        (location, scale), side = given, np.sign(p - 0.5) * (1 if lower else -1)
+        nearer = np.minimum(p, 1 - p)
+        return location + side * positive(scale) / np.tan(np.pi * np.where(nearer < 0, np.nan, nearer))
+
+
 def _gamma_tail(q: Floats, shape: Floats, _: float, scale: Floats, lower_tail: bool, log_p: bool) -> Floats:
-    return gamma_probability(positive(shape), np.maximum(q, 0) / positive(scale), lower_tail, log_p)
+    x = np.where(shape > 0, np.maximum(q, 0) / positive(scale), np.nan)
+    return gamma_probability(positive(shape), x, lower_tail, log_p)
 
 
 def _beta_tail(q: Floats, a: Floats, b: Floats, lower_tail: bool, log_p: bool) -> Floats:
@@ -93,7 +102,7 @@ _GAMMA_BY_RATE = _Law("gamma", lambda shape, rate: (shape, 0, 1 / rate), _gamma_
 _BETA = _Law("beta", lambda a, b: (a, b), _beta_tail)
 _LNORM = _Law("lognorm", lambda mean, sd: (sd, 0, np.exp(mean)))
 _WEIBULL = _Law("weibull_min", lambda shape, scale: (shape, 0, scale))
-_CAUCHY = _Law("cauchy", lambda location, scale: (location, scale))
+_CAUCHY = _Cauchy("cauchy", lambda location, scale: (location, scale))
 _NBINOM = _Law("nbinom", lambda size, prob: (size, prob), _failures_tail)
 _NBINOM_BY_MEAN = _Law("nbinom", lambda size, mu: (size, size / (size + mu)), _failures_tail)
 _GEOM = _Law("nbinom", lambda prob: (np.ones_like(prob), prob), _failures_tail)

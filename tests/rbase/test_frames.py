@@ -133,3 +133,10 @@ def test_a_position_from_one_cannot_silently_index_an_array():
     assert pyreg.data_frame(x=[5, 7, 2])["x"][position] == 7
     with pytest.raises(IndexError):
         np.array([5, 7, 2])[position]
+
+
+def test_a_table_is_titled_only_by_a_variable_that_was_typed():
+    doses = [1, 1, 2]
+    held = {"doses": doses}
+    assert pyreg.table(doses).index.name == "doses"
+    assert pyreg.table(held["doses"]).index.name is None

@@ -11,6 +11,7 @@ import pandas as pd
 from pyreg.base import hooks
 from pyreg.base.arguments import match_option
 from pyreg.base.arrays import rows_by_code
+from pyreg.base.call_site import written_arguments
 from pyreg.base.errors import ArgumentError, DataError, LimitError
 from pyreg.base.labels import same_order
 from pyreg.rbase.columns import (
@@ -52,7 +53,7 @@ def table(*factors: Any, useNA: str = "no", dnn: Any = None, **named: Any) -> An
         same_order([(None, factors[0]), *named.items()])
         groupings = frame_columns(as_frame(factors[0], "table"))
     else:
-        groupings = [(variable_name(factor), factor) for factor in factors]
+        groupings = list(zip(_titles(factors), factors, strict=True))
     groupings += named.items()
     if dnn is not None:
         titles = list(as_column(dnn, "dnn"))
@@ -179,3 +180,12 @@ def _coded(values: Any, name: str | None) -> tuple[np.ndarray, tuple[str, ...]]:
 def _side(levels: tuple[str, ...]) -> pd.Index:
     """Making an Index costs more than counting a small table, so the last few are kept."""
     return pd.Index(np.array(levels, dtype=object), dtype=object, copy=False)
+
+
+def _titles(factors: tuple[Any, ...]) -> list[str | None]:
+    """The variables typed as arguments. `d["x"]` has no title, though in pandas 2 a variable may hold that object."""
+    names = [variable_name(factor) for factor in factors]
+    if not any(names) or not (written := written_arguments("table", tuple(map(str, range(len(names)))))):
+        return names
+    typed = (written.get(str(place), "").replace(".", "_").rstrip("_") for place in range(len(names)))
+    return [name if name and name.rstrip("_") == text else None for name, text in zip(names, typed, strict=True)]
