@@ -147,8 +147,8 @@ def _scales(residuals: Floats, target: float, k0: float, least: float) -> Floats
         if least < inf and not len(hopeful := hopeful[_loss(squares[hopeful], k0 * least) < target]):
             break
         first, hopeful = hopeful[0], hopeful[1:]
-        scale = least if least < inf else sqrt(np.median(squares[first])) / 0.6745
         row = squares[first]
+        scale = least if least < inf else sqrt(np.median(row)) / 0.6745
         scale = scale if np.count_nonzero(row) > target else 0.0  # Half the rows fitted exactly leave no scale.
         for _ in range(200 if scale else 0):
             before, scale = scale, scale * sqrt(_loss(row, k0 * scale) / target)

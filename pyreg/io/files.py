@@ -151,6 +151,8 @@ class _Converter:
             node = node.value[1]
 
     def _text(self, node: Any) -> Any:
+        if node.value and node.value.isascii():  # the same in any encoding, and far quicker
+            return node.value.decode()
         from rdata.conversion import convert_char
 
         return convert_char(node, default_encoding=self.encoding)
@@ -158,7 +160,7 @@ class _Converter:
     def _texts(self, node: Any) -> list[Any]:
         if node is None or node.info.type.name != "STR":
             return []
-        return [item.value.decode() if item.value and item.value.isascii() else self._text(item) for item in node.value]
+        return [self._text(item) for item in node.value]
 
     def _vector(self, node: Any, attributes: dict[str, Any]) -> Any:
         kind = _R_TYPES[node.info.type.name]

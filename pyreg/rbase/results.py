@@ -54,9 +54,9 @@ def with_arguments(FUN: Any, args: tuple[Any, ...], options: Mapping[str, Any]) 
     """`FUN` as a function of each item. As in R, the item takes the first parameter that `options` leaves."""
     check_function(FUN)
     code = getattr(FUN, "__code__", None)
-    own = code.co_varnames[: code.co_argcount] if code else ()
+    own = list(code.co_varnames[: code.co_argcount]) if code else []
     free = [name for name in own if name not in options]
-    if free and not args and free[0] != next(iter(own)):
+    if free and not args and own[0] in options:
         return lambda item: FUN(**{free[0]: item}, **options)
     return lambda item: FUN(item, *args, **options)
 

@@ -32,6 +32,7 @@ from pyreg.htests.assumptions.auxiliary import (
     tested_fit,
     with_added_columns,
 )
+from pyreg.htests.samples.groups import cell_codes
 from pyreg.htests.samples.inputs import check_same_length, dot, observed, sample
 from pyreg.inference.requirements import with_residual_df
 from pyreg.rbase.vectors.helpers import mean, median
@@ -203,12 +204,7 @@ def _crossed_cells(frame: Frame) -> tuple[Floats, Integers]:
     labels = list(dict.fromkeys(label for term in terms.terms for label in term))
     if not labels or len(terms.terms[-1]) < len(labels):
         raise ArgumentError("leveneTest() needs factors that are fully crossed, as in 'y ~ a' or 'y ~ a * b'")
-    codes = np.zeros(frame.rows, dtype=int)
-    for label in labels:
-        factor = _as_groups(frame.values[label], label)
-        codes = codes * len(factor.levels) + factor.codes
-        if codes.max() > frame.rows:
-            codes = pd.factorize(codes)[0]
+    codes = cell_codes((_as_groups(frame.values[label], label) for label in labels), frame.rows)
     return as_numbers(frame.response, f"the response {terms.response!r}"), codes
 
 

@@ -1,19 +1,19 @@
 """Reading the samples of a test: from a formula, from vectors, or from a vector and its groups."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pyreg.base.arrays import Floats, rows_by_code
+from pyreg.base.arrays import Floats, Integers, rows_by_code
 from pyreg.base.call_site import argument_texts
 from pyreg.base.errors import ArgumentError, DataError, FormulaError
 from pyreg.base.labels import same_order
 from pyreg.htests.samples.inputs import check_same_length, formula_variables, is_formula, sample
 from pyreg.language.terms import read_formula
 from pyreg.values.convert import as_factor, as_numbers, length, to_value
-from pyreg.values.kinds import Value
+from pyreg.values.kinds import Factor, Value
 
 
 def several_samples(verb: str, x: Any, g: Any, data: Any, subset: Any) -> tuple[str, list[Floats]]:
@@ -62,3 +62,13 @@ def split_by(values: Floats, grouping: Value) -> list[Floats]:
     known = groups.codes >= 0
     values = values[known]
     return [values[rows] for rows in rows_by_code(groups.codes[known], len(groups.levels)) if len(rows)]
+
+
+def cell_codes(factors: Iterable[Factor], rows: int) -> Integers:
+    """A number for each row's combination of levels; some may be unused, but none is over `rows`."""
+    codes = np.zeros(rows, dtype=int)
+    for factor in factors:
+        codes = codes * len(factor.levels) + factor.codes
+        if codes.max(initial=0) > rows:
+            codes = pd.factorize(codes)[0]
+    return codes

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import special
 
 from pyreg.base.arguments import checked
@@ -12,7 +11,7 @@ from pyreg.base.call_site import argument_texts
 from pyreg.base.errors import ArgumentError, DataError, FormulaError
 from pyreg.base.labels import same_order
 from pyreg.htests.samples.counts import cross_table, read_counts
-from pyreg.htests.samples.groups import split_by
+from pyreg.htests.samples.groups import cell_codes, split_by
 from pyreg.htests.samples.inputs import check_same_length, formula_variables, is_formula, observed
 from pyreg.language.terms import read_formula
 from pyreg.numerics.ranks import mean_ranks
@@ -33,10 +32,9 @@ def oneway_test(formula: Any, data: Any = None, subset: Any = None, *, var_equal
     if formula.lhs is None or len(variables) < 2:
         raise FormulaError(f"oneway_test() takes a formula like y ~ group, not {formula}")
     (name, *factors), (response, *groupings) = variables, variables.values()
-    cells: Any = 0
-    for grouping in map(as_factor, groupings):
-        cells = pd.factorize(cells * len(grouping.levels) + grouping.codes)[0]
-    samples = [observed(each, name) for each in split_by(as_numbers(response, repr(name)), cells * 1.0)]
+    values = as_numbers(response, repr(name))
+    cells = cell_codes(map(as_factor, groupings), len(values))
+    samples = [observed(each, name) for each in split_by(values, cells * 1.0)]
     sizes, count = np.array(list(map(len, samples))), len(samples)
     if count < 2 or sizes.min() < 2:
         raise DataError(f"oneway_test() needs at least 2 groups, each with at least 2 values of {name!r}")

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from pyreg.base.arguments import check_probability, checked, match_option
-from pyreg.base.arrays import Floats
+from pyreg.base.arrays import Floats, Integers
 from pyreg.base.call_site import argument_texts
 from pyreg.base.errors import ArgumentError, DataError, DataWarning, LimitError, warn
 from pyreg.base.labels import same_order
@@ -45,11 +45,16 @@ def kruskal_test(x: Any, g: Any = None, *, data: Any = None, subset: Any = None)
     ranks = ranks - ranks.mean()
     if not ranks.any():
         raise DataError(f"all the values of {name} are equal, so there is nothing to rank")
-    statistic = (np.add.reduceat(ranks, sizes.cumsum() - sizes) ** 2 / sizes).sum() / ranks.var(ddof=1)
+    return scores_test("Kruskal-Wallis rank sum test", "Kruskal-Wallis chi-squared", name, ranks, sizes)
+
+
+def scores_test(method: str, label: str, name: str, scores: Floats, sizes: Integers) -> HTest:
+    """The chi-squared test that consecutive groups of these `sizes` have one mean of the centred `scores`."""
+    statistic = (np.add.reduceat(scores, sizes.cumsum() - sizes) ** 2 / sizes).sum() / scores.var(ddof=1)
     return HTest(
-        method="Kruskal-Wallis rank sum test",
+        method=method,
         data_name=name,
-        statistic={"Kruskal-Wallis chi-squared": statistic},
+        statistic={label: statistic},
         parameter={"df": len(sizes) - 1},
         p_value=special.chdtrc(len(sizes) - 1, statistic),
     )

@@ -14,6 +14,7 @@ from pyreg.fit.regression import HasSumsOfSquares
 from pyreg.htests.samples.groups import one_or_two_samples, several_samples
 from pyreg.htests.samples.inputs import match_alternative, observed
 from pyreg.htests.samples.limits import IntervalTest
+from pyreg.htests.samples.ranks import scores_test
 from pyreg.numerics.ranks import mean_ranks
 from pyreg.report.htest import HTest
 
@@ -96,15 +97,8 @@ def fligner_test(x: Any, g: Any = None, *, data: Any = None, subset: Any = None)
     if not np.ptp(ranks):
         raise DataError(f"all the values of {name} are equally far from their medians, so there is nothing to rank")
     scores = special.ndtri((1 + ranks / (len(ranks) + 1)) / 2)
-    sums = np.add.reduceat(scores - scores.mean(), sizes.cumsum() - sizes)
-    statistic = (sums**2 / sizes).sum() / scores.var(ddof=1)
-    return HTest(
-        method="Fligner-Killeen test of homogeneity of variances",
-        data_name=name,
-        statistic={"Fligner-Killeen:med chi-squared": statistic},
-        parameter={"df": len(sizes) - 1},
-        p_value=special.chdtrc(len(sizes) - 1, statistic),
-    )
+    method = "Fligner-Killeen test of homogeneity of variances"
+    return scores_test(method, "Fligner-Killeen:med chi-squared", name, scores - scores.mean(), sizes)
 
 
 def _variances(samples: list[Floats], name: str) -> tuple[Floats, Floats]:
