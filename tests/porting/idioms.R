@@ -50,3 +50,4 @@ m = matrix(0, 2, 2); m[1,] = c(1, 2); m[, 2] = 5; m; gap <- function(actual, pre
 fit.1 <- lm(dist ~ speed, cars); zip <- lm(dist ~ 1, cars); AIC(fit.1, zip); aggregate(breaks ~ wool, warpbreaks, function(x) c(m = mean(x), n = length(x))); hist(cars$dist, nclass = 3, plot = FALSE)$counts
 f <- y ~ a + b; as.character(f); length(~ x); g <- gl(3, 1); contrasts(g) <- contr.sum(3); contrasts(g)
 nb <- e1071::naiveBayes(Species ~ ., iris); p <- predict(nb, iris[c(51, 71, 120), ], type = "raw"); round(p[1:2, ], 3); round(p[, 2], 3)
+suppressMessages({library(MASS); library(boot)}); suppressWarnings({x <- 1; x + 5; y <- 2}); x + y; suppressMessages({x; y}); nrow(cats)

@@ -156,6 +156,8 @@ def _compound(context: Context, node: Call, use: str) -> list[str] | None:
     function, args = node.function, node.args
     if function == "{":
         return _nested(context, node, use, indent="")
+    if function.startswith("suppress") and is_call(housekeeping.unwrapped(node), "{") and isinstance(args[0], Call):
+        return _compound(context, args[0], use)
     if function == "(" and len(args) == 1 and isinstance(args[0], Call) and args[0].function == "<-":
         return [*_assign(context, args[0]), *_used(context, context.value(args[0].args[0]), use)]
     if function in ("<-", "<<-", "%<>%") and len(args) == 2:
